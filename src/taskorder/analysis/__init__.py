@@ -1,0 +1,1 @@
+"""The metric, intervals and choices: pure functions on arrays and frames."""

@@ -1,0 +1,24 @@
+"""Array types, and the two helpers that every layer needs."""
+
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
+Bools = NDArray[np.bool_]
+A = TypeVar("A", bound=NDArray[Any])
+
+
+def read_only(array: A) -> A:
+    """A view that cannot be written through."""
+    view = array.view()
+    view.setflags(write=False)
+    return view
+
+
+def location_and_scale(values: Floats) -> tuple[Floats, Floats]:
+    """The mean and standard deviation of each column. A constant column has scale 1."""
+    constant = values.min(axis=0) == values.max(axis=0)
+    return values.mean(axis=0), np.where(constant, 1.0, values.std(axis=0))

@@ -1,0 +1,1 @@
+"""Data sets: the catalog, downloads, file readers and splits."""

@@ -1,0 +1,31 @@
+"""The two data sets that need no download. They are the same whatever the experiment's seed."""
+
+from itertools import combinations
+
+import numpy as np
+from sklearn.datasets import load_digits
+
+from taskorder.seeds import stream
+from taskorder.tasks import Task, TaskSet
+
+
+def digit_pairs() -> TaskSet:
+    """Each digit's images are dealt out among its nine pairs, so no image is in two tasks."""
+    X, digits = load_digits(return_X_y=True)
+    hands = [[np.flatnonzero(digits == digit)[hand::9] for hand in range(9)] for digit in range(10)]
+    tasks = []
+    for low, high in combinations(range(10), 2):
+        rows = np.concatenate([hands[low].pop(), hands[high].pop()])
+        tasks.append(Task(f"{low} v {high}", X[rows] / 16, digits[rows] == high))
+    return TaskSet(tasks, "logistic")
+
+
+def synthetic(tasks: int = 100, features: int = 12, rows: int = 100) -> TaskSet:
+    """Each task's weights combine two of six hidden components. The noise has variance 1."""
+    rng = stream("synthetic")
+    components, made = rng.standard_normal((6, features)), []
+    for number in range(tasks):
+        weights = rng.standard_normal(2) @ components[rng.choice(6, 2, replace=False)]
+        X = rng.standard_normal((rows, features))
+        made.append(Task(str(number + 1), X, X @ weights + rng.standard_normal(rows)))
+    return TaskSet(made, "squared")

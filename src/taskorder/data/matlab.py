@@ -1,0 +1,84 @@
+"""MATLAB files with a cell for each task, as ELLA and MALSAR users keep them."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy.io import loadmat
+from scipy.sparse import issparse
+
+from taskorder.arrays import Floats
+from taskorder.errors import TaskOrderError, unknown
+from taskorder.tasks import Loss, Task, TaskSet
+
+PAIRS = (("feature", "label"), ("features", "labels"), ("x", "y"))
+
+
+def read_variables(path: Path) -> dict[str, Any]:
+    try:
+        return {name: value for name, value in loadmat(path).items() if not name.startswith("__")}
+    except NotImplementedError:
+        raise TaskOrderError(
+            f"{path} is in MATLAB's 7.3 format. Save it again with save(..., '-v7')."
+        ) from None
+    except Exception as error:
+        raise TaskOrderError(f"{path} cannot be read as a MATLAB file ({error}). Save it again.") from None
+
+
+def read_cells(path: Path, target: str | None = None, loss: Loss | None = None) -> TaskSet:
+    """Tasks named 1, 2, ... from two cell arrays. `target` names that of the targets, if it is unusual."""
+    cells = {name: value.ravel() for name, value in read_variables(path).items() if value.dtype == object}
+    inputs, outputs = _pair(path, list(cells), target)
+    if len(cells[inputs]) != len(cells[outputs]) or not len(cells[inputs]):
+        raise TaskOrderError(f"{path}: '{inputs}' and '{outputs}' must have one cell each for every task.")
+    ys = [_numbers(path, cell).ravel() for cell in cells[outputs]]
+    Xs = [_numbers(path, cell) for cell in cells[inputs]]
+    notes = [f"Features are from the cell array '{inputs}', and targets from '{outputs}'."]
+    if any(len(X) != len(y) for X, y in zip(Xs, ys, strict=True)) and all(
+        X.shape[-1] == len(y) for X, y in zip(Xs, ys, strict=True)
+    ):
+        Xs = [X.T for X in Xs]
+        notes.append("The cells hold a column for each example, and were transposed.")
+    return from_arrays(Xs, ys, loss, notes)
+
+
+def from_arrays(Xs: list[Floats], ys: list[Floats], loss: Loss | None, notes: list[str]) -> TaskSet:
+    """Leave out a stored bias column, and code two-valued targets as 0 and 1."""
+    tasks = TaskSet((Task(str(i + 1), X, y) for i, (X, y) in enumerate(zip(Xs, ys, strict=True))), "squared")
+    ones = np.all([(task.X == 1).all(axis=0) for task in tasks], axis=0)
+    notes += [
+        f"Column {j + 1} is all ones, and is left out: the learner adds a bias." for j in np.flatnonzero(ones)
+    ]
+    values = np.unique(np.concatenate(ys))
+    loss = loss or ("logistic" if len(values) == 2 else "squared")
+    if loss == "logistic":
+        if len(values) != 2:
+            raise TaskOrderError(f"Classification needs two target values, and there are {len(values)}.")
+        notes.append(f"Classification: {values[1]:g} is the positive class, and {values[0]:g} the negative.")
+    features = [name for name, bias in zip(tasks.features, ones, strict=True) if not bias]
+    coded = (Task(t.name, t.X[:, ~ones], t.y == values[1] if loss == "logistic" else t.y) for t in tasks)
+    return TaskSet(coded, loss, features, notes)
+
+
+def _pair(path: Path, names: list[str], target: str | None) -> tuple[str, str]:
+    if target is not None and target not in names:
+        raise unknown("cell array", target, names)
+    if target is not None and len(names) == 2:
+        return names[1 - names.index(target)], target
+    lower = {name.lower(): name for name in names}
+    for inputs, outputs in PAIRS:
+        if inputs in lower and (target or outputs in lower):
+            return lower[inputs], target or lower[outputs]
+    raise TaskOrderError(
+        f"{path} needs two cell arrays, 'feature' and 'label' or 'X' and 'Y', and has: "
+        f"{', '.join(names) or 'none'}. Rename them, or name that of the targets as the target."
+    )
+
+
+def _numbers(path: Path, cell: Any) -> Floats:
+    array = cell.toarray() if issparse(cell) else np.asarray(cell)
+    if array.dtype.kind not in "biuf":
+        raise TaskOrderError(
+            f"{path} has a cell that is not a matrix of real numbers. Convert it with double()."
+        )
+    return array.astype(np.float64)  # 8-bit integers would overflow in products

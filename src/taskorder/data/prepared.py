@@ -1,0 +1,27 @@
+"""A TaskSet as one Parquet file: a column to a feature, and the tasks' rows one after another."""
+
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+from taskorder.parquet import read_table, write_table
+from taskorder.tasks import Task, TaskSet
+
+
+def save(tasks: TaskSet, path: Path) -> None:
+    sizes = [len(task) for task in tasks]
+    columns = {"task": np.repeat(np.arange(len(tasks)), sizes), "y": np.concatenate([t.y for t in tasks])}
+    columns |= {f"x{j + 1}": np.concatenate([t.X[:, j] for t in tasks]) for j in range(len(tasks.features))}
+    about = {"tasks": tasks.names, "sizes": sizes, "features": tasks.features, "notes": tasks.notes}
+    write_table(path, pa.table(columns), loss=tasks.loss, **about)
+
+
+def load(path: Path) -> TaskSet:
+    table, about = read_table(path)
+    X, y = np.empty((len(table), len(about["features"]))), table["y"].to_numpy()
+    for j in range(X.shape[1]):
+        X[:, j] = table[f"x{j + 1}"].to_numpy()
+    ends = np.cumsum(about["sizes"])[:-1]
+    tasks = map(Task, about["tasks"], np.split(X, ends), np.split(y, ends))
+    return TaskSet(tasks, about["loss"], about["features"], about["notes"])

@@ -1,0 +1,1 @@
+"""Scenarios and the one simulation loop."""

@@ -1,0 +1,1 @@
+"""The orderer contract, the registry, and one file to an orderer."""

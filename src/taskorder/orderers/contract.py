@@ -1,0 +1,147 @@
+"""What an orderer is: `scores(view)` gives each candidate a score, and the highest is learned next."""
+
+import functools
+import inspect
+import math
+import traceback
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from types import MappingProxyType
+from typing import Any, TypeVar
+
+import numpy as np
+
+from taskorder.arrays import Floats, Ints, read_only
+from taskorder.ella.learner import Learner
+from taskorder.ella.queries import LearnerView
+from taskorder.errors import TaskOrderError
+from taskorder.tasks import Task
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+class View:
+    """All that an orderer may see. Tasks go by number."""
+
+    candidates: Ints
+    """The tasks to score."""
+    batch: Ints
+    """The tasks that arrived together last: the candidates, and those of them learned since."""
+    received: Ints
+    """Every task that has arrived, learned or not, other than the target."""
+    target: int | None
+    """In targeted learning, the task that matters. It is never learned."""
+    tasks: Mapping[int, Task]
+    """Each task's training rows so far."""
+    classification: bool
+    learner: LearnerView
+    rng: np.random.Generator
+
+    def __init__(self, learner: Learner, batch: Ints, target: int | None, rng: np.random.Generator) -> None:
+        self.candidates = self.batch = read_only(batch)
+        self.received = read_only(np.array([task for task in learner.tasks if task != target]))
+        self.target, self.rng = target, rng
+        self.tasks = MappingProxyType(learner.tasks)
+        self.classification = learner.loss == "logistic"
+        self.learner = LearnerView(learner)
+        self._plans: dict[object, Floats] = {}
+
+    def once(self, plan: Callable[..., Any], *arguments: Any) -> Floats:
+        """The candidates' entries of `plan(view, *arguments)`, which gives a value for each task of
+        `batch` and is called only once until more rows arrive.
+        """
+        key = (getattr(plan, "__code__", plan), arguments)  # the same for a lambda made anew at each step
+        if key not in self._plans:
+            values = np.full(self.batch.max() + 1, np.nan)
+            values[self.batch] = plan(self, *arguments)
+            self._plans[key] = values
+        return self._plans[key][self.candidates]
+
+
+def proportional(scores: F) -> F:
+    """Mark an orderer whose next task is drawn in proportion to its scores (uniformly if all are 0)."""
+    scores.proportional = True  # type: ignore[attr-defined]
+    return scores
+
+
+@dataclass(frozen=True)
+class Orderer:
+    """A function `scores(view, **parameters)`, or a class with `scores(self, view)`, under a name."""
+
+    name: str
+    definition: Callable[..., Any]
+    parameters: Mapping[str, Any] = field(default_factory=dict)
+
+    def start(self) -> "Picker":
+        """The orderer for one run: a class is made anew, so that no state passes between runs."""
+        parameters = dict(self.parameters)
+        reverse = "reverse" in parameters and "reverse" not in inspect.signature(self.definition).parameters
+        reverse = reverse and parameters.pop("reverse")
+        if not inspect.isclass(self.definition):
+            scores = functools.partial(self.definition, **parameters)
+        else:
+            try:
+                scores = self.definition(**parameters).scores
+            except Exception as error:
+                raise TaskOrderError(f"Orderer '{self.name}' failed to start: {describe(error)}") from error
+        return Picker(self.name, scores, getattr(self.definition, "proportional", False), reverse)
+
+
+@dataclass
+class Picker:
+    """Checks an orderer's scores, and chooses from them.
+
+    A tie goes to the first candidate. Tasks arrive in a seeded random order, so ties are seeded too.
+    """
+
+    name: str
+    scores: Callable[[View], Any]
+    proportional: bool = False
+    reverse: bool = False
+    step: int = 0
+
+    def __call__(self, view: View) -> tuple[int, float]:
+        """The position among the candidates of the task to learn, and its score."""
+        self.step += 1
+        try:
+            scores = np.asarray(self.scores(view), dtype=np.float64)
+        except Exception as error:
+            raise self._fault(f"failed: {describe(error)}") from error
+        if scores.shape != view.candidates.shape:
+            raise self._fault(
+                f"gave scores of shape {scores.shape}. Return one for each of {len(view.candidates)} candidates."
+            )
+        best = int(scores.argmax())  # the first NaN, if there is one
+        if math.isnan(scores.item(best)):
+            raise self._fault(
+                f"scored task '{view.tasks[view.candidates[best]].name}' as NaN. Return numbers."
+            )
+        if self.proportional:
+            best = self._draw(scores, view.rng)
+        elif self.reverse:  # minus infinity means "not considered", in either direction
+            best = int(np.where(scores == -np.inf, np.inf, scores).argmin())
+        return best, scores.item(best)
+
+    def _draw(self, weights: Floats, rng: np.random.Generator) -> int:
+        totals = (weights.max() + weights.min() - weights if self.reverse else weights).cumsum()
+        if weights[weights.argmin()] < 0 or not math.isfinite(totals[-1]):
+            raise self._fault(
+                "gave a negative or infinite score. Drawing in proportion needs finite weights."
+            )
+        if totals[-1] == 0:
+            return int(rng.integers(len(weights)))
+        return int(totals.searchsorted(rng.random() * totals[-1], side="right"))
+
+    def _fault(self, what: str) -> TaskOrderError:
+        return TaskOrderError(f"Orderer '{self.name}', at step {self.step}, {what}")
+
+
+def describe(error: BaseException) -> str:
+    """An exception in one line, with the place in the orderer's code that it came from."""
+    if isinstance(error, TaskOrderError):
+        return str(error)
+    frames, package = traceback.extract_tb(error.__traceback__), Path(__file__).parent.parent
+    frames = [frame for frame in frames if not Path(frame.filename).is_relative_to(package)] or frames[1:]
+    place = f" ({frames[0].filename}, line {frames[0].lineno})" if frames else ""
+    return f"{type(error).__name__}: {error}{place}"

@@ -1,0 +1,9 @@
+"""The most information about the basis, log det H (Ruvolo and Eaton, 2013)."""
+
+from taskorder.arrays import Floats
+from taskorder.orderers.contract import View
+
+
+def scores(view: View) -> Floats:
+    codes = view.learner.code(view.candidates)  # lasso codes even in the first k steps, as released
+    return view.learner.what_if(view.candidates, codes).log_det

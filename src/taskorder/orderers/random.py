@@ -1,0 +1,8 @@
+"""Uniformly at random: the baseline."""
+
+from taskorder.arrays import Floats
+from taskorder.orderers.contract import View
+
+
+def scores(view: View) -> Floats:
+    return view.rng.random(len(view.candidates))

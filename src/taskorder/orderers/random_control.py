@@ -1,0 +1,8 @@
+"""At random from another seed: its distance from 0 is the noise floor."""
+
+from taskorder.arrays import Floats
+from taskorder.orderers.contract import View
+
+
+def scores(view: View) -> Floats:
+    return view.rng.random(len(view.candidates))  # each orderer's name seeds its own generator

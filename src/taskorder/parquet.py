@@ -1,0 +1,53 @@
+"""Parquet files that carry their format version and their settings."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from taskorder.errors import TaskOrderError
+from taskorder.files import whole
+
+FORMAT = 1
+_KEY = b"taskorder"
+
+
+class Damaged(TaskOrderError):
+    """A file that cannot be trusted, and can be made again."""
+
+
+def write_table(path: Path, table: pa.Table, **metadata: Any) -> None:
+    table = table.replace_schema_metadata({_KEY: json.dumps({"format": FORMAT, **metadata}, sort_keys=True)})
+    with whole(path) as temporary, temporary.open("wb") as file:
+        pq.write_table(table, file, compression="zstd", write_page_checksum=True)
+
+
+def read_table(path: Path) -> tuple[pa.Table, dict[str, Any]]:
+    try:
+        with path.open("rb") as file:
+            table = pq.ParquetFile(file, page_checksum_verification=True).read(use_threads=False)
+        metadata = json.loads((table.schema.metadata or {})[_KEY])
+    except (FileNotFoundError, PermissionError) as error:
+        raise TaskOrderError(f"Cannot read {path}: {error.strerror}.") from None
+    except (OSError, KeyError, ValueError, pa.ArrowException):
+        raise Damaged(f"{path} is cut short or damaged.") from None
+    check_format(path, metadata)
+    return table, metadata
+
+
+def read_metadata(path: Path) -> dict[str, Any]:
+    """Our metadata from the footer alone. Empty for any file that is not one of ours."""
+    try:
+        with path.open("rb") as file:
+            return json.loads((pq.read_schema(file).metadata or {})[_KEY])
+    except (OSError, KeyError, ValueError, pa.ArrowException):
+        return {}
+
+
+def check_format(path: Path, metadata: dict[str, Any]) -> None:
+    if metadata["format"] > FORMAT:
+        raise TaskOrderError(
+            f"{path} is in format {metadata['format']}, from a later release. Upgrade taskorder."
+        )

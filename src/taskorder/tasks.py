@@ -1,0 +1,107 @@
+"""The one data model: a task, and a set of tasks with the same features."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from taskorder.arrays import Floats, Ints, read_only
+from taskorder.errors import TaskOrderError, unknown
+
+Loss = Literal["squared", "logistic"]
+LOSSES = ("squared", "logistic")
+
+
+class Task:
+    """One task's rows, read only. `X` has no bias column."""
+
+    __slots__ = ("X", "name", "y")
+
+    def __init__(self, name: str, X: ArrayLike, y: ArrayLike) -> None:
+        self.name = str(name)
+        try:
+            self.X: Floats = read_only(np.asarray(X, dtype=np.float64, order="C"))
+            self.y: Floats = read_only(np.asarray(y, dtype=np.float64, order="C"))
+        except (TypeError, ValueError) as error:
+            raise TaskOrderError(f"Task '{name}' must hold numbers only ({error}).") from None
+        if self.X.ndim != 2 or self.y.shape != self.X.shape[:1]:
+            raise TaskOrderError(
+                f"Task '{name}' has X of shape {self.X.shape} and y of shape {self.y.shape}. "
+                "Give X as rows by features, and y as one value for each row."
+            )
+
+    def __len__(self) -> int:
+        return len(self.y)
+
+    def __repr__(self) -> str:
+        return f"Task({self.name!r}, {len(self)} rows)"
+
+    def __getitem__(self, rows: slice | Ints) -> "Task":
+        return Task(self.name, self.X[rows], self.y[rows])
+
+
+class TaskSet:
+    """Tasks that share their features. With `loss="logistic"` every target is 0 or 1.
+
+    `notes` says what a reader inferred on the way.
+    """
+
+    def __init__(
+        self, tasks: Iterable[Task], loss: Loss, features: Sequence[str] = (), notes: Sequence[str] = ()
+    ) -> None:
+        self.tasks = tuple(tasks)
+        if loss not in LOSSES:
+            raise unknown("loss", loss, LOSSES)
+        if not self.tasks:
+            raise TaskOrderError("There are no tasks. Give at least one.")
+        self.loss = loss
+        self.features = tuple(features) or tuple(f"x{j + 1}" for j in range(self.tasks[0].X.shape[1]))
+        self.notes = tuple(notes)
+        name, count = Counter(self.names).most_common(1)[0]
+        if count > 1:
+            raise TaskOrderError(f"{count} tasks are named '{name}'. Give each a name of its own.")
+        for task in self.tasks:
+            check_task(task, len(self.features), loss)
+
+    @property
+    def names(self) -> list[str]:
+        return [task.name for task in self.tasks]
+
+    def __len__(self) -> int:
+        return len(self.tasks)
+
+    def __iter__(self) -> Iterator[Task]:
+        return iter(self.tasks)
+
+    def __getitem__(self, key: int | str) -> Task:
+        """A task, by position or by name."""
+        if not isinstance(key, str):
+            return self.tasks[key]
+        if key not in self.names:
+            raise unknown("task", key, self.names)
+        return self.tasks[self.names.index(key)]
+
+    def __repr__(self) -> str:
+        rows = sum(map(len, self.tasks))
+        return f"TaskSet({len(self)} tasks, {len(self.features)} features, {rows} rows, {self.loss} loss)"
+
+
+def check_task(task: Task, features: int, loss: Loss) -> None:
+    """Refuse a task that cannot be learned."""
+    if not len(task):
+        raise TaskOrderError(f"Task '{task.name}' has no rows. Give it some, or leave it out.")
+    if task.X.shape[1] != features:
+        raise TaskOrderError(
+            f"Task '{task.name}' has {task.X.shape[1]} features where {features} are expected. "
+            "Give every task the same features."
+        )
+    if not (np.isfinite(task.X).all() and np.isfinite(task.y).all()):
+        row, column = np.argwhere(~np.isfinite(np.column_stack([task.X, task.y])))[0]
+        where = "the target" if column == features else f"feature {column + 1}"
+        raise TaskOrderError(
+            f"Task '{task.name}', row {row + 1}: {where} is missing or infinite. Fill it, or remove the row."
+        )
+    if loss == "logistic" and not ((task.y == 0) | (task.y == 1)).all():
+        raise TaskOrderError(f"Task '{task.name}' has targets other than 0 and 1. Code the classes so.")

@@ -1,0 +1,12 @@
+import os
+from pathlib import Path
+
+from hypothesis import settings
+
+# Tests never reach the network, and they change folders.
+os.environ["TASKORDER_OFFLINE"] = "1"
+if os.environ.get("TASKORDER_DATA"):
+    os.environ["TASKORDER_DATA"] = str(Path(os.environ["TASKORDER_DATA"]).resolve())
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("seeded")
