@@ -26,9 +26,7 @@ def fit(task, loss, ridge):
     with warnings.catch_warnings(action="ignore"):  # the tolerance is at the limit of rounding
         model.fit(task.X, y)
     p = model.predict_proba(task.X)[:, 1]
-    return np.append(model.coef_, model.intercept_), (X.T @ np.diag(p * (1 - p)) @ X + ridge * P) / (
-        2 * len(y)
-    )
+    return np.append(model.coef_, model.intercept_), (X.T @ np.diag(p * (1 - p)) @ X + ridge * P) / (2 * len(y))
 
 
 def lasso(L, theta, D, mu):
@@ -86,9 +84,7 @@ class Plain:
         self.L = np.where((L**2).sum(axis=0) < 1e-10, fresh, L)
 
     def objective(self, L, terms):
-        losses = [
-            self.cell.mu * abs(s).sum() + (theta - L @ s) @ D @ (theta - L @ s) for s, theta, D in terms
-        ]
+        losses = [self.cell.mu * abs(s).sum() + (theta - L @ s) @ D @ (theta - L @ s) for s, theta, D in terms]
         return self.cell.lam * (L**2).sum() + np.mean(losses)
 
     def infomax(self, waiting):

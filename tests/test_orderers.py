@@ -93,9 +93,7 @@ def test_both_of_qrs_equations_by_hand(new, label, w):
 
 @pytest.mark.parametrize("loss", LOSSES)
 def test_dissimilarity_uses_the_mean_over_all_shuffles(loss):
-    tasks = [
-        to.Task(t.name, t.X[:5], [0, 1, 1, 0, 1] if loss == "logistic" else t.y[:5]) for t in toy(tasks=3)
-    ]
+    tasks = [to.Task(t.name, t.X[:5], [0, 1, 1, 0, 1] if loss == "logistic" else t.y[:5]) for t in toy(tasks=3)]
     view = view_of(tasks, loss)
 
     def ratio(i, j):
@@ -184,10 +182,7 @@ def meddling(view):
         (nan_later, "'nan_later', at step 3, scored task .* as NaN"),
         (lambda view: [1.0], r"at step 1, gave scores of shape \(1,\)"),
         (lambda view: 1 / 0, "at step 1, failed: ZeroDivisionError.*test_orderers.py, line"),
-        (
-            lambda view: np.random.default_rng().random(len(view.candidates)),
-            "other scores from the same seed",
-        ),
+        (lambda view: np.random.default_rng().random(len(view.candidates)), "other scores from the same seed"),
         (meddling, "changed the learner"),
         (lambda view: view.learner.basis.fill(0), "read-only"),
         (lambda view: view.learner.code([99]), "tasks that have arrived"),
@@ -206,9 +201,7 @@ def test_faults_are_named(orderer, message):
 
 
 def test_an_installed_package_adds_an_orderer_by_entry_point(tmp_path, monkeypatch):
-    (tmp_path / "plug.py").write_text(
-        "def shortest(view): return [-len(view.tasks[t]) for t in view.candidates]"
-    )
+    (tmp_path / "plug.py").write_text("def shortest(view): return [-len(view.tasks[t]) for t in view.candidates]")
     info = tmp_path / "plug-1.dist-info"
     info.mkdir()
     (info / "METADATA").write_text("Name: plug\nVersion: 1\n")

@@ -66,9 +66,7 @@ def test_fixed_order(case):
         if "codes_all_tasks" in entry:
             codes = learner.code(case.all)
             close(codes, entry["codes_all_tasks"])
-            close(
-                case.stage.score((codes @ learner.components)[None], case.all), entry["test_metric_all_tasks"]
-            )
+            close(case.stage.score((codes @ learner.components)[None], case.all), entry["test_metric_all_tasks"])
 
 
 @pytest.mark.parametrize("name", ["infomax", "diversity", "targeted_infomax"])

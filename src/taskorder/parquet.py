@@ -8,14 +8,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from taskorder.errors import TaskOrderError
-from taskorder.files import whole
+from taskorder.files import FORMAT, Damaged, check_format, whole
 
-FORMAT = 1
 _KEY = b"taskorder"
-
-
-class Damaged(TaskOrderError):
-    """A file that cannot be trusted, and can be made again."""
 
 
 def write_table(path: Path, table: pa.Table, **metadata: Any) -> None:
@@ -32,7 +27,7 @@ def read_table(path: Path) -> tuple[pa.Table, dict[str, Any]]:
     except (FileNotFoundError, PermissionError) as error:
         raise TaskOrderError(f"Cannot read {path}: {error.strerror}.") from None
     except (OSError, KeyError, ValueError, pa.ArrowException):
-        raise Damaged(f"{path} is cut short or damaged.") from None
+        raise Damaged([path]) from None
     check_format(path, metadata)
     return table, metadata
 
@@ -44,10 +39,3 @@ def read_metadata(path: Path) -> dict[str, Any]:
             return json.loads((pq.read_schema(file).metadata or {})[_KEY])
     except (OSError, KeyError, ValueError, pa.ArrowException):
         return {}
-
-
-def check_format(path: Path, metadata: dict[str, Any]) -> None:
-    if metadata["format"] > FORMAT:
-        raise TaskOrderError(
-            f"{path} is in format {metadata['format']}, from a later release. Upgrade taskorder."
-        )

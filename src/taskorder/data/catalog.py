@@ -71,11 +71,7 @@ CATALOG = {
         ),
     ),
     "digit_pairs": Entry(
-        "Digit Pairs",
-        "45 classification tasks, 64 features (scikit-learn's digits; built in)",
-        Shape(45, 64, 1_797),
+        "Digit Pairs", "45 classification tasks, 64 features (scikit-learn's digits; built in)", Shape(45, 64, 1_797)
     ),
-    "synthetic": Entry(
-        "Synthetic", "100 generated regression tasks, 12 features (built in)", Shape(100, 12, 10_000)
-    ),
+    "synthetic": Entry("Synthetic", "100 generated regression tasks, 12 features (built in)", Shape(100, 12, 10_000)),
 }

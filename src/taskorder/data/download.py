@@ -19,9 +19,7 @@ def find(file: str, digest: str) -> Path | None:
     present = [folder / file for folder in folders if (folder / file).is_file()]
     right = next((path for path in present if sha256(path) == digest), None)
     if present and not right:
-        raise TaskOrderError(
-            f"{present[0]} has the wrong SHA-256 (expected {digest[:12]}...): delete or replace it."
-        )
+        raise TaskOrderError(f"{present[0]} has the wrong SHA-256 (expected {digest[:12]}...): delete or replace it.")
     return right
 
 
@@ -55,12 +53,8 @@ def fetch(urls: Sequence[str], digest: str, path: Path) -> None:
                     if sha256(temporary) == digest:
                         return
                     page = b"<html" in temporary.read_bytes()[:1000].lower()
-                    faults[url] = (
-                        "sent an HTML page, not the file" if page else "sent a file with the wrong SHA-256"
-                    )
-        raise TaskOrderError(
-            f"The download failed: {'; '.join(f'{u} {fault}' for u, fault in faults.items())}."
-        )
+                    faults[url] = "sent an HTML page, not the file" if page else "sent a file with the wrong SHA-256"
+        raise TaskOrderError(f"The download failed: {'; '.join(f'{u} {fault}' for u, fault in faults.items())}.")
 
 
 def advice(file: str, urls: Sequence[str]) -> str:

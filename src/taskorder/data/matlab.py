@@ -18,9 +18,7 @@ def read_variables(path: Path) -> dict[str, Any]:
     try:
         return {name: value for name, value in loadmat(path).items() if not name.startswith("__")}
     except NotImplementedError:
-        raise TaskOrderError(
-            f"{path} is in MATLAB's 7.3 format. Save it again with save(..., '-v7')."
-        ) from None
+        raise TaskOrderError(f"{path} is in MATLAB's 7.3 format. Save it again with save(..., '-v7').") from None
     except Exception as error:
         raise TaskOrderError(f"{path} cannot be read as a MATLAB file ({error}). Save it again.") from None
 
@@ -46,9 +44,7 @@ def from_arrays(Xs: list[Floats], ys: list[Floats], loss: Loss | None, notes: li
     """Leave out a stored bias column, and code two-valued targets as 0 and 1."""
     tasks = TaskSet((Task(str(i + 1), X, y) for i, (X, y) in enumerate(zip(Xs, ys, strict=True))), "squared")
     ones = np.all([(task.X == 1).all(axis=0) for task in tasks], axis=0)
-    notes += [
-        f"Column {j + 1} is all ones, and is left out: the learner adds a bias." for j in np.flatnonzero(ones)
-    ]
+    notes += [f"Column {j + 1} is all ones, and is left out: the learner adds a bias." for j in np.flatnonzero(ones)]
     values = np.unique(np.concatenate(ys))
     loss = loss or ("logistic" if len(values) == 2 else "squared")
     if loss == "logistic":
@@ -78,7 +74,5 @@ def _pair(path: Path, names: list[str], target: str | None) -> tuple[str, str]:
 def _numbers(path: Path, cell: Any) -> Floats:
     array = cell.toarray() if issparse(cell) else np.asarray(cell)
     if array.dtype.kind not in "biuf":
-        raise TaskOrderError(
-            f"{path} has a cell that is not a matrix of real numbers. Convert it with double()."
-        )
+        raise TaskOrderError(f"{path} has a cell that is not a matrix of real numbers. Convert it with double().")
     return array.astype(np.float64)  # 8-bit integers would overflow in products

@@ -27,9 +27,7 @@ class Scaling:
         return cls(centre, scale, float(origin), float(unit))
 
     def __call__(self, tasks: Sequence[Task]) -> list[Task]:
-        return [
-            Task(t.name, (t.X - self.centre) / self.scale, (t.y - self.origin) / self.unit) for t in tasks
-        ]
+        return [Task(t.name, (t.X - self.centre) / self.scale, (t.y - self.origin) / self.unit) for t in tasks]
 
 
 @dataclass(frozen=True)

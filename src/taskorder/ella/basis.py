@@ -84,7 +84,7 @@ class System:
         system = self.copy()
         system.put(term, replacing)
         factor, solution = system.solve(system.count * lam)
-        objective = (system.constant - system.b @ solution) / system.count
+        objective = float(system.constant - system.b @ solution) / system.count
         return solution.reshape(len(term.code), -1).T, _log_det(factor, system.count), objective
 
 

@@ -70,9 +70,7 @@ def fit_tasks(tasks: Sequence[Task], loss: Loss, ridge: float) -> Fits:
                 f"Task '{task.name}' has a singular or non-finite fit. Scale the data, or raise ridge."
             )
         inverse, log_det = dpotri(factor, lower=1)[0], 2 * np.log(factor.diagonal()).sum()
-        for field, value in zip(
-            fits, (theta, D[lower], inverse[lower], D @ theta, size, log_det), strict=True
-        ):
+        for field, value in zip(fits, (theta, D[lower], inverse[lower], D @ theta, size, log_det), strict=True):
             field[i] = value
     return fits
 

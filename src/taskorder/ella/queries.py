@@ -41,9 +41,7 @@ class LearnerView:
     def learned_code(self, tasks: ArrayLike) -> Floats:
         """The code that each of these learned tasks was learned with."""
         terms = self._learner.terms
-        return np.array([terms[task].code for task in np.ravel(tasks).tolist()]).reshape(
-            -1, self._learner.cell.k
-        )
+        return np.array([terms[task].code for task in np.ravel(tasks).tolist()]).reshape(-1, self._learner.cell.k)
 
     def learned_rows(self, task: int) -> int:
         """How many of the task's rows have been learned: 0 for a new task."""
@@ -87,9 +85,7 @@ class LearnerView:
     def best_loss(self, bases: Floats, tasks: ArrayLike) -> Floats:
         """The least l(L, s, i) over s, as (bases, tasks)."""
         fits, tasks = self._learner.fits, self._numbers(tasks)
-        minima = code_tasks(
-            self._transposed(bases), fits.D, fits.D_theta, tasks, float(self._learner.cell.mu)
-        )[1]
+        minima = code_tasks(self._transposed(bases), fits.D, fits.D_theta, tasks, float(self._learner.cell.mu))[1]
         return minima + fits.theta_D_theta[tasks]
 
     def mean_loss(self, bases: Floats, tasks: ArrayLike, codes: Floats) -> Floats:

@@ -19,7 +19,7 @@ class MinusRMSE:
         self._factors = np.zeros((len(tasks), width, min(width, max(map(len, tasks)))))
         for factor, task in zip(self._factors, tasks, strict=True):
             if len(task):
-                R = np.linalg.qr(np.column_stack([with_bias(task.X), task.y]), mode="r")
+                R = np.asarray(np.linalg.qr(np.column_stack([with_bias(task.X), task.y]), mode="r"))
                 factor[:, : len(R)] = R.T * unit / np.sqrt(len(task))
 
     def __call__(self, weights: Floats, tasks: Ints) -> Floats:

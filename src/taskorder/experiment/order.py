@@ -6,9 +6,11 @@ from typing import Any
 
 from threadpoolctl import threadpool_limits
 
+from taskorder.ella.cell import Cell
 from taskorder.ella.model import ELLA
 from taskorder.errors import TaskOrderError
 from taskorder.experiment.loop import Arrival, learn_in_order
+from taskorder.experiment.suitable import check_suitable
 from taskorder.orderers.contract import Orderer
 from taskorder.orderers.registry import resolve
 from taskorder.seeds import stream
@@ -35,6 +37,7 @@ def ordered(tasks: TaskSet, orderer: Orderer, model: ELLA, target: str | None) -
     """Each task as it is picked, with the score that it was picked on."""
     if model.loss != tasks.loss:
         raise TaskOrderError(f"These tasks need ELLA(loss='{tasks.loss}'), and the model has '{model.loss}'.")
+    check_suitable(tasks, orderer, Cell(model.k, model.ridge, model.mu, model.lam).k)
     model, goal = copy.deepcopy(model), None
     with threadpool_limits(1):  # the matrices are small: more threads only wait for each other
         if target is not None:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from types import MappingProxyType
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import numpy as np
 
@@ -78,7 +78,7 @@ class Orderer:
         parameters = dict(self.parameters)
         reverse = "reverse" in parameters and "reverse" not in inspect.signature(self.definition).parameters
         reverse = reverse and parameters.pop("reverse")
-        if not inspect.isclass(self.definition):
+        if not inspect.isclass(cast(object, self.definition)):
             scores = functools.partial(self.definition, **parameters)
         else:
             try:
@@ -114,9 +114,7 @@ class Picker:
             )
         best = int(scores.argmax())  # the first NaN, if there is one
         if math.isnan(scores.item(best)):
-            raise self._fault(
-                f"scored task '{view.tasks[view.candidates[best]].name}' as NaN. Return numbers."
-            )
+            raise self._fault(f"scored task '{view.tasks[view.candidates[best]].name}' as NaN. Return numbers.")
         if self.proportional:
             best = self._draw(scores, view.rng)
         elif self.reverse:  # minus infinity means "not considered", in either direction
@@ -126,9 +124,7 @@ class Picker:
     def _draw(self, weights: Floats, rng: np.random.Generator) -> int:
         totals = (weights.max() + weights.min() - weights if self.reverse else weights).cumsum()
         if weights[weights.argmin()] < 0 or not math.isfinite(totals[-1]):
-            raise self._fault(
-                "gave a negative or infinite score. Drawing in proportion needs finite weights."
-            )
+            raise self._fault("gave a negative or infinite score. Drawing in proportion needs finite weights.")
         if totals[-1] == 0:
             return int(rng.integers(len(weights)))
         return int(totals.searchsorted(rng.random() * totals[-1], side="right"))
@@ -141,7 +137,7 @@ def describe(error: BaseException) -> str:
     """An exception in one line, with the place in the orderer's code that it came from."""
     if isinstance(error, TaskOrderError):
         return str(error)
-    frames, package = traceback.extract_tb(error.__traceback__), Path(__file__).parent.parent
+    frames, package = list(traceback.extract_tb(error.__traceback__)), Path(__file__).parent.parent
     frames = [frame for frame in frames if not Path(frame.filename).is_relative_to(package)] or frames[1:]
     place = f" ({frames[0].filename}, line {frames[0].lineno})" if frames else ""
     return f"{type(error).__name__}: {error}{place}"

@@ -8,6 +8,7 @@ target is the only reference task, unless `targeted` is false.
 import numpy as np
 
 from taskorder.arrays import Floats, Ints
+from taskorder.errors import TaskOrderError
 from taskorder.orderers.contract import View
 
 
@@ -15,12 +16,12 @@ def scores(view: View, sample: int = 100, targeted: bool = True) -> Floats:
     def some(count: int) -> Ints:
         return np.arange(count) if count <= sample else np.sort(view.rng.choice(count, sample, replace=False))
 
+    if sample < 1:
+        raise TaskOrderError("sample must be at least 1.")
     learner, tried = view.learner, some(len(view.candidates))
     aimed = targeted and view.target is not None
     reference = np.array([view.target]) if aimed else view.received[some(len(view.received))]
     bases = learner.what_if(view.candidates[tried]).bases
     objective = np.full(len(view.candidates), np.inf)
-    objective[tried] = learner.lam * (bases**2).sum(axis=(1, 2)) + learner.best_loss(bases, reference).mean(
-        axis=1
-    )
+    objective[tried] = learner.lam * (bases**2).sum(axis=(1, 2)) + learner.best_loss(bases, reference).mean(axis=1)
     return -objective

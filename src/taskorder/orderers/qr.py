@@ -22,9 +22,7 @@ def scores(view: View, classes: int = 3, standardize: bool = True) -> Floats:
 
 def mean_w(view: View, classes: int, standardize: bool) -> list[float]:
     arrived = [view.tasks[task] for task in view.received]
-    centre, scale = (
-        location_and_scale(np.concatenate([rows.X for rows in arrived])) if standardize else (0, 1)
-    )
+    centre, scale = location_and_scale(np.concatenate([rows.X for rows in arrived])) if standardize else (0, 1)
     targets = np.concatenate([rows.y for rows in arrived])
     cuts = np.array([0.5]) if view.classification else np.quantile(targets, np.arange(1, classes) / classes)
     means = []

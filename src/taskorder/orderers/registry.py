@@ -33,9 +33,7 @@ def descriptions() -> dict[str, str]:
     """A line for each orderer that can be named with no further setting."""
     docs = {name: ast.get_docstring(ast.parse(file.read_bytes())) or "" for name, file in built_in().items()}
     lines = {name: doc.partition("\n")[0] for name, doc in docs.items()}
-    return lines | {
-        e.name: f"From {e.value}." for e in entry_points(group=ENTRY_POINTS) if e.name not in lines
-    }
+    return lines | {e.name: f"From {e.value}." for e in entry_points(group=ENTRY_POINTS) if e.name not in lines}
 
 
 def locate(name: str, custom: Mapping[str, str] | None = None) -> str:

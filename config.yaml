@@ -1,0 +1,122 @@
+# Every setting, with its default. docs/configuration.md says more.
+# Override here, with --configfile FILE, or with --config KEY=VALUE.
+
+preset: quick # one of `presets` below, laid over these defaults
+output: null # the result folder; null means results/<preset>
+seed: 0
+
+# A name from `taskorder list`, or your own: {name: sales, path: sales.csv, task: shop, target: units}
+datasets:
+  - {name: facial_expression, max_repeats: 2} # many features make each run slow
+  - land_mine
+  - london_schools
+  - computer_survey
+  - {name: digit_pairs, max_repeats: 2}
+  - synthetic
+require_all_datasets: false # true: a data set that cannot be had is an error
+
+# Random always runs. Parameters go in the name, as in qr[classes=5] or diversity[reverse=true].
+orderers:
+  - random
+  - random_control
+  - infomax
+  - diversity
+  - diversity_pp
+  - qr
+  - minimal_loss
+  - minimal_loss_pool
+  - lookahead
+custom_orderers: {} # names for your own, such as {hardest: my_orderers.py:hardest}
+
+splits: 10 # of each task's rows into training and test; below 10 there are no verdicts
+repeats: 10 # for each split: draws of the pool and of the initial basis
+random_orders: 10 # for each split: orders of one pool, for the spread; 0 leaves it out
+
+held_out: 0.5 # the share of tasks that are scored and never learned; 0 scores the pool itself
+rounds: 1 # each task's training rows arrive in this many chunks
+batch: null # tasks arrive this many at a time; null means all at once
+targeted: false # true: the goal is one held-out task, whose training rows orderers may see
+backward_transfer: false # true: also follow the tasks already learned
+scale: auto # standardise on the training rows: true, false, or auto (your own data only)
+
+hyperparameters: tune # tune, fixed (use `cell`), or sweep (tune, and run every orderer on the grid)
+cell: {k: 3, ridge: 1, mu: e^-5, lam: e^-5}
+grid:
+  k: [1, 2, 3, 4, 5, 6, 7, 8, 9, 10]
+  ridge: [e^-5, e^-3, e^-1, e^1]
+  penalties:
+    - {mu: 1, lam: e^-5} # the paper's
+    - {mu: e^-5, lam: e^-5}
+    - {mu: e^-12, lam: e^-10} # the ELLA authors' demo
+tuning:
+  orderers: [random] # the cell with the best mean over these orderers' curves wins
+  splits: 4
+  repeats: 1
+  attempt: 1 # raise this to choose the cells again
+
+baseline: null # a result folder: take its cells, and its curves wherever they would come out the same
+shards: null # where finished runs are kept; null means <output>/shards
+job_seconds: 30 # the aim for one job's length; it changes no number
+
+curriculum: # for `snakemake curriculum`, which takes `splits` as its number of seeds
+  datasets: [digits, land_mine] # digits, or any classification set under `datasets`, with its tasks pooled
+  scorers: [mahalanobis, density, noise, entropy, teacher, self_paced, self_taught]
+  pacings: [root, fixed_exponential, baby_steps]
+  noise: [0, 0.2] # shares of the training labels that are made wrong
+  updates: 200
+  batch_size: 32
+  hidden: 32
+  models: 5 # for the intrinsic order: this many networks,
+  epochs: 12 # trained for this long
+
+presets:
+  quick: {}
+
+  paper: &paper
+    datasets: [facial_expression, land_mine, london_schools, computer_survey]
+    splits: 20
+    repeats: 1000
+    random_orders: 50
+    hyperparameters: sweep
+    tuning:
+      orderers: [random, infomax, diversity, qr, minimal_loss]
+      splits: 10
+
+  # The three below test how far the paper preset's verdicts depend on what the paper leaves open.
+  paper_variants:
+    <<: *paper
+    shards: results/paper/shards
+    hyperparameters: tune
+    repeats: 25
+    random_orders: 0
+    orderers:
+      - infomax
+      - diversity
+      - minimal_loss
+      - lookahead
+      - oracle
+      - qr
+      - qr[classes=2]
+      - qr[classes=5]
+      - qr[standardize=false]
+      - periphery_to_core
+      - max_path
+      - largest_first
+
+  paper_penalties:
+    <<: *paper
+    shards: results/paper/shards
+    hyperparameters: tune
+    repeats: 25
+    random_orders: 0
+    orderers: [infomax, diversity, qr, minimal_loss]
+    grid:
+      penalties: [{mu: 1, lam: e^-5}]
+
+  paper_rounds:
+    <<: *paper
+    baseline: results/paper
+    rounds: 3
+    repeats: 5
+    random_orders: 0
+    orderers: [infomax, diversity, qr, minimal_loss]

@@ -1,0 +1,47 @@
+"""The metric, "% less tasks required". Curves lie along the last axis, and may be stacked before it."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from taskorder.arrays import Bools, Floats
+
+FRACTIONS = np.arange(1, 20) / 20  # at 100% the curves have met, and the figure is a coin toss
+LEAST_RISE = 1e-9  # relative: less is rounding
+
+
+class Savings(NamedTuple):
+    """A value for each level. All are NaN where Random does not rise."""
+
+    level: Floats
+    saving: Floats
+    """100 (n_random - n) / n_random."""
+    share: Floats
+    """100 (n_random - n) / N."""
+    missed: Bools
+    """The curve never maintains the level, and counts as N + 1 steps."""
+
+
+def steps_to_maintain(curves: Floats, levels: Floats) -> Floats:
+    """The step, interpolated, after which a curve never falls below each level; N + 1 if there is none.
+
+    >>> steps_to_maintain(np.array([1.0, 3.0, 2.0, 4.0]), np.array([0.5, 1.5, 2.5, 5.0])).tolist()
+    [1.0, 1.25, 3.25, 5.0]
+    """
+    n = curves.shape[-1]
+    maintained = np.minimum.accumulate(curves[..., ::-1], axis=-1)[..., ::-1]
+    below = (maintained[..., None, :] < levels[..., None]).sum(axis=-1)
+    before = np.take_along_axis(curves, np.maximum(below - 1, 0), axis=-1)
+    after = np.take_along_axis(curves, np.minimum(below, n - 1), axis=-1)
+    crossing = (below > 0) & (below < n)
+    return below + np.divide(levels - before, after - before, out=np.ones(below.shape), where=crossing)
+
+
+def savings(random: Floats, curves: Floats) -> Savings:
+    """The levels depend on Random alone, so a new orderer changes no other's figure."""
+    first, last = random.min(axis=-1, keepdims=True), random[..., -1:]
+    rise = np.where(last - first > LEAST_RISE * np.abs(first), last - first, np.nan)
+    levels = first + FRACTIONS * rise
+    needed, usual = steps_to_maintain(curves, levels), steps_to_maintain(random, levels)
+    saved = np.where(np.isnan(levels), np.nan, 100 * (usual - needed))
+    return Savings(levels, saved / usual, saved / random.shape[-1], needed > random.shape[-1])

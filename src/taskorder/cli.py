@@ -1,0 +1,174 @@
+"""The command line. Results go to standard output, and messages to standard error."""
+
+import os
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import taskorder
+from taskorder.errors import TaskOrderError
+
+app = typer.Typer(
+    help="Which order of tasks is best for a lifelong learner, by how much, and how sure that is.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+
+def _option(text: str, metavar: str, **options: Any) -> Any:
+    return typer.Option(help=text, metavar=metavar, **options)
+
+
+_READING = ("task", "target", "features", "exclude", "categorical", "loss", "missing", "decimal", "encoding", "sheet")
+Source = Annotated[
+    str,
+    typer.Argument(
+        metavar="FILE", help="A table (CSV, TSV, Parquet, xlsx), a folder, a .mat file, or a data set's name."
+    ),
+]
+Task = Annotated[str | None, _option("The column that says which task a row belongs to.", "COLUMN")]
+Target = Annotated[str | None, _option("The column to predict.", "COLUMN")]
+Features = Annotated[str | None, _option("Use only these columns.", "A,B")]
+Exclude = Annotated[str | None, _option("Leave these columns out.", "A,B")]
+Categorical = Annotated[str | None, _option("Columns whose numbers are only codes.", "A,B")]
+Loss = Annotated[str | None, _option("Default: logistic if the target has two values.", "squared|logistic")]
+Missing = Annotated[str | None, _option("What to do with rows that have empty cells. Default: refuse.", "refuse|drop")]
+Decimal = Annotated[str | None, _option("The decimal mark, where the file leaves it open.", ".|,")]
+Encoding = Annotated[str | None, _option("Such as cp1250. Default: UTF-8, UTF-16 or Windows-1252.", "NAME")]
+Sheet = Annotated[str | None, _option("The sheet of a workbook.", "NAME")]
+K = Annotated[int | None, _option("Components in the shared basis. Default: tuned.", "N")]
+Ridge = Annotated[str | None, _option("Penalty on single-task fits, such as 0.5 or e^-1. Default: tuned.", "X")]
+Mu = Annotated[str | None, _option("Penalty on codes. Default: tuned.", "X")]
+Lam = Annotated[str | None, _option("Penalty on the basis, lambda. Default: tuned.", "X")]
+Scale = Annotated[bool | None, typer.Option("--scale/--no-scale", help="Standardise. Default: your own data only.")]
+Seed = Annotated[int, _option("The master seed.", "N", min=0)]
+
+
+def _version(asked: bool) -> None:
+    if asked:
+        print(f"taskorder {taskorder.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    pass
+
+
+@app.command()
+def order(
+    context: typer.Context,
+    source: Source,
+    task: Task = None,
+    target: Target = None,
+    orderer: Annotated[str, _option("See `taskorder list`, or give mine.py:function.", "NAME")] = "lookahead",
+    goal: Annotated[str | None, _option("Order the others for the sake of this one task.", "TASK")] = None,
+    features: Features = None,
+    exclude: Exclude = None,
+    categorical: Categorical = None,
+    loss: Loss = None,
+    missing: Missing = None,
+    decimal: Decimal = None,
+    encoding: Encoding = None,
+    sheet: Sheet = None,
+    k: K = None,
+    ridge: Ridge = None,
+    mu: Mu = None,
+    lam: Lam = None,
+    scale: Scale = None,
+    seed: Seed = 0,
+) -> None:
+    """Print the order to learn your tasks in, as CSV.
+
+    The columns are rank, task and score. A score is the orderer's own, at the step that picked the task.
+    """
+    from taskorder.commands import common
+    from taskorder.commands.order import order
+    from taskorder.orderers.registry import resolve
+
+    found, tasks = resolve(orderer), common.read(source, {key: context.params[key] for key in _READING})
+    grid = common.grid(tasks, k, ridge=ridge, mu=mu, lam=lam)
+    order(tasks, found, grid, not common.is_named(source) if scale is None else scale, seed, goal)
+
+
+@app.command()
+def compare(
+    context: typer.Context,
+    source: Source,
+    out: Annotated[Path, _option("The folder for the report and the results.", "DIR")],
+    task: Task = None,
+    target: Target = None,
+    orderers: Annotated[str | None, _option("Default: those of the quick preset.", "A,B")] = None,
+    splits: Annotated[int, _option("Splits into training and test rows. A verdict needs 10.", "N", min=1)] = 10,
+    repeats: Annotated[int, _option("Runs on each split.", "N", min=1)] = 10,
+    cores: Annotated[int | None, _option("Default: all.", "N", min=1)] = None,
+    features: Features = None,
+    exclude: Exclude = None,
+    categorical: Categorical = None,
+    loss: Loss = None,
+    missing: Missing = None,
+    decimal: Decimal = None,
+    encoding: Encoding = None,
+    sheet: Sheet = None,
+    k: K = None,
+    ridge: Ridge = None,
+    mu: Mu = None,
+    lam: Lam = None,
+    scale: Scale = None,
+    seed: Seed = 0,
+) -> None:
+    """Run the benchmark on your tasks: does the order matter?
+
+    Run it again with more orderers, splits or repeats, and only the new work is done.
+    """
+    from taskorder.commands import common
+    from taskorder.commands.compare import compare
+    from taskorder.names import split_list
+
+    tasks = common.read(source, {key: context.params[key] for key in _READING})
+    settings: dict[str, Any] = {"splits": splits, "repeats": repeats, "seed": seed}
+    settings |= {
+        "scale": "auto" if scale is None else scale,
+        "grid": common.grid(tasks, k, ridge=ridge, mu=mu, lam=lam),
+    }
+    compare(tasks, source, settings | ({"orderers": split_list(orderers)} if orderers else {}), out, cores)
+
+
+@app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})
+def run(context: typer.Context) -> None:
+    """Run the whole workflow in this folder.
+
+    A config.yaml here overrides the defaults. Everything after `run` goes to Snakemake, as in:
+    taskorder run --cores 8 --config preset=paper
+    """
+    from taskorder.commands.workflow import snakemake
+
+    os.execv(sys.executable, snakemake(context.args))
+
+
+@app.command("list")
+def list_() -> None:
+    """List the orderers and the data sets."""
+    from taskorder.data.catalog import CATALOG
+    from taskorder.orderers.registry import descriptions
+
+    sections = {"Orderers": descriptions(), "Data sets": {name: entry.about for name, entry in CATALOG.items()}}
+    for title, lines in sections.items():
+        print(title, *(f"  {name:19} {text}" for name, text in lines.items()), sep="\n")
+
+
+def main() -> None:
+    try:
+        app(prog_name="taskorder")
+    except (TaskOrderError, OSError) as error:
+        sys.exit(f"taskorder: {error}")
+    except MemoryError:
+        sys.exit("taskorder: Out of memory. Choose fewer features or a lower k.")

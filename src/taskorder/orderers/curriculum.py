@@ -1,0 +1,95 @@
+"""A draw from the open, easiest tasks: curriculum[scorer=self_paced,pacing=root] (Mundt's lecture, 2023).
+
+A task's difficulty is the mean of its examples'. `reverse` opens the hardest first.
+"""
+
+import copy
+import csv
+from pathlib import Path
+
+import numpy as np
+
+from taskorder.arrays import Floats
+from taskorder.curriculum import SCORERS
+from taskorder.curriculum.pacing import shares
+from taskorder.curriculum.scorers import PREDEFINED
+from taskorder.curriculum.weights import open_weights, ranks
+from taskorder.ella.fits import fit_tasks
+from taskorder.ella.queries import LearnerView
+from taskorder.errors import TaskOrderError, unknown
+from taskorder.orderers.contract import View, proportional
+from taskorder.tasks import Task
+
+
+@proportional
+def scores(
+    view: View,
+    scorer: str = "self_paced",
+    pacing: str = "root",
+    weighting: str = "hard",
+    start: float = 0.2,
+    end: float = 0.8,
+    file: str = "",
+    reverse: bool = False,
+) -> Floats:
+    waiting, sign = np.isin(view.batch, view.candidates), -1 if reverse else 1
+    difficulty = sign * (
+        losses(view, view.learner) if scorer == "self_paced" and not file else fixed(view, scorer, file)
+    )
+    rank = ranks(difficulty)
+    share = shares(pacing, len(view.batch), start, end)[len(view.batch) - len(view.candidates)]
+    weights = open_weights(difficulty, rank, share, weighting)[waiting]
+    return weights if weights.any() else (rank[waiting] == rank[waiting].min()) * 1.0  # one is always open
+
+
+def fixed(view: View, scorer: str, file: str) -> Floats:
+    """Difficulties of the whole batch, learned tasks too, worked out once."""
+    whole = copy.copy(view)
+    whole.candidates = view.batch
+    return whole.once(difficulties, scorer, file)
+
+
+def difficulties(view: View, scorer: str, file: str) -> Floats:
+    if file:
+        return supplied(view, file)
+    if scorer == "teacher":
+        return teacher(view)
+    if scorer == "self_taught":
+        return losses(view, view.learner.after(view.rng.permutation(view.batch)))
+    if scorer not in PREDEFINED:
+        raise unknown("scorer", scorer, SCORERS)
+    rows = pooled([view.tasks[task] for task in view.batch])
+    if len(rows) < 2:
+        return np.zeros(1)
+    ends = np.cumsum([len(view.tasks[task]) for task in view.batch])[:-1]
+    return np.array([part.mean() for part in np.split(PREDEFINED[scorer](rows.X, rows.y, view.classification), ends)])
+
+
+def losses(view: View, learner: LearnerView) -> Floats:
+    """Each task's mean loss on its rows, when coded on the learner's basis."""
+    weights = learner.code(view.batch) @ learner.basis.T
+    return np.array([learner.row_loss(task, w).mean() for task, w in zip(view.batch, weights, strict=True)])
+
+
+def teacher(view: View) -> Floats:
+    """One linear model, trained on the first quarter of every task's rows, scores the other rows."""
+    aside = {task: len(view.tasks[task]) // 4 for task in view.received}
+    rows = pooled([view.tasks[task][:count] for task, count in aside.items()])
+    if not len(rows):
+        return np.zeros(len(view.batch))
+    weights = fit_tasks([rows], "logistic" if view.classification else "squared", ridge=1.0).theta[0]
+    return np.array([view.learner.row_loss(task, weights)[aside[task] :].mean() for task in view.batch])
+
+
+def supplied(view: View, file: str) -> Floats:
+    """From a CSV file with the columns task and score."""
+    with Path(file).open(encoding="utf-8-sig", newline="") as lines:
+        given = {row.get("task"): row.get("score") for row in csv.DictReader(lines)}
+    for name in (names := [view.tasks[task].name for task in view.batch]):
+        if not given.get(name):
+            raise TaskOrderError(f"{file} has no score for task '{name}'. It needs the columns task and score.")
+    return np.array([given[name] for name in names], dtype=float)
+
+
+def pooled(tasks: list[Task]) -> Task:
+    return Task("pooled", np.concatenate([task.X for task in tasks]), np.concatenate([task.y for task in tasks]))

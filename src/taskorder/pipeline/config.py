@@ -1,0 +1,119 @@
+"""Settings: the shipped defaults, then the preset, then the user's own. Checked by schema."""
+
+import math
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from taskorder.ella.cell import Cell
+from taskorder.errors import TaskOrderError, unknown
+from taskorder.names import canonical, split_list
+
+Config = dict[str, Any]
+
+PACKAGE = Path(__file__).parent.parent
+ROOT = PACKAGE / "_workflow" if (PACKAGE / "_workflow").is_dir() else PACKAGE.parent.parent
+"""The folder of the Snakefile: inside an installed package, or the top of a checkout."""
+
+
+def resolve(overrides: Mapping[str, Any]) -> Config:
+    """A config.yaml in the working folder lies between the preset and `overrides`."""
+    shipped, local = _read(ROOT / "config.yaml"), Path("config.yaml")
+    mine = _read(local) if local.is_file() and not local.samefile(ROOT / "config.yaml") else {}
+    mine = merge(mine, overrides)
+    schema = _read(ROOT / "workflow/schemas/config.schema.yaml")
+    both = merge(shipped, mine)
+    if not isinstance(both["presets"], dict) or str(both["preset"]) not in both["presets"]:
+        raise unknown("preset", both["preset"], shipped["presets"])
+    config = _coerce(merge(merge(shipped, both["presets"][str(both["preset"])] or {}), mine), schema)
+    _check(config, schema)
+
+    del config["presets"]
+    config["output"] = config["output"] or f"results/{config['preset']}"
+    config["shards"] = config["shards"] or str(Path(config["output"], "shards"))
+    config["datasets"] = [{"name": d} if isinstance(d, str) else d for d in config["datasets"]]
+    config["orderers"] = list(dict.fromkeys(map(canonical, ["random", *config["orderers"]])))
+    config["tuning"]["orderers"] = sorted(set(map(canonical, config["tuning"]["orderers"])))
+    if config["targeted"] and not config["held_out"]:
+        raise TaskOrderError("The target is a held-out task, so 'targeted' needs 'held_out' above 0.")
+    return config
+
+
+def defaults() -> Config:
+    return _coerce(_read(ROOT / "config.yaml"), _read(ROOT / "workflow/schemas/config.schema.yaml"))
+
+
+def grid_cells(grid: Mapping[str, Any]) -> list[list[Cell]]:
+    """Every cell of the grid, in a list for each pair of mu and lambda."""
+    ks, ridges = sorted(set(grid["k"])), sorted(set(grid["ridge"]))
+    penalties = sorted({(pair["mu"], pair["lam"]) for pair in grid["penalties"]})
+    return [[Cell(k, ridge, *pair) for k in ks for ridge in ridges] for pair in penalties]
+
+
+def merge(base: Mapping[str, Any], over: Mapping[str, Any]) -> Config:
+    merged = dict(base)
+    for key, value in over.items():
+        nested = isinstance(value, Mapping) and isinstance(base.get(key), Mapping)
+        merged[key] = merge(base[key], value) if nested else value
+    return merged
+
+
+def number(text: str) -> float:
+    """
+    >>> number("e^0"), number("1e-3")
+    (1.0, 0.001)
+    """
+    power = re.fullmatch(r"e\^([-+]?\d{1,2}(?:\.\d+)?)", text.strip())
+    value = math.exp(float(power[1])) if power else float(text)
+    if not math.isfinite(value):
+        raise ValueError(text)
+    return value
+
+
+def _read(path: Path) -> Config:
+    try:
+        content = yaml.safe_load(path.read_bytes()) or {}
+    except yaml.YAMLError as error:
+        raise TaskOrderError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from None
+    if not isinstance(content, dict):
+        raise TaskOrderError(f"{path} must hold lines of 'key: value'.")
+    return content
+
+
+def _coerce(value: Any, schema: Mapping[str, Any]) -> Any:
+    """Give values the types that the schema wants: `--config` makes text of all that is nested."""
+    kinds = schema.get("type", [])
+    if isinstance(value, Mapping):
+        return {key: _coerce(item, schema.get("properties", {}).get(key, {})) for key, item in value.items()}
+    if "array" in kinds and value is not None:
+        items = split_list(value) if isinstance(value, str) else value if isinstance(value, list) else [value]
+        return [_coerce(item, schema["items"]) for item in items]
+    if isinstance(value, bool) or not isinstance(value, str | int | float):
+        return value
+    word = str(value).lower()
+    if "null" in kinds and word in ("null", "none"):
+        return None
+    if "boolean" in kinds and word in ("true", "false"):
+        return word == "true"
+    if "integer" in kinds and re.fullmatch(r"-?\d+(\.0)?", word):
+        return int(word.removesuffix(".0"))
+    try:
+        return number(word) if "number" in kinds else str(value) if "string" in kinds else value
+    except ValueError:
+        return word
+
+
+def _check(config: Config, schema: Mapping[str, Any]) -> None:
+    from jsonschema import Draft202012Validator
+
+    for error in Draft202012Validator(schema).iter_errors(config):
+        where = ".".join(str(part) for part in error.absolute_path)
+        rule: Any = error.schema
+        if error.validator == "additionalProperties":
+            key = next(key for key in error.instance if key not in rule["properties"])
+            raise unknown("config key", f"{where}.{key}".lstrip("."), rule["properties"])
+        problem = f"it must be {rule['description']}" if error.validator == "pattern" else error.message
+        raise TaskOrderError(f"Config key '{where}': {problem}.")

@@ -1,0 +1,81 @@
+"""The start and the end of a Snakemake run: checks before any job, and the notice at exit."""
+
+import atexit
+import os
+import shlex
+import sys
+from collections import Counter
+from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+from taskorder.curriculum import SCORERS, STAGED, WEIGHTINGS
+from taskorder.errors import TaskOrderError, unknown
+from taskorder.names import parse
+from taskorder.orderers.registry import load, locate
+from taskorder.pipeline.config import PACKAGE, ROOT, Config, resolve
+from taskorder.pipeline.datasets import Dataset
+from taskorder.pipeline.plan import Plan
+from taskorder.results import read_provenance
+
+PREFIX = "taskorder: "
+
+
+def start(overrides: Mapping[str, Any], in_job: bool) -> Plan:
+    """The plan, or an exit with a short message. In a cluster job the checks are already done."""
+    try:
+        config = resolve(overrides)
+        datasets = [Dataset(entry) for entry in config["datasets"]]
+        if not in_job:
+            check(config)
+        with ThreadPoolExecutor() as pool:
+            obstacles = pool.map(lambda dataset: dataset.obstacle(may_ask=not in_job), datasets)
+        missing = {d.name: f"{d.title} is not available. {o}" for d, o in zip(datasets, obstacles, strict=True) if o}
+        if missing and (config["require_all_datasets"] or len(missing) == len(datasets)):
+            raise TaskOrderError(f"\n{PREFIX}".join(missing.values()))
+        plan = Plan(config, missing)
+    except (TaskOrderError, OSError) as error:
+        print(f"{PREFIX}{error}", file=sys.stderr, flush=True)
+        os._exit(1)  # Snakemake would print any exception with a traceback
+    if not in_job:  # `onsuccess` is silent when there was nothing to do
+        atexit.register(_farewell, plan, list(missing.values()))
+    return plan
+
+
+def check(config: Config) -> None:
+    name, count = Counter(entry["name"] for entry in config["datasets"]).most_common(1)[0]
+    if count > 1:
+        raise TaskOrderError(f"The data set '{name}' is listed {count} times. Give each entry its own name.")
+    for name in {*config["orderers"], *config["tuning"]["orderers"]}:
+        load(name, locate(name, config["custom_orderers"])).start()
+        if parse(name)[0] == "targeted_infomax" and not config["targeted"]:
+            raise TaskOrderError(f"Orderer '{name}' needs a target. Set 'targeted: true' in the config.")
+    _check_curriculum(config["curriculum"])
+
+
+def _check_curriculum(settings: Config) -> None:
+    from taskorder.curriculum.pacing import shares
+
+    for pacing in settings["pacings"]:
+        if pacing not in STAGED:
+            shares(pacing, settings["updates"])
+    for scorer in settings["scorers"]:
+        name, parameters = parse(scorer)
+        if name not in SCORERS:
+            raise unknown("scorer", name, SCORERS)
+        if parameters not in [{}, *({"weighting": each} for each in WEIGHTINGS)]:
+            raise unknown("scorer", scorer, [f"{name}[weighting={each}]" for each in WEIGHTINGS])
+
+
+def job_command(own_python: bool) -> str:
+    """Under `--sdm conda` a job takes the Python of its environment."""
+    words = [sys.executable if own_python else "python", "-P", ROOT / "workflow/job.py", PACKAGE]
+    # glibc would hand a step's work arrays back to the system each time, which costs a tenth of a run.
+    return "MALLOC_TOP_PAD_=67108864 MALLOC_MMAP_THRESHOLD_=33554432 " + shlex.join(map(str, words))
+
+
+def _farewell(plan: Plan, lines: list[str]) -> None:
+    if plan.stamp("figures").exists() and (plan.output / "provenance.json").exists():
+        lines = [*read_provenance(plan.output)["notices"], *lines, f"The report is {plan.output / 'report.html'}"]
+    for line in lines:
+        print(PREFIX + line, file=sys.stderr)

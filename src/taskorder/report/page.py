@@ -1,0 +1,32 @@
+"""One HTML page that needs no other file."""
+
+import base64
+import io
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined, select_autoescape
+from matplotlib.figure import Figure
+
+from taskorder.files import write_text
+from taskorder.report.tables import Bold
+
+
+def write_page(path: Path, template: str, **content: Any) -> None:
+    environment = Environment(
+        loader=FileSystemLoader(Path(__file__).parent / "templates"),
+        autoescape=select_autoescape(),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    environment.filters["embedded"] = _embedded
+    environment.tests["bold"] = lambda cell: isinstance(cell, Bold)
+    write_text(path, environment.get_template(template).render(**content))
+
+
+def _embedded(figure: Figure) -> str:
+    svg = io.BytesIO()
+    figure.savefig(svg, format="svg", metadata={"Date": None})
+    return "data:image/svg+xml;base64," + base64.b64encode(svg.getvalue()).decode()

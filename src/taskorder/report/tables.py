@@ -1,0 +1,111 @@
+"""A table of text, as LaTeX or Markdown. Whatever the text holds, it stays text."""
+
+import math
+import re
+import unicodedata
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from taskorder.files import write_text
+
+
+class Bold(str):
+    """A cell that is set in bold."""
+
+
+@dataclass
+class Table:
+    caption: str
+    header: list[str]
+    groups: list[list[list[str]]]
+    """Groups of rows, with a rule between them."""
+    notes: list[str] = field(default_factory=list)
+    left: int = 1
+    """How many columns are aligned left."""
+
+    def markdown(self) -> str:
+        def line(row: list[str]) -> str:
+            return "| " + " | ".join(f"**{markdown(c)}**" if isinstance(c, Bold) else markdown(c) for c in row) + " |"
+
+        rule = "|" + "---|" * self.left + "--:|" * (len(self.header) - self.left)
+        body = "\n".join([line(self.header), rule, *(line(row) for rows in self.groups for row in rows)])
+        return "\n\n".join([markdown(self.caption), body, *map(markdown, self.notes)]) + "\n"
+
+    def latex(self) -> str:
+        def line(row: list[str]) -> str:
+            return " & ".join(rf"\textbf{{{latex(c)}}}" if isinstance(c, Bold) else latex(c) for c in row) + " \\\\\n"
+
+        body = "\\midrule\n".join("".join(map(line, rows)) for rows in [[self.header], *self.groups] if rows)
+        notes = "".join(f"\\par\\smallskip{{\\footnotesize {latex(note)}\\par}}\n" for note in self.notes)
+        return (
+            "% Needs \\usepackage{booktabs}. With graphicx, a table that is too wide is shrunk to fit.\n"
+            f"\\begin{{table}}[htbp]\n\\centering\n\\caption{{{latex(self.caption)}}}\n"
+            f"\\sbox0{{\\small\\begin{{tabular}}{{{'l' * self.left}{'r' * (len(self.header) - self.left)}}}\n"
+            f"\\toprule\n{body}\\bottomrule\n\\end{{tabular}}}}\n\\smallskip\n"
+            "\\ifdefined\\resizebox\\ifdim\\wd0>\\linewidth\\sbox0{\\resizebox{\\linewidth}{!}{\\usebox0}}\\fi\\fi\n"
+            f"\\usebox0\n{notes}\\end{{table}}\n"
+        )
+
+    def save(self, stem: Path) -> None:
+        write_text(stem.with_suffix(".tex"), self.latex())
+        write_text(stem.with_suffix(".md"), self.markdown())
+
+
+def number(value: float, spec: str = ".1f") -> str:
+    """A dash for no value, and no minus before a zero."""
+    if value is None or math.isnan(value):
+        return "-"
+    text = format(value, spec)
+    return format(0.0, spec) if float(text) == 0 else text
+
+
+def ranged(value: float, low: float, high: float, spec: str = ".1f") -> str:
+    """
+    >>> ranged(12.34, -0.01, 20), ranged(1, math.nan, math.nan)
+    ('12.3 [0.0, 20.0]', '1.0')
+    """
+    return number(value, spec) + ("" if math.isnan(low) else f" [{number(low, spec)}, {number(high, spec)}]")
+
+
+def markdown(text: str) -> str:
+    text = " ".join(text.split()).replace("&", "&amp;").replace("<", "&lt;")
+    return re.sub(r"[\\`*|$~]|(?<![^\W_])_|_(?![^\W_])|\](?=[(\[])", r"\\\g<0>", text)
+
+
+_LATEX = {character: "\\" + character for character in "&%$#_{}"} | {
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    '"': r"\texttt{\char34}",
+    "`": r"\`{}",
+    "[": "{[}",  # after a line break, [ and * would be read as its options
+    "*": "{*}",
+    "±": r"$\pm$",
+    "†": r"$^\dagger$",
+    **{c: f"\\{name}{{}}" for c, name in zip("ßæÆøØœŒłŁ", "ss ae AE o O oe OE l L".split(), strict=True)},  # noqa: SIM905
+}
+_ACCENTS = dict(
+    zip("\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327", "`'^~=u.\"rHvc", strict=True)
+)
+
+
+def latex(text: str) -> str:
+    r"""Plain ASCII that pdflatex sets with no package. A letter that its fonts lack shows its code point.
+
+    >>> print(latex("50% of a_b é 日"))
+    50\% of a\_b \'{e} {[}U+65E5]
+    """
+
+    def one(character: str) -> str:
+        base, *marks = list(unicodedata.normalize("NFD", character))
+        if character in _LATEX or (character.isascii() and character.isprintable()):
+            return _LATEX.get(character, character)
+        if base.isascii() and base.isalpha() and len(marks) == 1 and marks[0] in _ACCENTS:
+            return f"\\{_ACCENTS[marks[0]]}{{{base}}}"
+        return f"{{[}}U+{ord(character):04X}]"
+
+    escaped = "".join(map(one, " ".join(unicodedata.normalize("NFC", text).split())))
+    return re.sub(r"(?<![\w-])-(?=\d)", "$-$", escaped).replace("--", "-{}-")
