@@ -1,9 +1,8 @@
-"""taskorder: which order of tasks is best, by how much, and how sure that is.
-
-snakemake --cores N                         the quick preset
-snakemake --cores N --config preset=paper   the paper's scale
-snakemake --cores N curriculum              curricula over examples
-"""
+# taskorder: which order of tasks is best, by how much, and how sure that is.
+#
+#   snakemake --cores N                         the quick preset
+#   snakemake --cores N --config preset=paper   the paper's scale
+#   snakemake --cores N curriculum              curricula over examples
 
 from snakemake.utils import min_version
 
@@ -18,6 +17,7 @@ include: "workflow/rules/data.smk"
 include: "workflow/rules/simulate.smk"
 include: "workflow/rules/report.smk"
 include: "workflow/rules/curriculum.smk"
+include: "workflow/rules/findings.smk"
 
 
 rule all:

@@ -82,7 +82,7 @@ presets:
       orderers: [random, infomax, diversity, qr, minimal_loss]
       splits: 10
 
-  # The three below test how far the paper preset's verdicts depend on what the paper leaves open.
+  # Those below test how far the paper preset's verdicts depend on what the paper leaves open.
   paper_variants:
     <<: *paper
     shards: results/paper/shards
@@ -120,3 +120,12 @@ presets:
     repeats: 5
     random_orders: 0
     orderers: [infomax, diversity, qr, minimal_loss]
+
+  paper_demo_cell: # Land Mine at the settings of the ELLA authors' demo
+    datasets: [land_mine]
+    hyperparameters: fixed
+    cell: {k: 2, ridge: e^-5, mu: e^-12, lam: e^-10}
+    splits: 20
+    repeats: 100
+    random_orders: 0
+    orderers: [random_control, infomax, diversity, diversity_pp, qr, minimal_loss, minimal_loss_pool, lookahead, oracle]

@@ -21,19 +21,19 @@ rule train:
     params:
         job=lambda w: course.job(w.lesson),
     shell:
-        "{JOB} train {output:q} {params.job:q} 2>&1 | tee {log:q}"
+        "step train {output:q} {params.job:q} 2>&1 | tee {log:q}"
 
 
 rule curriculum:
     input:
         lambda w: [file for lesson in course.lessons for file in course.shard_files(lesson)],
+        stamp=stamp(course.output / "report.html", course.key),
     output:
         [course.output / f"{frame}.parquet" for frame in CURRICULUM_FRAMES],
         [course.output / name for name in ("summary.csv", "provenance.json")],
         expand(course.output / "figures/{name}.{kind}", name=["gains", "agreement"], kind=["pdf", "png"]),
         expand(course.output / "tables/{name}.{kind}", name=["curricula", "intrinsic"], kind=["tex", "md"]),
         page=report(course.output / "report.html", caption=CAPTIONS / "page.rst", category="Curricula"),
-        stamp=course.stamp,
     log:
         LOGS / "curriculum.log",
     conda:
@@ -42,6 +42,6 @@ rule curriculum:
         mem_mb=growing(800),
         runtime=growing(10),
     params:
-        job=plan.job,
+        job=lambda w: plan.job,
     shell:
-        "{JOB} curriculum {output.stamp:q} {params.job:q} 2>&1 | tee {log:q}"
+        "step curriculum {input.stamp:q} {params.job:q} 2>&1 | tee {log:q}"

@@ -17,7 +17,7 @@ rule download:
     params:
         job=lambda w: WANTED[w.file].job,
     shell:
-        "{JOB} download {output:q} {params.job:q} 2>&1 | tee {log:q}"
+        "step download {output:q} {params.job:q} 2>&1 | tee {log:q}"
 
 
 rule prepare:
@@ -37,4 +37,4 @@ rule prepare:
     params:
         job=lambda w: UNPREPARED[w.dataset].job,
     shell:
-        "{JOB} prepare {output:q} {params.job:q} 2>&1 | tee {log:q}"
+        "step prepare {output:q} {params.job:q} 2>&1 | tee {log:q}"

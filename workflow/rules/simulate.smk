@@ -17,7 +17,7 @@ rule compile:
         mem_mb=growing(800),
         runtime=growing(10),
     shell:
-        "{JOB} compile {output:q} null 2>&1 | tee {log:q}"
+        "step compile {output:q} null 2>&1 | tee {log:q}"
 
 
 rule simulate:
@@ -38,7 +38,7 @@ rule simulate:
     params:
         job=lambda w: plan.find(w.series).job,
     shell:
-        "{JOB} simulate {output:q} {params.job:q} 2>&1 | tee {log:q}"
+        "step simulate {output:q} {params.job:q} 2>&1 | tee {log:q}"
 
 
 use rule simulate as sweep with:
@@ -57,11 +57,11 @@ rule choose:
         LOGS / "choose/{dataset}.log",
     wildcard_constraints:
         dataset=only(UNCHOSEN),
-    localrule: True
     priority: 2
+    localrule: True
     conda:
         ENV
     params:
-        job=plan.job,
+        job=lambda w: plan.job,
     shell:
-        "{JOB} choose {output:q} {params.job:q} 2>&1 | tee {log:q}"
+        "step choose {output:q} {params.job:q} 2>&1 | tee {log:q}"

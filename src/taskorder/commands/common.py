@@ -43,7 +43,10 @@ def read(source: str, reading: dict[str, Any]) -> TaskSet:
 
 
 def grid(tasks: TaskSet, k: int | None, **penalties: str | None) -> dict[str, Any]:
-    """The default grid, with each value that the user gave in the place of its axis."""
+    """The default grid, with each value that the user gave in the place of its axis.
+
+    k stays within half of a task's weights: a basis that spans them all learns nothing from any order.
+    """
     try:
         given = {name: number(text) for name, text in penalties.items() if text is not None}
     except ValueError:
@@ -53,7 +56,7 @@ def grid(tasks: TaskSet, k: int | None, **penalties: str | None) -> dict[str, An
     full, d = defaults()["grid"], len(tasks.features) + 1
     pairs = {(given.get("mu", pair["mu"]), given.get("lam", pair["lam"])) for pair in full["penalties"]}
     return {
-        "k": [k] if k else [each for each in full["k"] if each == 1 or each * d <= QUICK_BASIS],
+        "k": [k] if k else [each for each in full["k"] if each == 1 or each <= min(d / 2, QUICK_BASIS / d)],
         "ridge": [given["ridge"]] if "ridge" in given else full["ridge"],
         "penalties": [{"mu": mu, "lam": lam} for mu, lam in sorted(pairs)],
     }

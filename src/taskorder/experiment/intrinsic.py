@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from scipy.stats import kendalltau
 from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import cross_val_predict
 
 from taskorder.arrays import Floats
 from taskorder.curriculum.agreement import agreement, learned_at, match_units
@@ -36,7 +37,7 @@ def intrinsic_order(
         )
         yield "tau", scorer, 0, kendalltau(when, difficulty).statistic
 
-    easy = LogisticRegression(max_iter=1000).fit(X, y).predict(X) == y
+    easy = cross_val_predict(LogisticRegression(max_iter=1000), X, y, cv=3) == y  # on its own rows it can get all right
     if easy.any() and not easy.all():
         yield "shallow", "right", 0, when[easy].mean()
         yield "shallow", "wrong", 0, when[~easy].mean()

@@ -59,6 +59,6 @@ class CurriculumPlan:
         return Needs(600 + 50 * rows * (features + s["models"] * s["hidden"]) // 2**20, 10 + updates // 1_000)
 
     @property
-    def stamp(self) -> Path:
+    def key(self) -> str:
         code = code_hash("pipeline.curriculum_jobs"), content_hash(PACKAGE / "report/templates")
-        return self.output / f"stamps/curriculum-{digest(self.plan.job, list(self.lessons), code)}"
+        return digest(self.plan.job, list(self.lessons), code)

@@ -23,6 +23,10 @@ from taskorder.pipeline.series import Series
 from taskorder.pipeline.shards import Runs, read_series
 from taskorder.results import FRAMES, load_results
 
+SPANS_ALL = (
+    "With k = {k}, any basis spans all of a task's weights, so order can hardly matter, and these savings may "
+    "compare noise. To study order, give a smaller k."
+)
 _MAY_BE_EMPTY = {
     "spread": ["dataset", "split", "order", "performance", "deviation"],
     "grid": ["dataset", "orderer", "k", "ridge", "mu", "lam", "performance", "average"],
@@ -123,8 +127,12 @@ def _dataset_frames(plan: Plan, dataset: Dataset, provenance: dict[str, Any]) ->
         "tuned": dataset.name in plan.choices,
         "runs": {series.orderer: plan.runs_hash(series) for series in finals},
         "from_baseline": borrowed,
+        "caution": "",
     }
+    if cell.k > dataset.shape.features and not frames["summary"].note.iloc[0]:
+        provenance["datasets"][dataset.name]["caution"] = SPANS_ALL.format(k=cell.k)
     notices = [note for note in frames["summary"].note.unique() if note]
+    notices += filter(None, [provenance["datasets"][dataset.name]["caution"]])
     if dataset.name in plan.choices and (preferred := preferred_cell(plan, dataset.name)) != cell:
         notices.append(f"The sweep now prefers {preferred}. The chosen cell stands: raise tuning.attempt to move it.")
     if about["unscored"]:

@@ -84,14 +84,16 @@ def gather(stamp: Path, job: dict[str, Any]) -> None:
     from taskorder.pipeline.gather import gather
 
     plan = _plan(job)
-    _stamped(stamp, plan.stamp("gather"), lambda: gather(plan))
+    _unchanged(stamp.read_text() == plan.key("gather"))
+    gather(plan)
 
 
 def figures(stamp: Path, job: dict[str, Any]) -> None:
     from taskorder.report.benchmark import write_report
 
     plan = _plan(job)
-    _stamped(stamp, plan.stamp("figures"), lambda: write_report(plan.output, plan.figures))
+    _unchanged(stamp.read_text() == plan.key("figures"))
+    write_report(plan.output, plan.figures)
 
 
 def train(output: Path, lesson: dict[str, Any]) -> None:
@@ -107,7 +109,14 @@ def curriculum(stamp: Path, job: dict[str, Any]) -> None:
     from taskorder.pipeline.curriculum_plan import CurriculumPlan
 
     plan = CurriculumPlan(_plan(job))
-    _stamped(stamp, plan.stamp, lambda: gather(plan))
+    _unchanged(stamp.read_text() == plan.key)
+    gather(plan)
+
+
+def findings(output: Path, _: None) -> None:
+    from taskorder.report.findings import write_findings
+
+    write_findings(output.parent, output)
 
 
 STEPS: dict[str, Callable[[Path, Any], None]] = {
@@ -120,6 +129,7 @@ STEPS: dict[str, Callable[[Path, Any], None]] = {
     "figures": figures,
     "train": train,
     "curriculum": curriculum,
+    "findings": findings,
 }
 
 
@@ -147,11 +157,3 @@ def _unchanged(holds: bool) -> None:
         from taskorder.pipeline.plan import CHANGED
 
         raise TaskOrderError(CHANGED)
-
-
-def _stamped(stamp: Path, expected: Path, work: Callable[[], None]) -> None:
-    _unchanged(stamp.name == expected.name)
-    for old in stamp.parent.glob(f"{stamp.name.partition('-')[0]}-*"):
-        old.unlink()
-    work()
-    write_text(stamp, "")

@@ -54,12 +54,12 @@ class Plan:
         names = ["figure1", "curves", "picks"] + ["spread"] * (self.config["random_orders"] > 1)
         return names + ["grid"] * bool(self.choices and self.config["hyperparameters"] == "sweep")
 
-    def stamp(self, step: str) -> Path:
-        """A name that changes with all that the step "gather" or "figures" depends on."""
+    def key(self, step: str) -> str:
+        """A hash of all that the step "gather" or "figures" depends on."""
         parts = [self.job, list(self.series), self.baseline, code_hash("pipeline.gather")]
         if step == "figures":
             parts += [code_hash("report.benchmark"), content_hash(PACKAGE / "report/templates")]
-        return self.output / f"stamps/{step}-{digest(parts)}"
+        return digest(parts)
 
     def find(self, folder: str) -> Series:
         if folder not in self.series:

@@ -7,12 +7,15 @@ import sys
 from collections import Counter
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NoReturn
 
 from taskorder.curriculum import SCORERS, STAGED, WEIGHTINGS
 from taskorder.errors import TaskOrderError, unknown
-from taskorder.names import parse
-from taskorder.orderers.registry import load, locate
+from taskorder.files import write_text
+from taskorder.names import parse, slug
+from taskorder.orderers.registry import built_in, load, locate
 from taskorder.pipeline.config import PACKAGE, ROOT, Config, resolve
 from taskorder.pipeline.datasets import Dataset
 from taskorder.pipeline.plan import Plan
@@ -35,8 +38,7 @@ def start(overrides: Mapping[str, Any], in_job: bool) -> Plan:
             raise TaskOrderError(f"\n{PREFIX}".join(missing.values()))
         plan = Plan(config, missing)
     except (TaskOrderError, OSError) as error:
-        print(f"{PREFIX}{error}", file=sys.stderr, flush=True)
-        os._exit(1)  # Snakemake would print any exception with a traceback
+        _stop(error)
     if not in_job:  # `onsuccess` is silent when there was nothing to do
         atexit.register(_farewell, plan, list(missing.values()))
     return plan
@@ -47,7 +49,9 @@ def check(config: Config) -> None:
     if count > 1:
         raise TaskOrderError(f"The data set '{name}' is listed {count} times. Give each entry its own name.")
     for name in {*config["orderers"], *config["tuning"]["orderers"]}:
-        load(name, locate(name, config["custom_orderers"])).start()
+        source = locate(name, config["custom_orderers"])
+        if name not in built_in():  # those need no check, and loading one takes half a second
+            load(name, source).start()
         if parse(name)[0] == "targeted_infomax" and not config["targeted"]:
             raise TaskOrderError(f"Orderer '{name}' needs a target. Set 'targeted: true' in the config.")
     _check_curriculum(config["curriculum"])
@@ -74,8 +78,33 @@ def job_command(own_python: bool) -> str:
     return "MALLOC_TOP_PAD_=67108864 MALLOC_MMAP_THRESHOLD_=33554432 " + shlex.join(map(str, words))
 
 
+def stamp(output: Path, key: str, in_job: bool) -> Path:
+    """An input for the rule that makes `output`, whose name is fixed: it is new whenever `key` is.
+
+    Snakemake misses a change of params once .snakemake/ is lost. This file goes with it, and comes back new.
+    """
+    path = _stamp_path(output)
+    if not in_job and not (path.exists() and path.read_text() == key):
+        try:
+            write_text(path, key)
+        except TaskOrderError as error:
+            _stop(error)
+    return path
+
+
+def _stamp_path(output: Path) -> Path:
+    return Path(".snakemake/taskorder", slug(str(output)))
+
+
+def _stop(error: Exception) -> NoReturn:
+    print(f"{PREFIX}{error}", file=sys.stderr, flush=True)
+    os._exit(1)  # Snakemake would print any exception with a traceback
+
+
 def _farewell(plan: Plan, lines: list[str]) -> None:
-    if plan.stamp("figures").exists() and (plan.output / "provenance.json").exists():
-        lines = [*read_provenance(plan.output)["notices"], *lines, f"The report is {plan.output / 'report.html'}"]
+    page = plan.output / "report.html"
+    with suppress(OSError, TaskOrderError):  # no results yet
+        if page.stat().st_mtime >= _stamp_path(page).stat().st_mtime:
+            lines = [*read_provenance(plan.output)["notices"], *lines, f"The report is {page}"]
     for line in lines:
         print(PREFIX + line, file=sys.stderr)

@@ -20,12 +20,15 @@ def write_report(folder: Path, names: list[str]) -> None:
     for name, table in tables.items():
         table.save(folder / "tables" / name)
     titles, ran = provenance["titles"], provenance["datasets"]
+    findings = [(titles[name], sentences.finding(results, name)) for name in [*ran, *provenance["missing"]]]
+    said = " ".join(text for _, text in findings)
     write_page(
         folder / "report.html",
         "benchmark.html",
         provenance=provenance,
         counts=run_counts(results),
-        findings=[(titles[name], sentences.finding(results, name)) for name in [*ran, *provenance["missing"]]],
+        findings=findings,
+        notices=[notice for notice in provenance["notices"] if notice.rpartition(": ")[2] not in said],
         spreads=[(titles[name], sentences.spread(results, name)) for name in ran if "spread" in names],
         figures=drawn,
         tables=tables | {"picks": picks_table(results)},

@@ -8,7 +8,6 @@ import pandas as pd
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.patches import Rectangle
 from matplotlib.ticker import MaxNLocator
 
 from taskorder.ella.cell import power
@@ -44,12 +43,14 @@ def figure1(results: Results) -> Figure:
         for name, line, look in _lines(results, rows):
             ax.plot(line.level, line.saving, markevery=3, **look)
             if name != "oracle":
-                ax.fill_between(line.level, line.low, line.high, color=look["color"], alpha=0.12, linewidth=0)
+                ax.fill_between(line.level, line.low, line.high, color=look["color"], alpha=0.09, linewidth=0)
         ax.set_yscale("function", functions=(_squeeze, _unsqueeze))
         ax.set_yticks([-3000, -1000, -300, -100, -50, -20, 0, 25, 50, 75, 100])
         ax.set(ylim=(min(-25, 1.15 * rows.saving.min()), 100), xlabel=f"Level ({_metric(results, dataset)})")
-        ax.xaxis.set_major_locator(MaxNLocator(4))
+        narrow = np.ptp(rows.level) < 0.01 * rows.level.abs().max()  # its labels are long
+        ax.xaxis.set_major_locator(MaxNLocator(2 if narrow else 4))
         ax.ticklabel_format(axis="x", useOffset=False)
+        ax.set_axisbelow(True)
         ax.grid(axis="y", color="#eeeeee")
         if ax.get_subplotspec().is_first_col():  # type: ignore[union-attr]
             ax.set_ylabel("% less tasks required")
@@ -72,7 +73,7 @@ def curves(results: Results) -> Figure:
             marks = np.unique(np.geomspace(1, len(line), 6).astype(int)) - 1
             ax.plot(line.step, line.performance, markevery=marks.tolist(), **look)
             if name != "oracle":
-                ax.fill_between(line.step, line.low, line.high, color=look["color"], alpha=0.12, linewidth=0)
+                ax.fill_between(line.step, line.low, line.high, color=look["color"], alpha=0.09, linewidth=0)
         alone = results.summary[results.summary.dataset == dataset].single_task.iloc[0]
         ax.axhline(alone, color="#555555", linestyle=(0, (6, 3)), linewidth=0.8, gid="each task alone")
         ticks = [t for t in (1, 2, 5, 10, 20, 50, 100, 300, 1000, 10_000) if t <= rows.step.max()]
@@ -140,7 +141,7 @@ def grid(results: Results) -> Figure:
         for at in pairs.values():
             ax.axvline(at[0] - 0.5, color="black", linewidth=1)
         chosen = (cells == pd.Series(results.provenance["datasets"][dataset]["cell"])[cells.columns]).all(axis=1)
-        ax.add_patch(Rectangle((chosen.argmax() - 0.5, -0.5), 1, len(table), fill=False, linewidth=0.9))
+        ax.plot(chosen.argmax(), -0.025, "k^", ms=5, transform=ax.get_xaxis_transform(), clip_on=False)
     _colour_bar(figure, image, "Average % less tasks required (grey: no figure)", extend="min")
     return figure
 

@@ -29,12 +29,13 @@ def savings_table(results: Results, measure: str) -> Table:
         text = number(row[measure]) + "†" * ((dataset, orderer) in missed)
         text += f" (±{number(row[f'{measure}_sd'])})" if number(row[f"{measure}_sd"]) != "-" else ""
         best = rows.loc[dataset].loc[orderers, measure].max()
-        return Bold(text) if orderer != "oracle" and row[measure] == best else text
+        return Bold(text) if orderer != "oracle" and row[measure] == best and not ran[dataset]["caution"] else text
 
     groups = [[[orderer, *(cell(dataset, orderer) for dataset in titles)] for orderer in orderers]]
     if "oracle" in provenance["config"]["orderers"]:
         groups.append([["oracle (peeks)", *(cell(dataset, "oracle") for dataset in titles)]])
     notes = [f"{titles[name]}: {note}" for name, note in rows.note.groupby("dataset").first().items() if note]
+    notes += [f"{titles[name]}: {about['caution']}" for name, about in ran.items() if about["caution"]]
     if missed:
         notes.append("† Some level is never maintained. It counts as one step more than the curve has.")
     margins = provenance["margins"][measure]

@@ -18,6 +18,9 @@ def finding(results: Results, dataset: str) -> str:
     rows = results.summary[results.summary.dataset == dataset]
     if rows.note.iloc[0]:
         return rows.note.iloc[0]
+    if caution := results.provenance["datasets"][dataset]["caution"]:
+        random = rows[rows.orderer == "random"].iloc[0]
+        return f"Random's curve runs from {random.first_performance:.4g} to {random.last_performance:.4g}. {caution}"
     ranked = rows[~rows.orderer.isin(["random", "random_control", "oracle"])].sort_values("average", ascending=False)
     if ranked.empty:
         return "Only baselines were run."

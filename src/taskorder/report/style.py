@@ -83,7 +83,7 @@ def legend(figure: Figure) -> None:
     lines = {line.get_gid(): line for axes in figure.axes for line in axes.lines if line.get_gid()}
     if lines:
         labels = [shorten(str(label), 60) for label in lines]
-        columns = max(1, min(6, 110 // (max(map(len, labels)) + 6)))
+        columns = max(1, min(6, 120 // (max(map(len, labels)) + 6)))
         figure.legend(lines.values(), labels, loc="outside lower center", ncols=columns)
     for line in (line for axes in figure.axes for line in axes.lines):
         line.set_gid(None)

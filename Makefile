@@ -1,0 +1,47 @@
+PYTHON ?= python3
+CORES ?= all
+BIN := .venv/bin
+READY := .venv/ready
+SNAKEMAKE := $(BIN)/snakemake --cores $(CORES)
+
+.PHONY: run test lint bench wheel-test slurm-test findings lock
+
+run: $(READY)
+	$(SNAKEMAKE) $(ARGS)
+
+test: $(READY)
+	$(BIN)/pytest -n 2 --dist loadfile $(ARGS)
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	PATH="$(CURDIR)/$(BIN):$$PATH" snakefmt --check Snakefile workflow/rules
+	$(BIN)/snakemake --lint
+
+bench: $(READY)
+	$(BIN)/python -m benchmarks.speed
+
+wheel-test: $(READY)
+	scripts/wheel-test.sh
+
+slurm-test: $(READY)
+	scripts/slurm-test.sh
+
+# Hours: the paper's scale, then the tables and figures of docs/findings.md.
+findings: $(READY)
+	for preset in paper paper_variants paper_penalties paper_rounds paper_demo_cell; do $(SNAKEMAKE) --config preset=$$preset || exit; done
+	$(SNAKEMAKE) findings
+	$(BIN)/python scripts/publish.py
+
+# Needs uv.
+lock:
+	echo "# Every dependency, pinned. To update: make lock" > envs/requirements.txt
+	uv pip compile -q --universal --python-version 3.11 --all-extras --no-annotate --no-header pyproject.toml >> envs/requirements.txt
+
+$(READY): envs/requirements.txt pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Python 3.11 or later is needed: make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet -r envs/requirements.txt
+	$(BIN)/pip install --quiet --no-deps --editable .
+	touch $@

@@ -1,0 +1,12 @@
+# snakemake --profile profiles/generic
+# For any scheduler: put your own in the three commands. The submit command must print the job's id.
+executor: cluster-generic
+cluster-generic-submit-cmd: sbatch --parsable --output=/dev/null --mem={resources.mem_mb} --time={resources.runtime}
+cluster-generic-status-cmd: status.sh
+cluster-generic-cancel-cmd: scancel
+jobs: 200
+retries: 2
+latency-wait: 60
+default-resources:
+  mem_mb: 800
+  runtime: 10

@@ -1,0 +1,74 @@
+#!/usr/bin/env bash
+# Start a SLURM of one node on loopback, run a small benchmark through both shipped profiles, compare
+# the numbers with a local run, and stop it again. Needs root, and Debian's slurm-wlm and munge.
+set -euo pipefail
+root=$(cd "$(dirname "$0")/.." && pwd)
+conf=${SLURM_TEST_CONF:-/etc/slurm/slurm.conf} # the plugin drops SLURM_CONF, so only the default place works
+mark="# Written by taskorder's slurm-test.sh, and removed when it ends."
+
+if [ -e "$conf" ] && [ "$(head -n 1 "$conf")" != "$mark" ]; then
+  echo "$conf is another SLURM's configuration, and is left alone. Run this on a machine without one." >&2
+  exit 1
+fi
+work=$(mktemp -d)
+chmod 755 "$work"
+daemons=()
+stop() {
+  [ ${#daemons[@]} -eq 0 ] || { kill "${daemons[@]}" || true; wait; }
+  rm -rf "$conf" "$work"
+}
+trap stop EXIT
+cd "$work"
+
+mkdir -p state spool "$(dirname "$conf")"
+cat >"$conf" <<CONF
+$mark
+ClusterName=test
+SlurmctldHost=$(hostname -s)(127.0.0.1)
+CommunicationParameters=NoInAddrAny,NoCtldInAddrAny
+SlurmUser=root
+AuthInfo=socket=$work/munge.socket
+StateSaveLocation=$work/state
+SlurmdSpoolDir=$work/spool
+SlurmctldPidFile=$work/slurmctld.pid
+SlurmdPidFile=$work/slurmd.pid
+ProctrackType=proctrack/linuxproc
+TaskPlugin=task/none
+JobAcctGatherType=jobacct_gather/none
+SelectType=select/cons_tres
+MinJobAge=43200
+SlurmdParameters=config_overrides
+NodeName=$(hostname -s) NodeAddr=127.0.0.1 CPUs=2 RealMemory=4000
+PartitionName=main Nodes=ALL Default=YES State=UP
+CONF
+(umask 077 && head -c 128 /dev/urandom >munge.key)
+munged --foreground --force --key-file="$work/munge.key" --socket="$work/munge.socket" \
+  --pid-file="$work/munged.pid" --seed-file="$work/munge.seed" >munged.log 2>&1 &
+daemons+=($!)
+for _ in $(seq 50); do [ -S munge.socket ] && break || sleep 0.2; done
+slurmctld -D >slurmctld.log 2>&1 &
+daemons+=($!)
+slurmd -D >slurmd.log 2>&1 &
+daemons+=($!)
+for _ in $(seq 60); do [ "$(sinfo -h -o %t 2>/dev/null)" = idle ] && break || sleep 0.5; done
+[ "$(sinfo -h -o %t)" = idle ] || { tail ./*.log; exit 1; }
+
+PATH="$root/.venv/bin:$PATH"
+run() {
+  mkdir "$1"
+  cat >"$1/config.yaml" <<CONFIG
+{datasets: [synthetic], orderers: [lookahead], splits: 2, repeats: 2, random_orders: 0,
+ grid: {k: [2, 3], ridge: [1], penalties: [{mu: 0.01, lam: 0.01}]}}
+CONFIG
+  (cd "$1" && timeout 900 taskorder run "${@:2}" >run.log 2>&1) || { tail -n 40 "$1/run.log"; exit 1; }
+}
+run local --cores 2
+run slurm --profile slurm --slurm-status-command squeue --slurm-init-seconds-before-status-checks 2 \
+  --seconds-between-status-checks 2
+run generic --profile generic --seconds-between-status-checks 2
+for profile in slurm generic; do
+  cmp local/results/quick/summary.csv $profile/results/quick/summary.csv
+done
+finished=$(squeue -h -t COMPLETED | wc -l)
+[ "$finished" -ge 14 ]
+echo "$finished jobs went through SLURM, and both profiles gave the numbers of the local run."

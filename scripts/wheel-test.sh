@@ -1,0 +1,24 @@
+#!/usr/bin/env bash
+# Install the package in a new environment outside the checkout, and run each command there.
+# With no argument it builds the wheel. An argument is installed instead, such as git+file://$PWD.
+set -euo pipefail
+root=$(cd "$(dirname "$0")/.." && pwd)
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+cd "$work"
+
+[ $# -gt 0 ] || { "$root/.venv/bin/python" -m build --outdir dist "$root" >build.log && set -- dist/*.whl; }
+"$root/.venv/bin/python" -m venv env
+env/bin/pip install --quiet --no-compile --constraint "$root/envs/requirements.txt" "$1"
+PATH="$work/env/bin:$PATH"
+data=("$root/examples/shops.csv" --task shop --target sales --k 2 --ridge 1)
+
+taskorder --version
+taskorder order "${data[@]}" >order.csv
+[ "$(wc -l <order.csv)" -eq 25 ]
+taskorder compare "${data[@]}" --orderers qr --splits 2 --repeats 2 --out compared
+grep -q '^shops.csv,qr,' compared/summary.csv
+echo '{datasets: [synthetic], orderers: [lookahead], splits: 2, repeats: 2, hyperparameters: fixed}' >config.yaml
+taskorder run --quiet all
+grep -q 'lookahead' results/quick/report.html
+echo "The installed package works."

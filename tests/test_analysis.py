@@ -1,0 +1,110 @@
+"""The metric on curves worked out by hand, its intervals, and the other pure functions."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from taskorder.analysis import claims, orders
+from taskorder.analysis.choice import best_cell
+from taskorder.analysis.intervals import interval, mean_interval
+from taskorder.analysis.savings import FRACTIONS, savings, steps_to_maintain
+from taskorder.analysis.summary import NO_RISE, estimate, margin, summarise
+from taskorder.ella.cell import Cell
+from taskorder.pipeline.blocks import cover
+
+LINE = np.linspace(0, 1, 21)  # it reaches the level f at step 1 + 20 f
+
+
+def frame(**curves):
+    rows = [(name, s, i + 1, v) for name, array in curves.items() for (s, i), v in np.ndenumerate(array)]
+    columns = ["orderer", "split", "step", "performance"]
+    return pd.DataFrame(rows, columns=columns).assign(single_task=0.0, zero_codes=0.0, backward_transfer=np.nan)
+
+
+def test_a_curve_twice_as_steep():
+    saved = savings(LINE, np.minimum(2 * LINE, 1))
+    np.testing.assert_allclose(saved.level, FRACTIONS)
+    np.testing.assert_allclose(saved.saving, 100 * 10 * FRACTIONS / (1 + 20 * FRACTIONS))
+    np.testing.assert_allclose(saved.share, 100 * 10 * FRACTIONS / 21)
+    assert saved.saving[-1] == pytest.approx(47.5)
+
+
+def test_a_level_must_be_maintained_and_one_never_reached_is_marked():
+    assert steps_to_maintain(np.array([9.0, 9, 0, 4, 8]), np.array([2.0, 6])).tolist() == [3.5, 4.5]
+    saved = savings(LINE, np.minimum(LINE, 0.52))
+    assert saved.missed.tolist() == [False] * 10 + [True] * 9
+    assert saved.saving[-1] == pytest.approx(100 * (20 - 22) / 20)
+
+
+def test_levels_start_at_randoms_maintained_performance():
+    assert savings(np.array([5.0, 1, 3]), np.zeros(3)).level[[0, -1]] == pytest.approx([1.1, 2.9])
+
+
+def test_if_random_does_not_rise_there_is_no_figure():
+    summary = summarise(frame(random=[-LINE] * 10, other=[LINE] * 10))["summary"]
+    assert summary.average.isna().all()
+    assert list(summary.note) == [NO_RISE] * 2
+
+
+def test_a_split_where_random_does_not_rise_is_counted_and_few_splits_give_no_verdict():
+    for splits, verdict in ((10, "better"), (9, "no verdict")):
+        curves = frame(random=[LINE] * (splits - 1) + [0 * LINE], other=[np.sqrt(LINE)] * splits)
+        row = summarise(curves)["summary"].iloc[1]
+        assert (row.splits_left_out, row.verdict) == (1, verdict)
+
+
+def test_intervals_cover_0_as_often_as_they_should():
+    rng, covered = np.random.default_rng(0), []
+    for _ in range(400):
+        shared = 1 - np.exp(-np.arange(15) / 4) + rng.normal(0, 0.1, (10, 1))
+        random, other = shared + rng.normal(0, 0.03, (2, 10, 15)) + rng.normal(0, 0.03, (2, 10, 1))
+        low, high = interval(estimate(random, other, 1000).samples.saving.mean(axis=1), 10)
+        _, below, above = mean_interval((other - random).mean(axis=1))
+        covered.append([low <= 0 <= high, below <= 0 <= above])
+    assert np.mean(covered, axis=0) == pytest.approx([0.95, 0.95], abs=0.03)
+
+
+def test_the_published_tables_give_the_published_margins():
+    for table, all_four, three in (("average", 41.3, 26.5), ("final", 208.3, 148.7)):
+        margins = [margin(values) for values in claims.PUBLISHED[table].values()]
+        assert (np.mean(margins), np.mean(margins[1:])) == pytest.approx((all_four, three), abs=0.06)
+    assert np.isnan(margin({"qr": 5, "minimal_loss": 1, "infomax": -1, "diversity": 0}))
+
+
+def test_claims_are_supported_contradicted_or_undecided():
+    noise = np.random.default_rng(0).normal(0, 0.01, (4, 20, 21))
+    curves = frame(
+        random=LINE + noise[0],
+        infomax=LINE + noise[1],
+        diversity=LINE**0.8 + noise[2],
+        qr=LINE**0.3 + noise[3],
+        minimal_loss=LINE**2 + noise[0],
+    )
+    samples = claims.sampled(curves.assign(dataset="london_schools"), [*claims.NEW, *claims.OLD], 5000)
+    verdicts = [test.verdict[0] for test in claims.tests(samples["average"], 20)]
+    assert "".join(verdicts) == "scus" + "sscc" + "s" + "s"
+
+
+def test_the_best_cell_is_averaged_over_orderers_and_ties_go_to_the_smaller_k():
+    small, large, lucky = Cell(1, 1, 1, 1), Cell(2, 1, 1, 1), Cell(3, 1, 1, 1)
+    means = [(large, 2), (large, 2), (small, 1), (small, 3), (lucky, 3.5), (lucky, 0)]
+    assert best_cell((cell, np.array([mean])) for cell, mean in means) == small
+
+
+def test_picks_and_spread():
+    picks = orders.picks(np.array([[2, 0, 1], [2, 1, 0]]), ["a", "b", "c", "d"])
+    assert picks.to_numpy().tolist() == [["a", 0.75, 0, 2], ["b", 0.75, 0, 2], ["c", 0, 2, 2]]
+    assert list(orders.spread(np.array([[[0.0, 2], [2, 4]], [[9, 9], [9, 9]]])).deviation) == [-1, 1, 0, 0]
+
+
+@given(st.lists(st.tuples(st.integers(1, 6), st.integers(1, 9), st.integers(1, 30)), min_size=1, max_size=5))
+def test_blocks_cover_every_run_and_repeat_none(history):
+    done, made = set(), []
+    for splits, repeats, size in history:
+        blocks = cover(splits, repeats, done, size)
+        made += [(s, r) for block in set(blocks) - done for s in block.splits for r in block.repeats]
+        done |= set(blocks)
+        assert {(s, r) for b in blocks for s in b.splits for r in b.repeats} >= set(np.ndindex(splits, repeats))
+    assert len(made) == len(set(made))

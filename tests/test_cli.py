@@ -1,0 +1,105 @@
+"""The command line, as a user runs it."""
+
+import io
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+
+import pandas as pd
+import pytest
+
+import taskorder as to
+from taskorder.report.tables import Bold, Table
+from tests.support import ROOT
+
+SHOPS = [str(ROOT / "examples/shops.csv"), "--task=shop", "--target=sales"]
+CELL = ["--k=2", "--ridge=1", "--mu=e^-5", "--lam=0.01"]
+AWKWARD = [
+    "a_b 5% & #1",
+    "$x^2$ {y} \\z",
+    "<script>alert(1)</script>",
+    "=1+1",
+    "Zoë Łódź 日本",
+    "[a] *b* |c| ~\"d\" 'e'",
+]
+
+
+def taskorder(*arguments, cwd=None, ok=True):
+    done = subprocess.run([sys.executable, "-m", "taskorder", *arguments], cwd=cwd, capture_output=True, text=True)
+    assert (done.returncode == 0) == ok, done.stderr
+    assert "Traceback" not in done.stderr
+    return done
+
+
+def test_the_readmes_commands(tmp_path):
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    order, compare = re.findall(r"^taskorder (\w+ examples/.*)", (ROOT / "README.md").read_text(), re.M)
+    done = taskorder(*shlex.split(order), cwd=tmp_path)
+    table = pd.read_csv(io.StringIO(done.stdout))
+    assert list(table.columns) == ["rank", "task", "score"]
+    assert (list(table["rank"]), table.task.nunique()) == (list(range(1, 25)), 24)
+    assert "Regression on 'sales'" in done.stderr
+    assert "Chose k = " in done.stderr
+
+    done = taskorder(*shlex.split(compare), "--orderers=lookahead", "--k=3", "--mu=e^-5", "--lam=e^-5", cwd=tmp_path)
+    assert re.search(r"lookahead +\d+\.\d \[.*\] +better", done.stdout)
+    assert (tmp_path / done.stdout.split("Report: ")[1].strip()).is_file()
+
+
+def test_awkward_names_stay_text_and_the_targets_scale_changes_nothing(tmp_path):
+    frame = pd.read_csv(SHOPS[0])
+    frame["shop"] = frame.shop.replace({f"shop {i + 1:02}": name for i, name in enumerate(AWKWARD)})
+    (tmp_path / "mine.py").write_text(
+        "def scores(view): return [view.tasks[t].name[0] != 's' for t in view.candidates]"
+    )
+    summaries, file = [], "=a_b % & #$ {x} \\ é <script>;touch hacked.csv"
+    for factor in (1000, 0.001):
+        frame.assign(sales=frame.sales * factor).to_csv(tmp_path / file, index=False)
+        out = tmp_path / f"out {{{factor}}} $x & 'y'"
+        options = ["--orderers=mine.py", "--splits=2", "--repeats=3", *CELL, f"--out={out}"]
+        taskorder("compare", file, *SHOPS[1:], *options, cwd=tmp_path)
+        summaries.append(to.load_results(out).summary)
+    assert list(summaries[0].average) == pytest.approx(list(summaries[1].average))
+    assert list(summaries[0].last_performance) == pytest.approx(list(1e6 * summaries[1].last_performance))
+    assert (summaries[0].dataset[0], pd.read_csv(out / "summary.csv").dataset[0]) == (file, "'" + file)
+    assert "<script" not in (out / "report.html").read_text()
+    assert not list(tmp_path.glob("**/hacked.csv"))
+
+    order = pd.read_csv(
+        io.StringIO(taskorder("order", file, *SHOPS[1:], "--orderer=mine.py", *CELL, cwd=tmp_path).stdout)
+    )
+    assert set(order.task[:6]) == {name.replace("=", "'=") for name in AWKWARD}
+
+    if not shutil.which("pdflatex"):
+        pytest.skip("pdflatex is not installed, so the tables were not compiled")
+    Table(" ".join(AWKWARD), AWKWARD[:2], [[[n, Bold(n)] for n in AWKWARD]], AWKWARD).save(out / "tables/names")
+    tables = "".join(rf"\input{{tables/{name}}}" for name in ("table1", "table2", "names"))
+    for packages in ("booktabs", "booktabs,graphicx"):
+        (out / "main.tex").write_text(
+            rf"\documentclass{{article}}\usepackage{{{packages}}}\begin{{document}}{tables}\end{{document}}"
+        )
+        done = subprocess.run(["pdflatex", "-interaction=nonstopmode", "main"], cwd=out, capture_output=True)
+        assert done.returncode == 0, done.stdout
+
+
+def test_list_and_version():
+    assert re.search(r"lookahead +The least.*london_schools +139", taskorder("list").stdout, re.S)
+    assert taskorder("--version").stdout == f"taskorder {to.__version__}\n"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["order", "absent.csv"], "is not there"),
+        (["order", SHOPS[0]], "Name the task and the target column"),
+        (["order", *SHOPS, "--k=9999"], "Lower k"),
+        (["order", *SHOPS, *CELL, "--orderer=given[order=shop 1]"], "Unknown task in the given order, 'shop 1'"),
+        (["compare", SHOPS[0], "--task=day", "--target=sales", "--exclude=shop", "--out=out"], "Too few tasks"),
+    ],
+)
+def test_bad_input_gives_a_message_and_nothing_else(tmp_path, arguments, message):
+    done = taskorder(*arguments, cwd=tmp_path, ok=False)
+    assert message in done.stderr
+    assert (done.stdout, list(tmp_path.iterdir())) == ("", [])

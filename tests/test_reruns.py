@@ -1,0 +1,127 @@
+"""What runs after each kind of change, on the real workflow. Where no number is needed, a dry run tells."""
+
+import os
+import re
+import shutil
+
+import pytest
+
+from tests.support import ROOT
+from tests.workflow import NUMBERS, SHOPS, Project
+
+DIVERSITY = "src/taskorder/orderers/diversity.py"
+GRID = {"k": [2, 3], "ridge": [1], "penalties": [{"mu": 0.01, "lam": 0.01}]}
+
+
+@pytest.fixture(scope="module")
+def finished(tmp_path_factory):
+    """Its own orderer is the example in the docs, as it stands there."""
+    config = {"hyperparameters": "tune", "grid": GRID, "tuning": {"orderers": ["diversity"], "splits": 1}}
+    config |= {"orderers": ["diversity", "hardest"], "custom_orderers": {"hardest": "hardest.py"}}
+    project = Project(tmp_path_factory.mktemp("finished"), config=config)
+    example = re.search(r"```python\n(# hardest.py.*?)```", (ROOT / "docs/orderers.md").read_text(), re.S)[1]
+    assert len(example.splitlines()) <= 12
+    (project.folder / "hardest.py").write_text(example)
+    project.run()
+    return project
+
+
+@pytest.fixture
+def project(finished, tmp_path):
+    return Project(tmp_path, finished)
+
+
+def test_nothing_changed_or_touched_or_commented(project):
+    assert list(project.results.summary.orderer) == ["random", "diversity", "hardest"]
+    for file in (*project.folder.glob("src/**/*.py"), *project.folder.glob("*.*")):
+        os.utime(file)
+    project.edit(DIVERSITY, "def scores", "# a comment\ndef scores")
+    project.edit("src/taskorder/ella/learner.py", "The learner's state", "State")
+    assert project.run().rules == set()
+
+
+def test_orderers_in_another_order_or_removed(project):
+    assert project.run("-n", orderers=["hardest", "diversity"]).rules == {"gather", "figures"}
+    assert project.run(NUMBERS, orderers=["hardest"]).rules == {"gather"}
+    assert "diversity" not in project.numbers
+
+
+def test_a_tuning_orderer_edited_leaves_the_cell_and_the_others(project):
+    before = project.results.summary.set_index("orderer")
+    project.edit(DIVERSITY, "return view", "return -view")
+    outcome = project.run(NUMBERS)
+    assert outcome.simulated == {("shops", "diversity", "tuning"), ("shops", "diversity", "final")}
+    assert outcome.rules == {"sweep", "simulate", "gather"}
+    after = project.results.summary.set_index("orderer")
+    assert after.average["diversity"] != before.average["diversity"]
+    assert after.drop("diversity").equals(before.drop("diversity"))
+
+
+def test_a_chosen_cell_stands_until_the_user_asks(project):
+    (choice,) = project.folder.glob("results/quick/shards/chosen/*.json")
+    k = project.results.summary.k[0]
+    choice.write_text(choice.read_text().replace(f'"k": {k}', f'"k": {5 - k}'))  # as if an older sweep chose it
+    for shard in project.shards("shops/*/final-*"):
+        shard.unlink()
+    project.run(NUMBERS, orderers=["random"])
+    assert project.results.summary.k[0] == 5 - k
+    assert f"now prefers k = {k}" in project.results.provenance["notices"][0]
+    assert project.run("-n", NUMBERS, tuning={"attempt": 2}).rules == {"choose", "simulate", "gather"}
+
+
+def test_a_users_orderer_edited_even_in_a_file_that_it_imports_and_without_metadata(project):
+    before = project.numbers
+    shutil.rmtree(project.folder / ".snakemake")
+    (project.folder / "sign.py").write_text("SIGN = -1\n")
+    project.edit("hardest.py", "    return ", "    from sign import SIGN\n\n    return SIGN * ")
+    assert project.run(NUMBERS).simulated == {("shops", "hardest", "final")}
+    assert project.numbers != before
+    project.edit("sign.py", "-1", "1")
+    assert project.run("-n").simulated == {("shops", "hardest", "final")}
+
+
+def test_an_orderer_added(project):
+    outcome = project.run("-n", NUMBERS, orderers=["diversity", "hardest", "qr"])
+    assert (outcome.simulated, outcome.rules) == ({("shops", "qr", "final")}, {"simulate", "gather"})
+
+
+def test_a_data_set_added_changed_and_removed(project):
+    shutil.copy(project.folder / "shops.csv", project.folder / "more.csv")
+    more = SHOPS | {"name": "more", "path": "more.csv", "cell": {"k": 2}}
+    added = project.run(NUMBERS, datasets=[SHOPS, more], orderers=["random"])
+    project.edit("more.csv", "weekend", "Saturday")
+    assert added.simulated == project.run("-n").simulated == {("more", "random", "final")}
+    assert project.run("-n", NUMBERS, datasets=[SHOPS]).rules == {"gather"}
+
+
+def test_a_split_added_and_removed(project):
+    outcome = project.run("-n", splits=3, orderers=["random"])
+    assert re.findall(r"wildcards: .*block=(\S+)", outcome.text) == ["splits2-2_repeats0-1"]
+    assert project.run(NUMBERS, splits=1).rules == {"gather"}
+    assert list(project.results.summary.splits) == [1]
+
+
+def test_a_kernel_edited_runs_every_simulation_on_fresh_code(project):
+    project.edit("src/taskorder/ella/scoring.py", "return halves / 2", "return halves / 4")  # inside a called kernel
+    outcome = project.run("-n")
+    assert len(outcome.simulated) == 4
+    assert {"compile", "choose"} < outcome.rules
+    weekend = SHOPS | {"target": "day", "cell": {"k": 2}}
+    project.run(NUMBERS, datasets=[weekend], orderers=["random"])
+    assert 0.25 < project.results.summary.single_task[0] < 0.5  # an AUC well above 0.5, halved
+
+
+def test_metric_or_figure_code_runs_no_simulation(project):
+    project.edit("src/taskorder/report/style.py", "WIDTH = 7.2", "WIDTH = 7.0")
+    assert project.run("-n").rules == {"figures"}
+    project.edit("src/taskorder/analysis/savings.py", "100 * (usual", "50 * (usual")
+    assert project.run("-n").rules == {"gather", "figures"}
+
+
+def test_a_baseline_spares_its_orderers_and_gives_the_same_figures(project):
+    shutil.copytree(project.folder / "results/quick", project.folder / "kept", ignore=shutil.ignore_patterns("shards"))
+    before = project.numbers
+    shutil.rmtree(project.folder / "results")
+    project.edit("hardest.py", "    return ", "    return 1 * ")
+    assert project.run(NUMBERS, baseline="kept").simulated == {("shops", "hardest", "final")}
+    assert project.numbers == before

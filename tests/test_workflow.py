@@ -1,0 +1,126 @@
+"""The whole workflow, small."""
+
+import re
+
+import pandas as pd
+import pytest
+
+import taskorder as to
+from taskorder.pipeline.config import resolve
+from taskorder.pipeline.plan import Plan
+from taskorder.pipeline.session import check
+from taskorder.results import FRAMES
+from tests.support import ROOT, raw_file
+from tests.workflow import NUMBERS, TINY, Project
+
+REAL = ["land_mine", "london_schools", "computer_survey"]
+
+
+def test_offline_with_no_files_the_built_in_sets_give_a_full_report(tmp_path):
+    grid = {"k": [2, 3], "ridge": [1], "penalties": [{"mu": 0.01, "lam": 0.01}]}
+    config = {"datasets": ["land_mine", "synthetic"], "orderers": ["lookahead", "oracle"], "splits": 10, "repeats": 1}
+    config |= {"hyperparameters": "sweep", "grid": grid, "tuning": {"splits": 1}, "random_orders": 3}
+    project, bare = Project(tmp_path, config=config | {"backward_transfer": True}), {"TASKORDER_DATA": ""}
+    assert "Put landminedata.mat in resources/raw/" in project.run(env=bare).text
+
+    page = (tmp_path / "results/quick/report.html").read_text()
+    assert re.search(r"Synthetic.</b> lookahead does best: on average it needs \d+% fewer tasks", page)
+    assert page.count("data:image/svg+xml") == 5
+    assert "Backward transfer" in page
+    assert "not available" in page
+    assert not re.search(r"\bnan\b|https?://", re.sub(r'src="data:[^"]*"', "", page), re.I)
+    assert "**" not in (tmp_path / "results/quick/tables/table1.md").read_text().partition("oracle")[2]
+    assert len(project.results.grid) == 6
+
+    again = project.run(env=bare)
+    assert (again.rules, "Land Mine is not available" in again.text) == (set(), True)
+    assert "Land Mine is not available" in project.run(env=bare, ok=False, require_all_datasets=True).text
+
+
+def test_cores_and_block_size_change_no_number(tmp_path):
+    project = Project(tmp_path, config={"orderers": ["diversity_pp"], "repeats": 1})
+    project.run(NUMBERS, "--cores=1")
+    project.run("small/summary.csv", output="small", job_seconds=1e-6)
+    assert len(list(tmp_path.glob("small/shards/shops/random/*/*.parquet"))) == 2
+    small = to.load_results(tmp_path / "small")
+    for frame in set(FRAMES) - {"timing"}:
+        assert getattr(small, frame).equals(getattr(project.results, frame))
+
+
+@pytest.fixture(scope="module")
+def real_project(tmp_path_factory):
+    list(map(raw_file, REAL))
+    return Project(tmp_path_factory.mktemp("real"))
+
+
+@pytest.mark.parametrize(
+    ("scenario", "orderer", "steps"),
+    [({"rounds": 2}, "qr", 30), ({"batch": 4}, "infomax", 15), ({"targeted": True}, "targeted_infomax", 15)],
+)
+def test_each_scenario_on_the_real_data_sets(real_project, scenario, orderer, steps):
+    project = real_project
+    project.config = TINY | scenario | {"datasets": REAL, "orderers": [orderer], "repeats": 1}
+    project.run(NUMBERS, cell={"k": 2, "mu": "e^-12", "lam": "e^-10"})
+    curves = project.results.curves
+    assert list(curves.dataset.unique()) == REAL
+    assert curves[curves.dataset == "land_mine"].step.max() == steps
+    assert curves.performance.notna().all()
+
+
+def test_with_the_papers_mu_on_land_mine_the_user_is_told_that_every_code_is_zero(real_project):
+    project = real_project
+    project.config = TINY | {"datasets": ["land_mine"], "cell": {"k": 2, "ridge": "e^-5", "mu": 1}}
+    assert "Land Mine: Every code is zero" in project.run().text
+    table = (project.folder / "results/quick/tables/table1.md").read_text()
+    assert "Every code is zero" in table
+    assert "0.0" not in table
+
+
+def test_curricula_over_examples(tmp_path):
+    settings = {"scorers": ["self_paced[weighting=linear]"], "pacings": ["one_pass"], "noise": [0.2], "updates": 20}
+    project = Project(tmp_path, config={"curriculum": settings | {"models": 2, "epochs": 2}})
+    assert project.run("curriculum").rules == {"train", "curriculum"}
+    results = to.load_results(tmp_path / "results/quick/curriculum")
+    assert len(results.runs) == 2 * 4  # two seeds of the curriculum and its three controls
+    assert set(results.intrinsic.measure) == {"agreement", "tau", "shallow", "units"}
+    assert "Land Mine.</b> Not available" in (tmp_path / "results/quick/curriculum/report.html").read_text()
+
+
+def test_format_1_opens_whole():
+    folder = ROOT / "tests/format1"
+    results = to.load_results(folder / "results")
+    assert all(len(getattr(results, frame)) for frame in FRAMES)
+    stored = pd.read_csv(folder / "results/summary.csv").drop(columns="note")
+    pd.testing.assert_frame_equal(results.summary[stored.columns], stored, check_dtype=False)
+    assert {"config", "seed", "versions", "code", "datasets"} < results.provenance.keys()
+    tasks = to.read_tasks(folder / "prepared.parquet")
+    assert (len(tasks), tasks.features[0], tasks.loss) == (24, "price", "squared")
+    assert [y for task in tasks for y in task.y] == list(pd.read_csv(ROOT / "examples/shops.csv").sales)
+
+
+@pytest.mark.parametrize(
+    ("config", "message"),
+    [
+        ({"split": 3}, "Unknown config key 'split'. Valid: .*splits"),
+        ({"tuning": {"repeat": 3}}, "'tuning.repeat'. Valid: orderers, splits, repeats"),
+        ({"splits": "many"}, "'splits': 'many' is not of type 'integer'"),
+        ({"preset": "fast"}, "Valid: quick, paper"),
+        ({"orderers": ["infomx"]}, "Unknown orderer 'infomx'. Valid: .*infomax"),
+        ({"orderers": ["targeted_infomax"]}, "needs a target"),
+        ({"datasets": ["landmine"]}, "Valid: .*land_mine"),
+        ({"datasets": [{"name": "land_mine", "path": "mine.csv"}]}, "Give yours another"),
+        ({"datasets": ["synthetic", "synthetic"]}, "listed 2 times"),
+        ({"curriculum": {"pacings": ["rot"]}}, "Unknown pacing 'rot'. Valid: .*root"),
+        ({"baseline": "nowhere"}, "not a finished result folder"),
+    ],
+)
+def test_a_bad_config_names_what_is_valid(config, message):
+    with pytest.raises(to.TaskOrderError, match=message):
+        check(resolved := resolve(config))
+        Plan(resolved)
+
+
+def test_values_from_the_command_line_take_their_types():
+    config = resolve({"preset": "paper", "tuning": {"splits": "2"}, "orderers": "qr[b=1, a=2],qr", "batch": "null"})
+    assert (config["tuning"]["splits"], config["repeats"], config["batch"]) == (2, 1000, None)
+    assert config["orderers"] == ["random", "qr[a=2,b=1]", "qr"]

@@ -1,0 +1,80 @@
+"""A copy of the checkout in which a test may run the real workflow, and edit any file."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+import taskorder as to
+from taskorder.pipeline.config import merge
+from tests.support import ROOT
+
+SHOPS = {"name": "shops", "path": "shops.csv", "task": "shop", "target": "sales"}
+TINY = {
+    "datasets": [SHOPS],
+    "orderers": ["random", "diversity"],
+    "splits": 2,
+    "repeats": 2,
+    "random_orders": 0,
+    "hyperparameters": "fixed",
+}
+NUMBERS = "results/quick/summary.csv"  # as a target, it saves drawing the figures
+
+
+@dataclass
+class Outcome:
+    code: int
+    text: str
+
+    @property
+    def rules(self):
+        return set(re.findall(r"^(?:local)?rule (\w+):", self.text, re.M)) - {"all"}
+
+    @property
+    def simulated(self):
+        """(data set, orderer, purpose) of each simulation job."""
+        return set(re.findall(r"wildcards: series=([^/]+)/([^/]+)/([a-z]+)-", self.text))
+
+
+class Project:
+    def __init__(self, folder, source=None, config=None):
+        self.folder, self.config = Path(folder), merge(source.config if source else TINY, config or {})
+        if source:
+            shutil.copytree(source.folder, self.folder, dirs_exist_ok=True)
+            return
+        to.check_orderer("minimal_loss_pool")  # so that the copy starts with compiled kernels
+        for name in ("src", "workflow", "profiles", "envs"):
+            shutil.copytree(ROOT / name, self.folder / name)
+        for name in ("Snakefile", "config.yaml", "examples/shops.csv"):
+            shutil.copy2(ROOT / name, self.folder)
+
+    def run(self, *arguments, ok=True, env=None, **config):
+        """`config` holds for this run and the later ones."""
+        self.config = merge(self.config, config)
+        (self.folder / "test.json").write_text(json.dumps(self.config))
+        command = [sys.executable, "-m", "snakemake", "--configfile=test.json", "--cores=2", *arguments]
+        options = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True, "start_new_session": True}
+        done = subprocess.run(command, cwd=self.folder, env=os.environ | (env or {}), timeout=280, **options)
+        assert (done.returncode == 0) == ok, done.stdout[-3000:]
+        assert "Traceback" not in done.stdout, done.stdout
+        return Outcome(done.returncode, done.stdout)
+
+    def edit(self, name, old, new):
+        text = (self.folder / name).read_text()
+        assert old in text
+        (self.folder / name).write_text(text.replace(old, new))
+
+    def shards(self, pattern):
+        return sorted((self.folder / "results/quick/shards").glob(f"{pattern}/*.parquet"))
+
+    @property
+    def results(self):
+        return to.load_results(self.folder / "results/quick")
+
+    @property
+    def numbers(self):
+        return (self.folder / NUMBERS).read_text()
