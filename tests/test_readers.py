@@ -45,6 +45,7 @@ def read(tmp_path):
         CLEAN.replace(",", "\t").encode("utf-16"),
         CLEAN.encode("utf-8-sig"),
         CLEAN.encode("cp1252"),
+        CLEAN.replace("0.125,red", "0.125,\uff52ed.").replace("007,-3", "007\0,-3"),
         "Sales, by shop\n\n" + CLEAN.replace("\n", "\n,,,\n\n") + "Source: the tills\n",
         CLEAN.replace(",", " , ").replace("Shop", "SHOP").replace("\n", ",\r"),
         CLEAN.replace("1234.25", '"1,234.25"').replace("-3", "\u22123").replace("0.125,red", "0.125,RED"),

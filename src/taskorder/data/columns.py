@@ -1,5 +1,7 @@
 """What each column of a table is: numbers or categories."""
 
+import re
+import unicodedata
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
@@ -37,13 +39,18 @@ def gaps(column: Column) -> Bools:
 
 
 def as_categories(column: pd.Series, fold_case: bool) -> Categories:
-    """Spaces around a name never count. With `fold_case`, its first spelling stands for all."""
+    """Spaces around a name never count. With `fold_case`, the first of its spellings stands for all."""
     codes, found = pd.factorize(column)
     texts = [tidy(str(int(v)) if isinstance(v, float) and v.is_integer() else str(v)) for v in found]
-    keys = pd.Series([(text.casefold() if fold_case else text) or None for text in texts], dtype=object)
+    keys = pd.Series([(_folded(text) if fold_case else text) or None for text in texts], dtype=object)
     merged = pd.factorize(keys)[0]
     first = pd.Series(texts, dtype=object)[merged >= 0].groupby(merged[merged >= 0]).first()
     return Categories(np.append(merged, -1)[codes], list(first))
+
+
+def _folded(text: str) -> str:
+    """Without letter case, full-width forms, or a full stop after a letter."""
+    return re.sub(r"(?<=[^\W\d])\.$", "", unicodedata.normalize("NFKC", text).casefold())
 
 
 def type_columns(

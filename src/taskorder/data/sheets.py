@@ -36,7 +36,7 @@ class Sheet:
 
 
 def tidy(text: str) -> str:
-    return " ".join(unicodedata.normalize("NFC", re.sub("[\ufeff\u200b]", "", text)).split())
+    return " ".join(unicodedata.normalize("NFC", re.sub("[\0\ufeff\u200b]", "", text)).split())
 
 
 def header_key(name: object) -> str:
