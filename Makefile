@@ -30,7 +30,7 @@ slurm-test: $(READY)
 
 # Hours: the paper's scale, then the tables and figures of docs/findings.md.
 findings: $(READY)
-	for preset in paper paper_variants paper_penalties paper_rounds paper_demo_cell; do $(SNAKEMAKE) --config preset=$$preset || exit; done
+	for preset in paper paper_all paper_variants paper_penalties paper_rounds paper_demo_cell; do $(SNAKEMAKE) --config preset=$$preset || exit; done
 	$(SNAKEMAKE) findings
 	$(BIN)/python scripts/publish.py
 

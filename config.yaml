@@ -74,6 +74,7 @@ presets:
 
   paper: &paper
     datasets: [facial_expression, land_mine, london_schools, computer_survey]
+    orderers: [random, infomax, diversity, qr, minimal_loss]
     splits: 20
     repeats: 1000
     random_orders: 50
@@ -81,6 +82,13 @@ presets:
     tuning:
       orderers: [random, infomax, diversity, qr, minimal_loss]
       splits: 10
+
+  paper_all: # the same splits and cells, with our orderer and the other rivals too
+    <<: *paper
+    shards: results/paper/shards
+    repeats: 100
+    random_orders: 0
+    orderers: [random_control, infomax, diversity, diversity_pp, qr, minimal_loss, minimal_loss_pool, lookahead]
 
   # Those below test how far the paper preset's verdicts depend on what the paper leaves open.
   paper_variants:
@@ -109,7 +117,6 @@ presets:
     hyperparameters: tune
     repeats: 25
     random_orders: 0
-    orderers: [infomax, diversity, qr, minimal_loss]
     grid:
       penalties: [{mu: 1, lam: e^-5}]
 
@@ -119,7 +126,6 @@ presets:
     rounds: 3
     repeats: 5
     random_orders: 0
-    orderers: [infomax, diversity, qr, minimal_loss]
 
   paper_demo_cell: # Land Mine at the settings of the ELLA authors' demo
     datasets: [land_mine]

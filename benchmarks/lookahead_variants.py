@@ -7,6 +7,7 @@ import numpy as np
 import taskorder as to
 from taskorder.analysis.intervals import interval, resample
 from taskorder.analysis.savings import savings
+from taskorder.data.builtin import synthetic
 from taskorder.ella.cell import Cell
 from taskorder.ella.coding import code_tasks
 from taskorder.ella.fits import fit_tasks, row_loss, with_bias
@@ -71,18 +72,23 @@ def average(random, curve):
     return point, savings(resample(random), resample(curve)).saving.mean(axis=1)
 
 
+def compare(title, tasks, cell, rivals):
+    random = curves(tasks, load("random"), cell)
+    point, samples = average(random, curves(tasks, load("lookahead"), cell))
+    print(f"{title}, {cell}: Random goes from {random[:, 0].mean():.3f} to {random[:, -1].mean():.3f}")
+    print("  lookahead saves {:.0f} [{:.0f}, {:.0f}]".format(point, *interval(samples, SPLITS)))
+    for rival in rivals:
+        other, others = average(random, curves(tasks, rival, cell))
+        low, high = interval(others - samples, SPLITS)
+        print(f"  {rival.name:22} {other - point:+.0f} [{low:+.0f}, {high:+.0f}] points", flush=True)
+
+
 def main():
-    rivals = [Orderer(v.__name__, v) for v in (CrossValidated, no_credit_for_itself, relative_loss, no_basis_penalty)]
+    ideas = [Orderer(v.__name__, v) for v in (CrossValidated, no_credit_for_itself, relative_loss, no_basis_penalty)]
     for name, cell in CASES:
-        tasks = to.load_dataset(name)
-        random = curves(tasks, load("random"), cell)
-        point, samples = average(random, curves(tasks, load("lookahead"), cell))
-        print(f"{name}, {cell}: Random goes from {random[:, 0].mean():.3f} to {random[:, -1].mean():.3f}")
-        print("  lookahead saves {:.0f} [{:.0f}, {:.0f}]".format(point, *interval(samples, SPLITS)))
-        for rival in [*rivals, load("lookahead[sample=10]"), load("oracle")]:
-            other, others = average(random, curves(tasks, rival, cell))
-            low, high = interval(others - samples, SPLITS)
-            print(f"  {rival.name:22} {other - point:+.0f} [{low:+.0f}, {high:+.0f}] points", flush=True)
+        compare(name, to.load_dataset(name), cell, [*ideas, load("oracle")])
+    samples = [load(f"lookahead[sample={size}]") for size in (250, 30, 10)]
+    compare("synthetic, with a pool of 250", synthetic(500), CASES[-1][1], samples)
 
 
 if __name__ == "__main__":

@@ -1,10 +1,11 @@
-"""Copy what `snakemake findings` made into docs/findings.md, and the paper preset's results into published/."""
+"""Copy what `snakemake findings` made into docs/findings.md, and two presets' results into published/."""
 
 import re
 import shutil
 from pathlib import Path
 
-MADE, PAPER, PAGE = Path("results/findings"), Path("results/paper"), Path("docs/findings.md")
+MADE, PAGE = Path("results/findings"), Path("docs/findings.md")
+FIGURES = {"figure1": "paper", "curves": "paper", "grid": "paper_all"}
 
 
 def filled(match: re.Match[str]) -> str:
@@ -13,7 +14,8 @@ def filled(match: re.Match[str]) -> str:
 
 page = re.sub(r"<!-- (\w+) -->\n.*?<!-- end -->", filled, PAGE.read_text(encoding="utf-8"), flags=re.S)
 PAGE.write_text(page, encoding="utf-8")
-for name in ("figure1", "curves", "grid"):
-    shutil.copy(PAPER / f"figures/{name}.png", "docs/figures")
-for file in (*PAPER.glob("*.parquet"), PAPER / "summary.csv", PAPER / "provenance.json"):
-    shutil.copy(file, "published/paper")
+for name, preset in FIGURES.items():
+    shutil.copy(f"results/{preset}/figures/{name}.png", "docs/figures")
+for folder in (Path("results/paper"), Path("results/paper_all")):
+    for file in (*folder.glob("*.parquet"), folder / "summary.csv", folder / "provenance.json"):
+        shutil.copy(file, Path("published", folder.name))

@@ -10,7 +10,7 @@ from taskorder.analysis import claims, orders
 from taskorder.analysis.choice import best_cell
 from taskorder.analysis.intervals import interval, mean_interval
 from taskorder.analysis.savings import FRACTIONS, savings, steps_to_maintain
-from taskorder.analysis.summary import NO_RISE, estimate, margin, summarise
+from taskorder.analysis.summary import NO_RISE, estimate, margin, margins, summarise
 from taskorder.ella.cell import Cell
 from taskorder.pipeline.blocks import cover
 
@@ -68,9 +68,15 @@ def test_intervals_cover_0_as_often_as_they_should():
 
 def test_the_published_tables_give_the_published_margins():
     for table, all_four, three in (("average", 41.3, 26.5), ("final", 208.3, 148.7)):
-        margins = [margin(values) for values in claims.PUBLISHED[table].values()]
-        assert (np.mean(margins), np.mean(margins[1:])) == pytest.approx((all_four, three), abs=0.06)
+        each = [margin(values) for values in claims.PUBLISHED[table].values()]
+        assert (np.mean(each), np.mean(each[1:])) == pytest.approx((all_four, three), abs=0.06)
     assert np.isnan(margin({"qr": 5, "minimal_loss": 1, "infomax": -1, "diversity": 0}))
+
+
+def test_a_margin_over_a_saving_that_may_be_zero_is_left_blank():
+    rows = pd.DataFrame({"orderer": ["qr", "minimal_loss", "infomax", "diversity"], "final": [30, 10, 2, 20]})
+    clear, noisy = rows.assign(dataset="a", final_low=[25, 5, -3, 15]), rows.assign(dataset="b", final_low=-1)
+    assert margins(pd.concat([clear, noisy]), "final") == {"datasets": {"a": 50}, "mean": 50}
 
 
 def test_claims_are_supported_contradicted_or_undecided():

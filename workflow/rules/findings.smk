@@ -1,10 +1,14 @@
+import json
+
 from taskorder.pipeline.fingerprint import code_hash
+
+STUDIES = expand("results/paper{study}", study=["", "_all", "_variants", "_penalties", "_rounds", "_demo_cell"])
 
 
 # `make findings` runs these presets, and then this.
 rule findings:
     input:
-        expand("results/paper{study}/provenance.json", study=["", "_variants", "_penalties", "_rounds", "_demo_cell"]),
+        expand("{folder}/provenance.json", folder=STUDIES),
         stamp=stamp(Path("results/findings"), code_hash("report.findings")),
     output:
         directory("results/findings"),
@@ -15,5 +19,7 @@ rule findings:
     resources:
         mem_mb=growing(1500),
         runtime=growing(15),
+    params:
+        job=json.dumps(STUDIES),
     shell:
-        "step findings {output:q} null 2>&1 | tee {log:q}"
+        "step findings {output:q} {params.job:q} 2>&1 | tee {log:q}"

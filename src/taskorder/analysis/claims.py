@@ -8,10 +8,9 @@ import numpy as np
 import pandas as pd
 
 from taskorder.analysis.intervals import interval, verdict
-from taskorder.analysis.summary import by_orderer, estimate, margin, measures, why_no_figure
+from taskorder.analysis.summary import NEW, OLD, by_orderer, estimate, margin, measures, why_no_figure
 from taskorder.arrays import Floats
 
-NEW, OLD = ("qr", "minimal_loss"), ("infomax", "diversity")
 RESAMPLES = 50_000  # the tails of a corrected interval are far out
 COMPARISONS = 29  # on three data sets: 12 against Random, 12 of new against old, 3 winners and 2 margins
 _WORDS = {"better": "supported", "worse": "contradicted"}

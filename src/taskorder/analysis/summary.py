@@ -11,6 +11,7 @@ from taskorder.analysis.intervals import RESAMPLES, interval, mean_interval, res
 from taskorder.analysis.savings import FRACTIONS, Savings, savings
 from taskorder.arrays import Floats
 
+NEW, OLD = ("qr", "minimal_loss"), ("infomax", "diversity")  # the paper's orderers, and their rivals
 ZERO_CODES = "Every code is zero, so nothing is learned. Lower mu, or let it be tuned."
 NO_RISE = "Random's curve does not rise, so there is no level to reach sooner. Try other hyperparameters."
 
@@ -117,9 +118,11 @@ def _comparisons(estimates: dict[str, Estimate], n: int) -> Iterator[tuple[Any, 
 
 
 def margins(summary: pd.DataFrame, measure: str) -> dict[str, Any]:
-    """The paper's "Diff." for each data set that has one, and its "Average"."""
+    """The paper's "Diff." and its "Average", where an older orderer is clearly above 0: it is a ratio to that."""
     each = {
-        name: margin(dict(zip(rows.orderer, rows[measure], strict=True))) for name, rows in summary.groupby("dataset")
+        name: margin(dict(zip(rows.orderer, rows[measure], strict=True)))
+        for name, rows in summary.groupby("dataset")
+        if (rows[rows.orderer.isin(OLD)][f"{measure}_low"] > 0).any()
     }
     each = {name: value for name, value in each.items() if not np.isnan(value)}
     return {"datasets": each, "mean": float(np.mean(list(each.values()))) if each else None}
@@ -133,8 +136,5 @@ def margin(values: dict[str, float]) -> float:
     >>> round(margin({"qr": 33.5, "minimal_loss": 36.1, "infomax": 5.1, "diversity": 29.4}), 1)
     22.8
     """
-    new, old = (
-        np.max([values.get(name, np.nan) for name in pair])
-        for pair in (("qr", "minimal_loss"), ("infomax", "diversity"))
-    )
+    new, old = (np.max([values.get(name, np.nan) for name in pair]) for pair in (NEW, OLD))
     return float(100 * (new - old) / old) if old > 0 else np.nan

@@ -57,7 +57,8 @@ def gather(plan: Plan) -> None:
         raise Damaged(damaged)
     frames = {name: pd.DataFrame(columns=columns) for name, columns in _MAY_BE_EMPTY.items()}
     frames |= {name: pd.concat(each, ignore_index=True) for name, each in parts.items()}
-    provenance["margins"] = {measure: margins(frames["summary"], measure) for measure in ("average", "final")}
+    sound = frames["summary"].dataset.map(lambda name: not provenance["datasets"][name]["caution"])
+    provenance["margins"] = {measure: margins(frames["summary"][sound], measure) for measure in ("average", "final")}
     write_folder(plan.output, {name: frames[name] for name in FRAMES}, provenance)
 
 

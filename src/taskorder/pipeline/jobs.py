@@ -113,10 +113,10 @@ def curriculum(stamp: Path, job: dict[str, Any]) -> None:
     gather(plan)
 
 
-def findings(output: Path, _: None) -> None:
+def findings(output: Path, folders: list[str]) -> None:
     from taskorder.report.findings import write_findings
 
-    write_findings(output.parent, output)
+    write_findings(list(map(Path, folders)), output)
 
 
 STEPS: dict[str, Callable[[Path, Any], None]] = {

@@ -2,9 +2,10 @@
 
 from pathlib import Path
 
-from taskorder.analysis.claims import NEW, OLD, PUBLISHED, Samples, Test, overall, sampled, tests
+from taskorder.analysis.claims import PUBLISHED, Samples, Test, overall, sampled, tests
+from taskorder.analysis.summary import NEW, OLD
 from taskorder.ella.cell import Cell
-from taskorder.report.savings_tables import interval_table, run_counts, savings_table
+from taskorder.report.savings_tables import interval_table, savings_table
 from taskorder.report.tables import Table, number, ranged
 from taskorder.results import Results, load_results
 
@@ -18,16 +19,15 @@ _CLAIMS = {
 }
 
 
-def write_findings(results: Path, output: Path) -> None:
-    paper, variants, penalties, rounds, demo = (
-        load_results(results / f"paper{study}") for study in ("", "_variants", "_penalties", "_rounds", "_demo_cell")
-    )
-    main, qrs = sampled(paper.curves, [*_FOUR, "minimal_loss_pool"]), sampled(variants.curves, _FOUR + _QRS)["average"]
+def write_findings(folders: list[Path], output: Path) -> None:
+    paper, everyone, variants, penalties, rounds, demo = map(load_results, folders)
+    main, qrs = sampled(paper.curves, _FOUR), sampled(variants.curves, _FOUR + _QRS)["average"]
+    pooled = sampled(everyone.curves, [*_FOUR, "minimal_loss_pool"])["average"]
     readings = {
         "Our reading": (paper, main["average"]),
         "The top level alone (Table 2)": (paper, main["final"]),
         "As a share of the pool": (paper, main["share"]),
-        "Minimal-loss over all tasks": (paper, _standing_for(main["average"], "minimal_loss_pool", "minimal_loss")),
+        "Minimal-loss over all tasks": (everyone, _standing_for(pooled, "minimal_loss_pool", "minimal_loss")),
         **{name: (variants, _standing_for(qrs, name, "qr")) for name in _QRS},
         "Land Mine alone, at k = 2": (demo, sampled(demo.curves, _FOUR)["average"]),
         "The paper's mu and lambda": (penalties, sampled(penalties.curves, _FOUR)["average"]),
@@ -46,8 +46,8 @@ def write_findings(results: Path, output: Path) -> None:
         "comparisons": _comparisons(paper, first),
         "readings": _readings(readings, judged),
         "reading_savings": _reading_savings(paper, readings),
-        "practice": _practice(paper),
-        "lookahead": _lookahead(paper, variants, demo),
+        "practice": _practice(paper, everyone),
+        "lookahead": _lookahead(paper, everyone, variants, demo),
         "demo_cell": interval_table(demo, "land_mine"),
         "variants": savings_table(variants, "average"),
     }
@@ -135,41 +135,49 @@ def _reading_savings(paper: Results, readings: dict[str, tuple[Results, Samples]
     return Table(f"The savings under each reading: {' / '.join(_FOUR)}.", ["Reading", *_titles(paper).values()], [rows])
 
 
-def _practice(paper: Results) -> Table:
-    summary, final = paper.summary.set_index(["orderer", "dataset"]), paper.timing[paper.timing.purpose == "final"]
-    timing = final.set_index(["orderer", "dataset"])
+def _most_runs(paper: Results, everyone: Results, *orderers: str) -> Results:
+    return paper if set(orderers) <= set(paper.provenance["config"]["orderers"]) else everyone
 
-    def cell(key: tuple[str, str]) -> str:
-        row, time = summary.loc[key], timing.loc[key]
-        return (
-            f"{ranged(row.average, row.average_low, row.average_high, '.0f')}, {1000 * time.seconds / time.runs:.0f} ms"
-        )
 
-    rows = [[name, *(cell((name, d)) for d in _titles(paper))] for name in paper.provenance["config"]["orderers"]]
-    sweep = paper.timing[paper.timing.purpose == "tuning"]
+def _practice(paper: Results, everyone: Results) -> Table:
+    def line(orderer: str) -> list[str]:
+        source = _most_runs(paper, everyone, orderer)
+        rows = source.summary[source.summary.orderer == orderer].set_index("dataset")
+        times = source.timing[(source.timing.orderer == orderer) & (source.timing.purpose == "final")]
+        cost = 1000 * (times.seconds / times.runs).set_axis(times.dataset)
+        cells = [
+            f"{ranged(*rows.loc[name, ['average', 'average_low', 'average_high']], '.0f')}, {cost[name]:.0f} ms"
+            for name in _titles(paper)
+        ]
+        return [orderer, f"{rows.repeats.min():,}", *cells]
+
+    final, sweep = (paper.timing[paper.timing.purpose == purpose] for purpose in ("final", "tuning"))
     note = (
-        f"These {final.runs.sum():,} runs took {final.seconds.sum() / 3600:.2f} CPU hours in {final.jobs.sum()} jobs, and "
-        f"starting the jobs took {100 * final.start_up.sum() / final.seconds.sum():.1f}% more. "
-        f"The sweep's {sweep.runs.sum():,} runs took {sweep.seconds.sum() / 3600:.2f} CPU hours."
+        f"The paper preset's {final.runs.sum():,} final runs took {final.seconds.sum() / 3600:.2f} CPU hours in "
+        f"{final.jobs.sum()} jobs, and starting the jobs took {final.start_up.sum() / final.seconds.sum():.1%} more. "
+        f"Its sweep's {sweep.runs.sum():,} runs took {sweep.seconds.sum() / 3600:.2f} CPU hours."
     )
-    caption = f"Average saving with its 95% interval, and CPU time for one whole run. {run_counts(paper)}."
-    return Table(caption, ["Orderer", *_titles(paper).values()], [rows], [note])
+    rows = [line(orderer) for orderer in everyone.provenance["config"]["orderers"]]
+    caption = "Average saving with its 95% interval, and CPU time for one whole run."
+    return Table(caption, ["Orderer", "Repeats", *_titles(paper).values()], [rows], [note])
 
 
-def _lookahead(paper: Results, variants: Results, demo: Results) -> Table:
-    columns = [(title, name, paper, variants) for name, title in _titles(paper).items()]
-    columns.append(("Land Mine at k = 2", "land_mine", demo, demo))
-
+def _lookahead(paper: Results, everyone: Results, variants: Results, demo: Results) -> Table:
     def above(rival: str, dataset: str, source: Results) -> str:
         row = source.comparisons.set_index(["dataset", "orderer", "rival"]).loc[dataset, "lookahead", rival]
-        return ranged(row.difference, row.low, row.high)
+        return ranged(row.difference, row.low, row.high, ".0f")
+
+    def line(rival: str) -> list[str]:
+        source = _most_runs(paper, everyone, "lookahead", rival)
+        cells = [above(rival, name, source) for name in _titles(paper)]
+        return [f"Points above {rival}", f"{source.summary.repeats.min():,}", *cells, above(rival, "land_mine", demo)]
 
     def share(dataset: str, source: Results) -> str:
-        rows = source.summary.set_index(["dataset", "orderer"]).loc[dataset]
-        return f"{rows.average['lookahead'] / rows.average['oracle']:.0%} ({rows.repeats.min()} repeats)"
+        saving = source.summary.set_index(["dataset", "orderer"]).average[dataset]
+        return f"{saving['lookahead'] / saving['oracle']:.0%}"
 
-    rivals = [name for name in paper.provenance["config"]["orderers"] if not name.startswith(("random", "lookahead"))]
-    rows = [[f"Points above {r}", *(above(r, name, source) for _, name, source, _ in columns)] for r in rivals]
-    last = ["Share of oracle's saving", *(share(name, source) for _, name, _, source in columns)]
-    header = ["", *(title for title, *_ in columns)]
-    return Table("lookahead's average saving, with paired 95% intervals.", header, [rows, [last]])
+    rivals = [o for o in everyone.provenance["config"]["orderers"] if not o.startswith(("random", "lookahead"))]
+    shares = [*(share(name, variants) for name in _titles(paper)), share("land_mine", demo)]
+    last = ["Share of oracle's saving", f"{variants.summary.repeats.min()}", *shares]
+    header = ["", "Repeats", *_titles(paper).values(), f"Land Mine at k = 2 ({demo.summary.repeats.min()} repeats)"]
+    return Table("lookahead's average saving, with paired 95% intervals.", header, [list(map(line, rivals)), [last]])

@@ -1,6 +1,9 @@
 """The benchmark's tables."""
 
+import math
 from typing import Any
+
+import pandas as pd
 
 from taskorder.ella.cell import Cell
 from taskorder.report.tables import Bold, Table, number, ranged
@@ -41,11 +44,11 @@ def savings_table(results: Results, measure: str) -> Table:
     margins = provenance["margins"][measure]
     if margins["mean"] is not None:
         percent = {name: f"{value:+.1f}%" for name, value in margins["datasets"].items()}
-        average = ["Average", f"{margins['mean']:+.1f}%", *[""] * (len(titles) - 1)]
+        average = [f"Average: {margins['mean']:+.1f}%", *[""] * len(titles)]
         groups.append([["Diff.", *(percent.get(name, "") for name in titles)], average])
         notes.append(
-            "Diff.: the better of qr and minimal_loss over the better of infomax and diversity, where the "
-            f"latter is above 0. Average: its mean over the {len(percent)} of {len(titles)} data sets that have one."
+            "Diff.: the better of qr and minimal_loss over the better of infomax and diversity, where the latter "
+            f"is clearly above 0. Average: its mean over the {len(percent)} of {len(titles)} data sets that have one."
         )
     caption = f"{_CAPTIONS[measure]} (standard deviation over splits). {run_counts(results)}."
     return Table(caption, ["Orderer", *titles.values()], groups, notes)
@@ -71,8 +74,9 @@ def interval_table(results: Results, dataset: str) -> Table:
     if rows.backward_transfer.notna().any():
         columns["Backward transfer"] = "backward_transfer"
 
+    specs = {key: _spec(rows[key]) if key in ("difference", "backward_transfer") else ".0f" for key in columns.values()}
+
     def line(row: Any) -> list[str]:
-        specs = {key: "+.2g" if key in ("difference", "backward_transfer") else ".0f" for key in columns.values()}
         cells = [ranged(row[key], row[f"{key}_low"], row[f"{key}_high"], spec) for key, spec in specs.items()]
         return [row.orderer, "peeks" if row.orderer == "oracle" else row.verdict, *cells]
 
@@ -89,6 +93,12 @@ def interval_table(results: Results, dataset: str) -> Table:
     )
     groups = [[line(row) for _, row in part.iterrows()] for part in (ranked, rows[rows.orderer == "oracle"])]
     return Table(caption, ["Orderer", "Against Random", *columns], groups, notes, left=2)
+
+
+def _spec(column: pd.Series) -> str:
+    """The same decimals down a column: enough for three digits of its largest value."""
+    largest = column.abs().max()
+    return f"+.{max(0, 2 - math.floor(math.log10(largest))) if largest > 1e-12 else 0}f"
 
 
 def picks_table(results: Results) -> Table:
