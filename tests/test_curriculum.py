@@ -24,7 +24,7 @@ pacings, fractions, seeds = st.sampled_from(list(PACINGS)), st.floats(0.01, 1), 
 @given(st.integers(1, 500), fractions, fractions)
 @pytest.mark.parametrize("pacing", PACINGS)
 def test_pacing_never_shrinks_and_reaches_the_whole_set(pacing, steps, start, end):
-    opened = shares(pacing, steps, start, end)
+    opened = shares(pacing, steps, start=start, end=end)
     assert (np.diff(opened) >= 0).all()
     assert opened[0] == pytest.approx(start if steps > 1 else 1)
     assert opened[min(math.floor(end * steps) + 1, steps - 1) :] == pytest.approx(1)
@@ -142,3 +142,17 @@ def test_the_example_in_the_docs_runs():
     namespace = {}
     exec(re.search(r"```python\n(.*?)```", (ROOT / "docs/curricula.md").read_text(), re.S)[1], namespace)
     assert namespace["model"].score(namespace["X"], namespace["y"]) > 0.8
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"y": np.arange(8) / 7}, "classification=False"),
+        ({"X": np.full((8, 2), np.nan)}, "missing or infinite"),
+        ({"steps": 200 / 32}, "whole numbers"),
+        ({"pacing": "babysteps"}, "baby_steps"),
+    ],
+)
+def test_the_sampler_names_bad_input(change, message):
+    with pytest.raises(to.TaskOrderError, match=message):
+        to.CurriculumSampler(**{"X": np.eye(8), "y": np.arange(8) % 2, "steps": 5} | change)

@@ -56,8 +56,9 @@ def test_any_two_labels(labels):
 def test_it_clones_pickles_and_is_not_changed_by_ordering():
     model = trained()
     assert clone(model).get_params() == model.get_params()
-    before = pickle.dumps(model)
-    assert sorted(to.order_tasks(toy(), "lookahead", model)) == sorted(toy().names)
+    new = to.TaskSet([to.Task(f"new {task.name}", task.X, -task.y) for task in toy()], "squared")
+    before = pickle.dumps(model.transfer(new[0].X, new[0].y, task="only transferred"))
+    assert sorted(to.order_tasks(new, "minimal_loss_pool", model)) == sorted(new.names)
     assert pickle.dumps(model) == before
     assert np.array_equal(pickle.loads(before).basis_, model.basis_)
 
@@ -74,7 +75,12 @@ def test_it_clones_pickles_and_is_not_changed_by_ordering():
         (lambda m, t: to.ELLA(lam=0).partial_fit(t.X, t.y, task="a"), "lam must be"),
         (lambda m, t: to.ELLA(k=10**6).partial_fit(t.X, t.y, task="a"), "Lower k"),
         (lambda m, t: to.ELLA(loss="logistic").partial_fit(t.X, t.y, task="a"), "needs two classes"),
-        (lambda m, t: to.order_tasks(toy("logistic"), "qr", m), "loss='logistic'"),
+        (lambda m, t: to.order_tasks(toy("logistic"), "qr", m), "already holds task 't0'"),
+        (lambda m, t: to.order_tasks(toy("logistic"), "qr", to.ELLA()), "loss='logistic'"),
+        (lambda m, t: to.order_tasks(list(toy()), "qr", m), "Give a TaskSet"),
+        (lambda m, t: to.order_tasks(toy(), object(), m), "not as an instance"),
+        (lambda m, t: to.order_tasks(toy(), "diversity", to.ELLA(mu=1e6)), "Every code is zero"),
+        (lambda m, t: to.ELLA(random_state=np.random.default_rng(0)).partial_fit(t.X, t.y, task="a"), "whole number"),
     ],
 )
 def test_bad_input_is_named_and_changes_nothing(call, message):

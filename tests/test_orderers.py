@@ -208,3 +208,20 @@ def test_an_installed_package_adds_an_orderer_by_entry_point(tmp_path, monkeypat
     (info / "entry_points.txt").write_text("[taskorder.orderers]\nshortest = plug:shortest\n")
     monkeypatch.syspath_prepend(tmp_path)
     assert order("shortest") == toy().names
+
+
+def test_rows_that_come_sorted_reach_the_orderer_shuffled():
+    X, seen = np.random.default_rng(0).normal(size=(200, 2)), []
+    tasks = to.TaskSet([to.Task(name, X, np.arange(200) // 100) for name in "abc"], "logistic")
+
+    def watch(view):
+        seen.extend(view.tasks[task].y[:100].mean() for task in view.candidates)
+        return 0 * view.candidates
+
+    to.order_tasks(tasks, watch, to.ELLA(loss="logistic", mu=0, random_state=0))
+    assert 0.35 < min(seen) <= max(seen) < 0.65
+
+
+def test_a_target_is_a_name_even_as_a_number():
+    tasks = to.TaskSet([to.Task(i + 1, task.X, task.y) for i, task in enumerate(toy())], "squared")
+    assert set(tasks.names) - set(to.order_tasks(tasks, "lookahead", to.ELLA(random_state=0), target=3)) == {"3"}

@@ -126,6 +126,20 @@ def test_an_ambiguous_number_is_settled_by_the_option(read):
     assert [read(content, decimal=mark)[0].X[0, 0] for mark in ".,"] == [1.234, 1234]
     with pytest.raises(to.TaskOrderError, match=r"Row 2, column 'x': '1.234' may hold decimals or thousands"):
         read(content)
+    with pytest.raises(to.TaskOrderError, match="may hold decimals"):  # NaN proves no decimal point
+        read(content + "a;7;NaN\n", missing="drop")
+
+
+def test_other_spellings_and_missing_classes_are_reported(read):
+    tasks = read("shop,gene,sold\na,AA,yes\na,Aa,no\na,b,NA\nb,b,no\n", missing="drop")
+    assert [task.y.tolist() for task in tasks] == [[1, 0], [0]]
+    assert "In 'gene', taken as other spellings of a category: Aa." in tasks.notes
+    assert "Left out 1 rows where 'sold' is empty or infinite." in tasks.notes
+
+
+def test_a_frames_own_column_labels_will_do():
+    frame = pd.DataFrame([[1, 0.5, 7, 2.0], [2, 1.5, 8, 3.0], [1, 2.5, 3, 5.0]])
+    assert to.read_tasks(frame, task=0, target=3, features=frame.columns[1:3]).features == ("1", "2")
 
 
 @pytest.mark.parametrize(

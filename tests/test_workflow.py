@@ -111,6 +111,10 @@ def test_format_1_opens_whole():
         ({"datasets": [{"name": "land_mine", "path": "mine.csv"}]}, "Give yours another"),
         ({"datasets": ["synthetic", "synthetic"]}, "listed 2 times"),
         ({"curriculum": {"pacings": ["rot"]}}, "Unknown pacing 'rot'. Valid: .*root"),
+        ({"curriculum": {"datasets": ["land_mien"]}}, "'land_mien'. Valid: digits"),
+        ({"orderers": ["curriculum[scorer=densty]"]}, "Unknown scorer 'densty'"),
+        ({"orderers": ["curriculum[pacing=linear,p=3]"]}, "Unknown parameter of linear, 'p'"),
+        ({"baseline": "results/../results/quick"}, "would replace their baseline"),
         ({"baseline": "nowhere"}, "not a finished result folder"),
     ],
 )

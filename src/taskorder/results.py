@@ -52,6 +52,8 @@ def read_provenance(folder: Path) -> dict[str, Any]:
     try:
         provenance = json.loads(path.read_bytes())
     except (OSError, ValueError):
-        raise TaskOrderError(f"{folder} is not a finished result folder: {path.name} is missing or damaged.") from None
+        provenance = None
+    if not (isinstance(provenance, dict) and {"format", "frames"} <= provenance.keys()):
+        raise TaskOrderError(f"{folder} is not a finished result folder: {path.name} is missing or damaged.")
     check_format(path, provenance)
     return provenance

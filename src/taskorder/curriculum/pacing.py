@@ -10,6 +10,7 @@ from collections.abc import Callable
 import numpy as np
 
 from taskorder.arrays import Floats
+from taskorder.curriculum import STAGED
 from taskorder.errors import TaskOrderError, unknown
 from taskorder.names import parse, typed
 
@@ -62,17 +63,18 @@ _FUNCTIONS: tuple[Callable[..., Floats], ...] = (
 PACINGS = {function.__name__: function for function in _FUNCTIONS}
 
 
-def shares(pacing: str, steps: int, start: float = 0.2, end: float = 0.8) -> Floats:
+def shares(pacing: str, steps: int, /, **parameters: object) -> Floats:
     """The open share at each step. `pacing` may carry parameters, as in "root[p=3]". The last step is open in full.
 
     >>> shares("linear", 5).round(2).tolist()
     [0.2, 0.4, 0.6, 0.8, 1.0]
     """
     name, texts = parse(pacing)
+    texts |= {key: str(value) for key, value in parameters.items()}
     if name not in PACINGS:
-        raise unknown("pacing", name, PACINGS)
+        raise unknown("pacing", name, [*PACINGS, f"and over examples alone {' or '.join(STAGED)}"])
     declared = {p.name: p.default for p in list(inspect.signature(PACINGS[name]).parameters.values())[3:]}
-    declared |= {"start": float(start), "end": float(end)}
+    declared |= {"start": 0.2, "end": 0.8}
     if strangers := sorted(texts.keys() - declared.keys()):
         raise unknown(f"parameter of {name},", strangers[0], declared)
     given = declared | {key: typed(key, text, declared[key]) for key, text in texts.items()}

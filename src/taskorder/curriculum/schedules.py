@@ -1,6 +1,7 @@
 """Mini-batches for any training loop."""
 
 from collections.abc import Iterator
+from numbers import Integral
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,6 +13,7 @@ from taskorder.curriculum.scorers import PREDEFINED
 from taskorder.curriculum.weights import open_weights, ranks
 from taskorder.errors import TaskOrderError, unknown
 from taskorder.seeds import stream
+from taskorder.tasks import Task, check_task
 
 LEAST_GAIN = 0.01  # a loss must fall by this much to count as improving
 
@@ -52,21 +54,26 @@ class CurriculumSampler:
         seed: int = 0,
     ) -> None:
         y = np.asarray(y)
-        if y.ndim != 1 or len(y) < 2 or np.shape(X)[:1] != y.shape or min(steps, batch_size, stages, patience) < 1:
-            raise TaskOrderError("Give at least two rows, one target for each, and counts of at least 1.")
+        if y.ndim != 1 or len(y) < 2 or np.shape(X)[:1] != y.shape:
+            raise TaskOrderError("Give at least two rows, and one target for each.")
+        if not all(isinstance(count, Integral) and count >= 1 for count in (steps, batch_size, stages, patience)):
+            raise TaskOrderError("steps, batch_size, stages and patience must be whole numbers of at least 1.")
         if weighting not in WEIGHTINGS:
             raise unknown("weighting", weighting, WEIGHTINGS)
         if isinstance(scorer, str) and scorer not in PREDEFINED:
             raise unknown("scorer", scorer, [*PREDEFINED, "or an array such as a model's losses"])
         self._classes = np.unique(y, return_inverse=True)[1] if classification else np.zeros(len(y), dtype=int)
+        if self._classes.max() + 1 > max(2, len(y) / 2):
+            raise TaskOrderError("Most rows have a class of their own. For a regression, pass classification=False.")
         self._shares = None if pacing in STAGED else shares(pacing, steps)
         self._pacing, self._steps, self._batch_size, self._weighting = pacing, steps, batch_size, weighting
         self._stages, self._patience, self._seed = stages, patience, seed
         self._shuffle = stream(seed, "ties").permutation(len(y))
         self._restart()
         if isinstance(scorer, str):
-            targets = (self._classes if classification else y).astype(float)
-            scorer = PREDEFINED[scorer](np.asarray(X, dtype=float), targets, classification)
+            rows = Task("X", X, self._classes if classification else y)
+            check_task(rows, rows.X.shape[1], "squared")
+            scorer = PREDEFINED[scorer](rows.X, rows.y, classification)
         self.rescore(scorer)
 
     def __len__(self) -> int:

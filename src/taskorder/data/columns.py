@@ -22,6 +22,8 @@ class Categories:
 
     codes: Ints
     levels: list[str]
+    respelt: list[str]
+    """Other spellings, which count as one of the levels."""
 
 
 Column = Floats | Categories
@@ -45,7 +47,7 @@ def as_categories(column: pd.Series, fold_case: bool) -> Categories:
     keys = pd.Series([(_folded(text) if fold_case else text) or None for text in texts], dtype=object)
     merged = pd.factorize(keys)[0]
     first = pd.Series(texts, dtype=object)[merged >= 0].groupby(merged[merged >= 0]).first()
-    return Categories(np.append(merged, -1)[codes], list(first))
+    return Categories(np.append(merged, -1)[codes], list(first), sorted(set(texts) - {"", *first}))
 
 
 def _folded(text: str) -> str:

@@ -34,7 +34,8 @@ class Reading:
 def read_numbers(column: pd.Series) -> Reading | None:
     """None if the column is text: fewer than half of its filled cells look like numbers."""
     cells = column.str.strip()
-    if not cells[:_SAMPLE].str.lower().str.fullmatch(_GRAMMAR[","]).all() and (plain := _cast(cells)) is not None:
+    pointed = (sample := cells[:_SAMPLE].str.lower())[sample.str.contains(".", regex=False)]
+    if not pointed.str.fullmatch(_GRAMMAR[","]).all() and (plain := _cast(cells)) is not None:
         return Reading({".": plain})  # the usual case, with no pattern run over a million rows
     cells = cells.str.lower().str.replace("\u2212", "-").str.replace("[\u00a0\u202f\u2019]", " ", regex=True)
     empty = cells.isin(MISSING).to_numpy()

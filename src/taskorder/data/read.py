@@ -57,18 +57,21 @@ def read_tasks(
         if value is not None and value not in list(valid):
             raise unknown(name, value, [f"'{each}'" for each in valid])
     features, exclude, categorical = (
-        [n] if isinstance(n, str) else list(n or ()) for n in (features, exclude, categorical)
+        [n] if isinstance(n, str) else [] if n is None else list(map(str, n)) for n in (features, exclude, categorical)
     )
-    choices = Choices(task or "", target or "", features, exclude, categorical, loss, missing, decimal)
+    task, target = ("" if name is None else str(name) for name in (task, target))
+    choices = Choices(task, target, features, exclude, categorical, loss, missing, decimal)
     if isinstance(source, pd.DataFrame):
         _need_names(choices)
         return _reviewed(to_tasks(from_frame(source), choices))
 
+    if not isinstance(source, str | os.PathLike):
+        raise TaskOrderError(f"Give a path or a DataFrame, not a {type(source).__name__}.")
     path = Path(source).expanduser()
     if not path.exists():
         raise TaskOrderError(f"{path} is not there. Check the path.")
     if path.suffix.lower() == ".mat":
-        return _reviewed(_select(read_cells(path, target, loss), choices))
+        return _reviewed(_select(read_cells(path, target or None, loss), choices))
     try:
         if "sizes" in read_metadata(path):
             return prepared.load(path)

@@ -11,6 +11,7 @@ import pandas as pd
 from taskorder import limits
 from taskorder.arrays import Bools, Floats, Ints
 from taskorder.data.columns import Categories, Column, as_categories, fault, gaps, type_columns
+from taskorder.data.numbers import MISSING
 from taskorder.data.sheets import Sheet, header_key
 from taskorder.errors import TaskOrderError, unknown
 from taskorder.tasks import Loss, Task, TaskSet
@@ -72,7 +73,9 @@ def to_tasks(sheet: Sheet, choices: Choices) -> TaskSet:
         elif not asked_for and (reason := _useless(name, column)):
             notes.append(f"Left out '{name}': {reason}")
         else:
-            columns[name] = column
+            columns[name] = _without_missing_words(column) if name == target else column
+            if isinstance(column, Categories) and column.respelt:
+                notes.append(f"In '{name}', taken as other spellings of a category: {few(column.respelt)}.")
 
     order = np.flatnonzero(_complete(columns, rows, choices.missing, notes))
     order = order[np.argsort(owners.codes[order], kind="stable")]
@@ -112,6 +115,14 @@ def _useless(name: str, column: Column) -> str:
         counts_rows = len(column) > 5 and (np.diff(column) == 1).all()
         like_id = counts_rows or (_ID_NAME.fullmatch(header_key(name)) and (column == column.round()).all())
     return "it looks like an ID. Name it among the features to keep it." if like_id else ""
+
+
+def _without_missing_words(target: Column) -> Column:
+    """Beside two classes, a word such as NA marks an empty cell and not a third class."""
+    if isinstance(target, Categories) and len(target.levels) > 2:
+        absent = [code for code, level in enumerate(target.levels) if level.casefold() in MISSING]
+        target.codes[np.isin(target.codes, absent)] = -1
+    return target
 
 
 def _complete(columns: dict[str, Column], rows: pd.Index, missing: str, notes: list[str]) -> Bools:

@@ -2,6 +2,7 @@
 
 import secrets
 from collections.abc import Hashable, Sequence
+from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
@@ -114,6 +115,8 @@ class ELLA(BaseEstimator):
         """Number the tasks, join their rows to those held, and fit them. Bad input changes nothing."""
         if self.loss not in LOSSES:
             raise unknown("loss", self.loss, LOSSES)
+        if not isinstance(self.random_state, Integral | None):
+            raise TaskOrderError("random_state must be a whole number, or None.")
         cell, features = Cell(self.k, self.ridge, self.mu, self.lam), tasks[0].X.shape[1]
         started = hasattr(self, "_learner")
         if started and (cell, self.loss) != (self._learner.cell, self._learner.loss):

@@ -18,7 +18,8 @@ from taskorder.names import parse
 from taskorder.seeds import Key, stream
 
 TRAIN, TEACHER = 0.4, 0.1  # shares of each class; the other half is for testing
-TURN = 10  # updates in one call of partial_fit, whose checks cost more than an update
+TURN = 10  # updates between two looks at the model, where the curriculum depends on it
+LONG_TURN = 500  # and where it does not: the checks in one call of partial_fit cost as much as ten updates
 LEARNING_RATE = 0.01
 
 Rows = tuple[Floats, Ints]
@@ -62,10 +63,10 @@ class Classroom:
             *rows, scorer=difficulty, pacing=pacing, weighting=weighting, seed=self.seed(name), **options
         )
 
-    def turns(self, model: Any, rows: Rows, sampler: CurriculumSampler) -> Iterator[None]:
+    def turns(self, model: Any, rows: Rows, sampler: CurriculumSampler, length: int = LONG_TURN) -> Iterator[None]:
         """Train, and pause after each turn."""
         batches = iter(sampler)
-        while turn := list(islice(batches, TURN)):
+        while turn := list(islice(batches, length)):
             picked = np.concatenate(turn)
             model.partial_fit(rows[0][picked], rows[1][picked], classes=self.classes)
             yield
@@ -92,7 +93,8 @@ class Classroom:
         """Every student of a seed starts from the same weights. With `sign` -1, the hardest come first."""
         (name, parameters), model = parse(scorer), self.network("student")
         sampler = self.sampler(self.train, sign * difficulty, pacing, "student", parameters.get("weighting", "hard"))
-        for _ in self.turns(model, self.train, sampler):
+        length = TURN if name == "self_paced" or pacing in STAGED else LONG_TURN
+        for _ in self.turns(model, self.train, sampler, length):
             if name == "self_paced":
                 sampler.rescore(sign * self.losses(model))
             if pacing in STAGED:

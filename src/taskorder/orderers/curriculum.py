@@ -1,6 +1,7 @@
 """A draw from the open, easiest tasks: curriculum[scorer=self_paced,pacing=root] (Mundt's lecture, 2023).
 
-A task's difficulty is the mean of its examples'. `reverse` opens the hardest first.
+A task's difficulty is the mean of its examples'. `reverse` opens the hardest first, and any other
+parameter is the pacing's.
 """
 
 import copy
@@ -27,17 +28,16 @@ def scores(
     scorer: str = "self_paced",
     pacing: str = "root",
     weighting: str = "hard",
-    start: float = 0.2,
-    end: float = 0.8,
     file: str = "",
     reverse: bool = False,
+    **shape: object,
 ) -> Floats:
     waiting, sign = np.isin(view.batch, view.candidates), -1 if reverse else 1
     difficulty = sign * (
         losses(view, view.learner) if scorer == "self_paced" and not file else fixed(view, scorer, file)
     )
     rank = ranks(difficulty)
-    share = shares(pacing, len(view.batch), start, end)[len(view.batch) - len(view.candidates)]
+    share = shares(pacing, len(view.batch), **shape)[len(view.batch) - len(view.candidates)]
     weights = open_weights(difficulty, rank, share, weighting)[waiting]
     return weights if weights.any() else (rank[waiting] == rank[waiting].min()) * 1.0  # one is always open
 

@@ -85,6 +85,8 @@ def resolve(orderer: str | Callable[..., Any]) -> "Orderer":
     from taskorder.orderers.contract import Orderer
 
     if not isinstance(orderer, str):
+        if not callable(orderer):
+            raise TaskOrderError("Give the orderer as a name, a function or a class, and not as an instance.")
         return Orderer(getattr(orderer, "__name__", type(orderer).__name__), orderer)
     if parse(orderer)[0] == ORACLE:
         raise TaskOrderError("'oracle' looks at test rows, so it is only a yardstick. Use 'lookahead'.")

@@ -37,6 +37,8 @@ def resolve(overrides: Mapping[str, Any]) -> Config:
     config["datasets"] = [{"name": d} if isinstance(d, str) else d for d in config["datasets"]]
     config["orderers"] = list(dict.fromkeys(map(canonical, ["random", *config["orderers"]])))
     config["tuning"]["orderers"] = sorted(set(map(canonical, config["tuning"]["orderers"])))
+    if config["baseline"] and Path(config["baseline"]).resolve() == Path(config["output"]).resolve():
+        raise TaskOrderError(f"The results would replace their baseline, {config['baseline']}. Give another 'output'.")
     if config["targeted"] and not config["held_out"]:
         raise TaskOrderError("The target is a held-out task, so 'targeted' needs 'held_out' above 0.")
     return config

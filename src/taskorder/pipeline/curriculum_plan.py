@@ -24,7 +24,7 @@ class CurriculumPlan:
         self.shards = plan.shards / "curriculum"
         listed = {dataset.name: dataset for dataset in plan.datasets}
         self.datasets = {name: listed.get(name) for name in self.settings["datasets"] if name in ("digits", *listed)}
-        self.code = code_hash("experiment.intrinsic")
+        self.code = code_hash("pipeline.lessons")
 
     @functools.cached_property
     def lessons(self) -> dict[str, dict[str, Any]]:
@@ -60,5 +60,5 @@ class CurriculumPlan:
 
     @property
     def key(self) -> str:
-        code = code_hash("pipeline.curriculum_jobs"), content_hash(PACKAGE / "report/templates")
+        code = code_hash("pipeline.curriculum_gather"), content_hash(PACKAGE / "report/templates")
         return digest(self.plan.job, list(self.lessons), code)

@@ -97,15 +97,15 @@ def figures(stamp: Path, job: dict[str, Any]) -> None:
 
 
 def train(output: Path, lesson: dict[str, Any]) -> None:
-    from taskorder.pipeline.curriculum_jobs import train
     from taskorder.pipeline.fingerprint import code_hash
+    from taskorder.pipeline.lessons import train
 
-    _unchanged(lesson["code"] == code_hash("experiment.intrinsic"))
+    _unchanged(lesson["code"] == code_hash("pipeline.lessons"))
     train(output, lesson)
 
 
 def curriculum(stamp: Path, job: dict[str, Any]) -> None:
-    from taskorder.pipeline.curriculum_jobs import gather
+    from taskorder.pipeline.curriculum_gather import gather
     from taskorder.pipeline.curriculum_plan import CurriculumPlan
 
     plan = CurriculumPlan(_plan(job))

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from taskorder.curriculum import SCORERS, STAGED, WEIGHTINGS
+from taskorder.data.catalog import CATALOG
 from taskorder.errors import TaskOrderError, unknown
 from taskorder.files import write_text
 from taskorder.names import parse, slug
@@ -54,12 +55,23 @@ def check(config: Config) -> None:
             load(name, source).start()
         if parse(name)[0] == "targeted_infomax" and not config["targeted"]:
             raise TaskOrderError(f"Orderer '{name}' needs a target. Set 'targeted: true' in the config.")
-    _check_curriculum(config["curriculum"])
+    _check_curricula(config)
 
 
-def _check_curriculum(settings: Config) -> None:
+def _check_curricula(config: Config) -> None:
     from taskorder.curriculum.pacing import shares
 
+    for base, given in map(parse, config["orderers"]):
+        if base == "curriculum":
+            for key, valid in (("scorer", SCORERS), ("weighting", WEIGHTINGS)):
+                if (value := given.pop(key, valid[0])) not in valid:
+                    raise unknown(key, value, valid)
+            shares(given.pop("pacing", "root"), 2, **{k: v for k, v in given.items() if k not in ("file", "reverse")})
+    settings = config["curriculum"]
+    known = dict.fromkeys(["digits", *CATALOG, *(entry["name"] for entry in config["datasets"])])
+    for name in settings["datasets"]:
+        if name not in known:
+            raise unknown("data set in curriculum.datasets,", name, known)
     for pacing in settings["pacings"]:
         if pacing not in STAGED:
             shares(pacing, settings["updates"])

@@ -29,6 +29,7 @@ def write_findings(folders: list[Path], output: Path) -> None:
         "As a share of the pool": (paper, main["share"]),
         "Minimal-loss over all tasks": (everyone, _standing_for(pooled, "minimal_loss_pool", "minimal_loss")),
         **{name: (variants, _standing_for(qrs, name, "qr")) for name in _QRS},
+        "Without Land Mine": (paper, {name: each for name, each in main["average"].items() if name != "land_mine"}),
         "Land Mine alone, at k = 2": (demo, sampled(demo.curves, _FOUR)["average"]),
         "The paper's mu and lambda": (penalties, sampled(penalties.curves, _FOUR)["average"]),
         f"{rounds.provenance['config']['rounds']} rounds": (rounds, sampled(rounds.curves, _FOUR)["average"]),
@@ -146,8 +147,8 @@ def _practice(paper: Results, everyone: Results) -> Table:
         times = source.timing[(source.timing.orderer == orderer) & (source.timing.purpose == "final")]
         cost = 1000 * (times.seconds / times.runs).set_axis(times.dataset)
         cells = [
-            f"{ranged(*rows.loc[name, ['average', 'average_low', 'average_high']], '.0f')}, {cost[name]:.0f} ms"
-            for name in _titles(paper)
+            f"{ranged(row.average, row.average_low, row.average_high, '.0f')}, {cost[name]:.0f} ms"
+            for name, row in rows.iterrows()
         ]
         return [orderer, f"{rows.repeats.min():,}", *cells]
 
