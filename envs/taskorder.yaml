@@ -1,7 +1,6 @@
 # What jobs need under --sdm conda. They take taskorder itself from where the workflow lies.
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - python=3.12
   - jinja2=3.1
