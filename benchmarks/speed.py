@@ -1,6 +1,7 @@
 """CPU time of one run of each orderer, beside the plain version in tests/plain.py. Run: make bench
 
 Both start from the same cached fits, learn the whole pool, and score the held-out tasks after each step.
+Arguments name the orderers to time. Most of the whole benchmark goes to the plain `lookahead`.
 """
 
 import math
@@ -67,7 +68,7 @@ def main():
             continue
         split = split_tasks(tasks, (0,), scale=False)
         stage, fits = Stage(split, cell.ridge, Scenario()), [plain.fit(t, split.loss, cell.ridge) for t in split.train]
-        for name in orderers:
+        for name in (name for name in orderers if name in (sys.argv[1:] or orderers)):
             trials = [timed(run, stage, load(name), cell, (0,), stream(0)) for _ in range(9)]
             ours, fast = trials[0][0], np.median([seconds for _, seconds in trials])
             (order, curve), slow = timed(plain_run, name, split, fits, cell, *stage.draw(stream(0, "pool")))

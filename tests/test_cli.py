@@ -11,6 +11,7 @@ import pandas as pd
 import pytest
 
 import taskorder as to
+from taskorder.cli import main
 from taskorder.report.tables import Bold, Table
 from tests.support import ROOT
 
@@ -26,11 +27,26 @@ AWKWARD = [
 ]
 
 
-def taskorder(*arguments, cwd=None, ok=True):
+def taskorder(*arguments, cwd=None):
     done = subprocess.run([sys.executable, "-m", "taskorder", *arguments], cwd=cwd, capture_output=True, text=True)
-    assert (done.returncode == 0) == ok, done.stderr
+    assert done.returncode == 0, done.stderr
     assert "Traceback" not in done.stderr
     return done
+
+
+@pytest.fixture
+def command(tmp_path, monkeypatch, capfd):
+    """The same in this process and in `tmp_path`, which saves starting Python."""
+
+    def command(*arguments, ok=True):
+        monkeypatch.chdir(tmp_path)
+        monkeypatch.setattr(sys, "argv", ["taskorder", *arguments])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        assert (not stop.value.code) == ok, stop.value.code
+        return capfd.readouterr().out, str(stop.value.code)
+
+    return command
 
 
 def test_the_readmes_commands(tmp_path):
@@ -48,7 +64,7 @@ def test_the_readmes_commands(tmp_path):
     assert (tmp_path / done.stdout.split("Report: ")[1].strip()).is_file()
 
 
-def test_awkward_names_stay_text_and_the_targets_scale_changes_nothing(tmp_path):
+def test_awkward_names_stay_text_and_the_targets_scale_changes_nothing(tmp_path, command):
     frame = pd.read_csv(SHOPS[0])
     frame["shop"] = frame.shop.replace({f"shop {i + 1:02}": name for i, name in enumerate(AWKWARD)})
     (tmp_path / "mine.py").write_text(
@@ -59,7 +75,7 @@ def test_awkward_names_stay_text_and_the_targets_scale_changes_nothing(tmp_path)
         frame.assign(sales=frame.sales * factor).to_csv(tmp_path / file, index=False)
         out = tmp_path / f"out {{{factor}}} $x & 'y'"
         options = ["--orderers=mine.py", "--splits=2", "--repeats=3", *CELL, f"--out={out}"]
-        taskorder("compare", file, *SHOPS[1:], *options, cwd=tmp_path)
+        command("compare", file, *SHOPS[1:], *options)
         summaries.append(to.load_results(out).summary)
     assert list(summaries[0].average) == pytest.approx(list(summaries[1].average))
     assert list(summaries[0].last_performance) == pytest.approx(list(1e6 * summaries[1].last_performance))
@@ -67,9 +83,7 @@ def test_awkward_names_stay_text_and_the_targets_scale_changes_nothing(tmp_path)
     assert "<script" not in (out / "report.html").read_text()
     assert not list(tmp_path.glob("**/hacked.csv"))
 
-    order = pd.read_csv(
-        io.StringIO(taskorder("order", file, *SHOPS[1:], "--orderer=mine.py", *CELL, cwd=tmp_path).stdout)
-    )
+    order = pd.read_csv(io.StringIO(command("order", file, *SHOPS[1:], "--orderer=mine.py", *CELL)[0]))
     assert set(order.task[:6]) == {name.replace("=", "'=") for name in AWKWARD}
 
     if not shutil.which("pdflatex"):
@@ -99,7 +113,7 @@ def test_list_and_version():
         (["compare", SHOPS[0], "--task=day", "--target=sales", "--exclude=shop", "--out=out"], "Too few tasks"),
     ],
 )
-def test_bad_input_gives_a_message_and_nothing_else(tmp_path, arguments, message):
-    done = taskorder(*arguments, cwd=tmp_path, ok=False)
-    assert message in done.stderr
-    assert (done.stdout, list(tmp_path.iterdir())) == ("", [])
+def test_bad_input_gives_a_message_and_nothing_else(tmp_path, command, arguments, message):
+    printed, said = command(*arguments, ok=False)
+    assert message in said
+    assert (printed, list(tmp_path.iterdir())) == ("", [])

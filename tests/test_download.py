@@ -86,8 +86,8 @@ def test_a_generated_file_in_facial_expressions_layout_is_missed_and_then_picked
     generated = {"name": "generated_faces", "url": server.url, "sha256": sha256(server)}
     project = Project(tmp_path, config={"datasets": [SHOPS, generated], "orderers": ["lookahead"]})
 
-    assert "generated_faces is not available. The download failed" in project.run().text
-    assert "not available" in (tmp_path / "results/quick/tables/table1.tex").read_text()
+    assert "generated_faces is not available. The download failed" in project.run(NUMBERS).text
+    assert project.results.provenance["missing"] == ["generated_faces"]
     outcome = project.run(NUMBERS)
     assert "download" in outcome.rules
     assert {dataset for dataset, *_ in outcome.simulated} == {"generated_faces"}

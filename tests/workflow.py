@@ -11,6 +11,7 @@ from pathlib import Path
 
 import taskorder as to
 from taskorder.pipeline.config import merge
+from taskorder.pipeline.jobs import compile_kernels
 from tests.support import ROOT
 
 SHOPS = {"name": "shops", "path": "shops.csv", "task": "shop", "target": "sales"}
@@ -46,7 +47,7 @@ class Project:
         if source:
             shutil.copytree(source.folder, self.folder, dirs_exist_ok=True)
             return
-        to.check_orderer("minimal_loss_pool")  # so that the copy starts with compiled kernels
+        compile_kernels(self.folder / "compiled", None)  # so that the copy starts with them
         for name in ("src", "workflow", "profiles", "envs"):
             shutil.copytree(ROOT / name, self.folder / name)
         for name in ("Snakefile", "config.yaml", "examples/shops.csv"):
