@@ -86,6 +86,7 @@ presets:
   paper_all: # the same splits and cells, with our orderer and the other rivals too
     <<: *paper
     shards: results/paper/shards
+    hyperparameters: tune
     repeats: 100
     random_orders: 0
     orderers: [random_control, infomax, diversity, diversity_pp, qr, minimal_loss, minimal_loss_pool, lookahead]

@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 
 MADE, PAGE = Path("results/findings"), Path("docs/findings.md")
-FIGURES = {"figure1": "paper", "curves": "paper", "grid": "paper_all"}
+FIGURES = [("paper", "figure1"), ("paper", "grid"), ("paper_all", "figure1"), ("paper_all", "curves")]
 
 
 def filled(match: re.Match[str]) -> str:
@@ -14,8 +14,8 @@ def filled(match: re.Match[str]) -> str:
 
 page = re.sub(r"<!-- (\w+) -->\n.*?<!-- end -->", filled, PAGE.read_text(encoding="utf-8"), flags=re.S)
 PAGE.write_text(page, encoding="utf-8")
-for name, preset in FIGURES.items():
-    shutil.copy(f"results/{preset}/figures/{name}.png", "docs/figures")
+for preset, name in FIGURES:
+    shutil.copy(f"results/{preset}/figures/{name}.png", f"docs/figures/{preset}_{name}.png")
 for folder in (Path("results/paper"), Path("results/paper_all")):
     for file in (*folder.glob("*.parquet"), folder / "summary.csv", folder / "provenance.json"):
         shutil.copy(file, Path("published", folder.name))
