@@ -3,6 +3,7 @@
 python job.py PACKAGE_FOLDER STEP OUTPUT JSON
 """
 
+import gc
 import importlib.util
 import os
 import sys
@@ -11,7 +12,10 @@ import sys
 for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
     os.environ[variable] = "1"
 
+gc.set_threshold(200_000)  # a short job would spend much of its time collecting during imports
+
 spec = importlib.util.spec_from_file_location("taskorder", f"{sys.argv[1]}/__init__.py")
 sys.modules["taskorder"] = importlib.util.module_from_spec(spec)
 spec.loader.exec_module(sys.modules["taskorder"])
 importlib.import_module("taskorder.pipeline.jobs").main(*sys.argv[2:])
+gc.freeze()  # and on the way out

@@ -93,3 +93,4 @@ def save(figure: Figure, stem: Path) -> None:
     for suffix, options in ((".pdf", {"metadata": {"CreationDate": None}}), (".png", {"dpi": 180})):
         with whole(stem.with_suffix(suffix)) as temporary:
             figure.savefig(temporary, **options)
+        figure.set_layout_engine(None)  # laid out once, for every format
