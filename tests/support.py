@@ -13,7 +13,7 @@ from taskorder.ella.fits import fit_tasks
 from taskorder.ella.learner import Learner
 from taskorder.experiment.scenario import Scenario
 from taskorder.experiment.simulate import simulate
-from taskorder.orderers.registry import load
+from taskorder.orderers.registry import load, resolve
 
 ROOT = Path(__file__).parent.parent
 CELL = Cell(k=3, ridge=0.5, mu=0.02, lam=0.01)
@@ -48,5 +48,7 @@ def learner_with(tasks, loss, cell):
 
 
 def runs(tasks, orderer, cell=CELL, repeats=2, purpose="final", **scenario):
-    block = simulate(tasks, load(orderer), Scenario(**scenario), [cell], 0, purpose, [0], range(repeats))
+    found = load(orderer) if isinstance(orderer, str) else resolve(orderer)
+    cell = Cell(**cell) if isinstance(cell, dict) else cell
+    block = simulate(tasks, found, Scenario(**scenario), [cell], 0, purpose, [0], range(repeats))
     return [run for *_, run in block]
