@@ -15,6 +15,11 @@ datasets:
   - synthetic
 require_all_datasets: false # true: a data set that cannot be had is an error
 
+# Each has its own grid and its own panel: ella, random_effects, or your own. A parameter in the name, as in
+# random_effects[tau=0.1], is not tuned. An orderer that needs more than a learner offers is skipped for it.
+learners: [ella]
+custom_learners: {} # names for your own, such as {mine: my_learner.py:Mine}
+
 # Random always runs. Parameters go in the name, as in qr[classes=5] or diversity[reverse=true].
 orderers:
   - random
@@ -29,7 +34,7 @@ orderers:
 custom_orderers: {} # names for your own, such as {hardest: my_orderers.py:hardest}
 
 splits: 10 # of each task's rows into training and test; below 10 there are no verdicts
-repeats: 10 # for each split: draws of the pool and of the initial basis
+repeats: 10 # for each split: draws of the pool, and of whatever the learner draws
 random_orders: 10 # for each split: orders of one pool, for the spread; 0 leaves it out
 
 held_out: 0.5 # the share of tasks that are scored and never learned; 0 scores the pool itself
@@ -37,10 +42,10 @@ rounds: 1 # each task's training rows arrive in this many chunks
 batch: null # tasks arrive this many at a time; null means all at once
 targeted: false # true: the goal is one held-out task, whose training rows orderers may see
 backward_transfer: false # true: also follow the tasks already learned
-scale: auto # standardise on the training rows: true, false, or auto (your own data only)
+scale: auto # standardise on the training rows: true, false, or auto (all but the shipped sets under ELLA)
 
-hyperparameters: tune # tune, fixed (use `cell`), or sweep (tune, and run every orderer on the grid)
-cell: {k: 3, ridge: 1, mu: e^-5, lam: e^-5}
+hyperparameters: tune # tune, fixed (`cell`, or defaults), or sweep (tune, and run every orderer on the grid)
+cell: {k: 3, ridge: 1, mu: e^-5, lam: e^-5} # this and `grid` are ELLA's
 grid:
   k: [1, 2, 3, 4, 5, 6, 7, 8, 9, 10]
   ridge: [e^-5, e^-3, e^-1, e^1]
@@ -49,7 +54,8 @@ grid:
     - {mu: e^-5, lam: e^-5}
     - {mu: e^-12, lam: e^-10} # the ELLA authors' demo
 tuning:
-  orderers: [random] # the cell with the best mean over these orderers' curves wins
+  orderers: [random] # the cell that does best on average under these orderers wins
+  measure: last # the score at the last step, or its mean over all steps
   splits: 4
   repeats: 1
   attempt: 1 # raise this to choose the cells again

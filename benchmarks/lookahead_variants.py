@@ -7,12 +7,12 @@ import numpy as np
 import taskorder as to
 from taskorder.analysis.intervals import interval, resample
 from taskorder.analysis.savings import savings
+from taskorder.cells import Cell
 from taskorder.data.builtin import synthetic
-from taskorder.ella.cell import Cell
-from taskorder.ella.coding import code_tasks
-from taskorder.ella.fits import fit_tasks, row_loss, with_bias
 from taskorder.experiment.scenario import Scenario
 from taskorder.experiment.simulate import simulate
+from taskorder.learners.ella.coding import code_tasks
+from taskorder.learners.fits import fit_tasks, row_loss, with_bias
 from taskorder.orderers.contract import Orderer
 from taskorder.orderers.registry import load
 

@@ -12,8 +12,8 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 import taskorder as to
+from taskorder.cells import Cell
 from taskorder.data.splits import split_tasks
-from taskorder.ella.cell import Cell
 from taskorder.experiment.scenario import Scenario
 from taskorder.experiment.simulate import run
 from taskorder.experiment.stage import Stage

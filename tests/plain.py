@@ -1,12 +1,16 @@
-"""The learner and the orderers written out plainly, in NumPy and scikit-learn.
+"""The learners and the orderers written out plainly, in NumPy and scikit-learn.
 
 It shares no code with the package. The tests check against it, and the benchmark races it.
 """
 
 import warnings
+from types import SimpleNamespace
 
 import numpy as np
 import scipy.linalg
+from scipy.optimize import root
+from scipy.special import expit
+from scipy.stats import multivariate_normal
 from sklearn.linear_model import LogisticRegression, Ridge, lars_path_gram
 from sklearn.metrics import roc_auc_score, root_mean_squared_error
 
@@ -50,7 +54,7 @@ class Plain:
     """`fits` maps each task received to (theta, D), and `learned` to (s, theta, D) as it was learned."""
 
     def __init__(self, cell, L, fits):
-        self.cell, self.L, self.fits, self.learned = cell, L, fits, {}
+        self.cell, self.L, self.fits, self.learned = SimpleNamespace(**cell), L, fits, {}
         self.A, self.b = np.zeros((L.size, L.size)), np.zeros(L.size)
 
     def code(self, t, L=None):
@@ -138,3 +142,54 @@ def qr(received, task, old, loss, classes=3, standardize=True):
         in_span = np.linalg.norm(outside) <= 1e-10 * np.linalg.norm(x)
         w.append(0 if in_span else np.linalg.norm(H_w.T @ outside) ** 2 / np.linalg.norm(outside) ** 2)
     return -np.mean(w)
+
+
+class PlainEffects:
+    """Random effects. Each step works out the posteriors of the `refresh` stalest tasks again."""
+
+    def __init__(self, d, loss, nu, tau, refresh=10**9):
+        self.loss, self.nu, self.tau, self.refresh = loss, nu, tau, refresh
+        self.m, self.S, self.v = np.zeros(d), tau * np.eye(d), 1.0
+        self.evidence, self.posteriors = {}, {}
+
+    def evidence_of(self, task):
+        X, y = with_bias(task.X), task.y
+        if self.loss == "squared":
+            return X.T @ X, X.T @ y
+        w = root(lambda w: X.T @ (expit(X @ w) - y) + np.linalg.solve(self.S, w - self.m), self.m, tol=1e-13).x
+        p = expit(X @ w)
+        H = X.T @ np.diag(p * (1 - p)) @ X
+        return H, H @ w + X.T @ (y - p)
+
+    def posterior(self, H, h):
+        C = np.linalg.inv(H / self.v + np.linalg.inv(self.S))
+        return C @ (h / self.v + np.linalg.solve(self.S, self.m)), C
+
+    def weights(self, task):
+        return self.posterior(*self.evidence_of(task))[0]
+
+    def learn(self, task):
+        stale = [name for name in list(self.posteriors)[: self.refresh] if name != task.name]
+        self.evidence[task.name] = task, *self.evidence_of(task)
+        for name in [*stale, task.name]:
+            self.posteriors.pop(name, None)
+            self.posteriors[name] = self.posterior(*self.evidence[name][1:])
+        T, found = len(self.posteriors), self.posteriors.values()
+        self.m = sum(w for w, _ in found) / (T + 1)
+        scatter = sum(np.outer(w - self.m, w - self.m) + C for w, C in found) + np.outer(self.m, self.m)
+        self.S = (scatter + self.nu * self.tau * np.eye(len(self.m))) / (T + self.nu)
+        if self.loss == "squared":
+            errors = rows = 1
+            for name, (w, C) in self.posteriors.items():
+                old, H, _ = self.evidence[name]
+                errors, rows = errors + np.sum((old.y - with_bias(old.X) @ w) ** 2) + np.trace(H @ C), rows + len(old)
+            self.v = errors / rows
+
+    def task_loss(self, task):
+        """Minus the log marginal likelihood: exact for a regression, and Laplace's for classes."""
+        X, y = with_bias(task.X), task.y
+        if self.loss == "squared":
+            return -multivariate_normal(X @ self.m, X @ self.S @ X.T + self.v * np.eye(len(y))).logpdf(y)
+        w, C = self.posterior(*self.evidence_of(task))
+        joint = np.log(expit((2 * y - 1) * (X @ w))).sum() + multivariate_normal(self.m, self.S).logpdf(w)
+        return -joint - np.linalg.slogdet(2 * np.pi * C).logabsdet / 2

@@ -8,15 +8,14 @@ import pytest
 
 import taskorder as to
 from taskorder.data.catalog import CATALOG
-from taskorder.ella.cell import Cell
-from taskorder.ella.fits import fit_tasks
-from taskorder.ella.learner import Learner
 from taskorder.experiment.scenario import Scenario
 from taskorder.experiment.simulate import simulate
+from taskorder.learners import registry
 from taskorder.orderers.registry import load, resolve
 
 ROOT = Path(__file__).parent.parent
-CELL = Cell(k=3, ridge=0.5, mu=0.02, lam=0.01)
+ELLA, EFFECTS = registry.load("ella"), registry.load("random_effects")
+CELL = {"k": 3, "ridge": 0.5, "mu": 0.02, "lam": 0.01}
 
 
 def toy(loss="squared", tasks=12, features=4, rows=40, seed=0):
@@ -41,14 +40,15 @@ def real(name):
     return to.load_dataset(name)
 
 
-def learner_with(tasks, loss, cell):
-    learner = Learner(cell, loss, tasks[0].X.shape[1] + 1, (0,))
-    learner.receive(np.arange(len(tasks)), tasks, fit_tasks(tasks, loss, cell.ridge))
-    return learner
+def engine_with(tasks, loss, cell=CELL, learner=ELLA):
+    """It has received the tasks, and learned none."""
+    engine = learner.engine(cell, loss, tasks[0].X.shape[1], (0,))
+    engine.receive(np.arange(len(tasks)), engine.batch(tasks))
+    return engine
 
 
-def runs(tasks, orderer, cell=CELL, repeats=2, purpose="final", **scenario):
+def runs(tasks, orderer, cell=None, repeats=2, purpose="final", learner=ELLA, **scenario):
     found = load(orderer) if isinstance(orderer, str) else resolve(orderer)
-    cell = Cell(**cell) if isinstance(cell, dict) else cell
-    block = simulate(tasks, found, Scenario(**scenario), [cell], 0, purpose, [0], range(repeats))
+    cell = cell or (CELL if learner is ELLA else learner.default)
+    block = simulate(tasks, learner, found, Scenario(**scenario), [cell], 0, purpose, [0], range(repeats))
     return [run for *_, run in block]

@@ -6,13 +6,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from taskorder.analysis import claims, orders
-from taskorder.analysis.choice import best_cell
+from taskorder.analysis import orders
 from taskorder.analysis.intervals import interval, mean_interval
+from taskorder.analysis.margins import margin, margins
 from taskorder.analysis.savings import FRACTIONS, savings, steps_to_maintain
-from taskorder.analysis.summary import NO_RISE, estimate, margin, margins, summarise
-from taskorder.ella.cell import Cell
+from taskorder.analysis.standings import LINES, standings
+from taskorder.analysis.summary import NO_RISE, estimate, summarise
 from taskorder.pipeline.blocks import cover
+from taskorder.studies.paper import claims
 
 LINE = np.linspace(0, 1, 21)  # it reaches the level f at step 1 + 20 f
 
@@ -20,7 +21,9 @@ LINE = np.linspace(0, 1, 21)  # it reaches the level f at step 1 + 20 f
 def frame(**curves):
     rows = [(name, s, i + 1, v) for name, array in curves.items() for (s, i), v in np.ndenumerate(array)]
     columns = ["orderer", "split", "step", "performance"]
-    return pd.DataFrame(rows, columns=columns).assign(single_task=0.0, zero_codes=0.0, backward_transfer=np.nan)
+    return pd.DataFrame(rows, columns=columns).assign(
+        **dict.fromkeys(LINES, 0.0), zero_codes=0.0, backward_transfer=np.nan
+    )
 
 
 def test_a_curve_twice_as_steep():
@@ -39,13 +42,30 @@ def test_a_level_must_be_maintained_and_one_never_reached_is_marked():
 
 
 def test_levels_start_at_randoms_maintained_performance():
-    assert savings(np.array([5.0, 1, 3]), np.zeros(3)).level[[0, -1]] == pytest.approx([1.1, 2.9])
+    assert savings(np.array([2.0, 1, 3]), np.zeros(3)).level[[0, -1]] == pytest.approx([1.1, 2.9])
 
 
 def test_if_random_does_not_rise_there_is_no_figure():
     summary = summarise(frame(random=[-LINE] * 10, other=[LINE] * 10))["summary"]
     assert summary.average.isna().all()
     assert list(summary.note) == [NO_RISE] * 2
+
+
+def test_a_curve_that_dips_and_partly_recovers_has_not_risen():
+    dip = np.append(2.0, LINE)
+    assert list(summarise(frame(random=[dip] * 3, other=[dip + 1] * 3))["summary"].note) == [NO_RISE] * 2
+
+
+def test_from_ten_splits_on_the_rise_must_be_clear():
+    slopes = [1, -0.9] * 5
+    for splits, note in ((10, NO_RISE), (8, "")):
+        assert summarise(frame(random=[slope * LINE for slope in slopes[:splits]]))["summary"].note[0] == note
+
+
+def test_below_five_splits_there_is_no_interval():
+    for splits in (4, 5):
+        summary = summarise(frame(random=[LINE] * splits, other=[np.sqrt(LINE)] * splits))["summary"]
+        assert list(summary[["average", "average_low", "difference_high"]].iloc[1].notna()) == [1, *[splits == 5] * 2]
 
 
 def test_a_split_where_random_does_not_rise_is_counted_and_few_splits_give_no_verdict():
@@ -93,10 +113,22 @@ def test_claims_are_supported_contradicted_or_undecided():
     assert "".join(verdicts) == "scus" + "sscc" + "s" + "s"
 
 
-def test_the_best_cell_is_averaged_over_orderers_and_ties_go_to_the_smaller_k():
-    small, large, lucky = Cell(1, 1, 1, 1), Cell(2, 1, 1, 1), Cell(3, 1, 1, 1)
-    means = [(large, 2), (large, 2), (small, 1), (small, 3), (lucky, 3.5), (lucky, 0)]
-    assert best_cell((cell, np.array([mean])) for cell, mean in means) == small
+def test_enough_is_the_count_behind_the_final_saving():
+    summary = summarise(frame(random=[LINE] * 5, other=[np.minimum(2 * LINE, 1)] * 5))["summary"]
+    assert list(summary.enough) == pytest.approx([20, 10.5])
+    assert summary.final[1] == pytest.approx(100 * (20 - 10.5) / 20)
+
+
+def test_standings_are_paired_at_the_last_step_of_a_random_order():
+    level = np.arange(10.0)[:, None] * 100  # splits differ by far more than learners do
+    noise = np.resize([0.01, -0.01], (10, 1))
+    good = frame(random=level + LINE + noise, other=level + 9 * LINE).assign(learner="good")
+    curves = pd.concat([good, frame(random=level + LINE / 4).assign(learner="poor")])
+    curves = curves.assign(pooled=curves.split * 100 + 0.5, partly_pooled=curves.split * 100 + 1.0)
+    found = standings(curves).set_index(["learner", "rival"])
+    assert list(found.difference["good"]) == pytest.approx([451, 0.5, 0, 0.75])
+    assert list(found.verdict["good"]) == ["better", "better", "undecided", "better"]
+    assert list(found.verdict["poor"]) == ["better", "worse", "worse", "worse"]
 
 
 def test_picks_and_spread():

@@ -11,6 +11,7 @@ import pandas as pd
 import pytest
 
 import taskorder as to
+from taskorder.cells import cell_text
 from taskorder.cli import main
 from taskorder.report.tables import Bold, Table
 from tests.support import ROOT
@@ -98,8 +99,25 @@ def test_awkward_names_stay_text_and_the_targets_scale_changes_nothing(tmp_path,
         assert done.returncode == 0, done.stdout
 
 
+def test_order_and_compare_choose_alike_for_each_learner(tmp_path, command):
+    options, learners = [*SHOPS, "--mu=e^-5", "--lam=e^-5"], ("ella", "random_effects")
+    runs = ["--orderers=qr,diversity", "--splits=5", "--repeats=1", "--out=out"]
+    printed = command("compare", *options, *runs, f"--learners={','.join(learners)}")[0]
+    assert re.search(r"ella\n.*diversity.*random_effects\n.*qr.*Report", printed, re.S)
+    results = to.load_results(tmp_path / "out")
+    cells = {name: about["cell"] for name, about in results.provenance["datasets"]["shops.csv"]["learners"].items()}
+    assert cells["ella"]["k"] <= 5  # there are five features
+    best = results.grid.sort_values("performance").learner.iloc[-1]
+    said = taskorder("order", *options, "--learner=auto").stderr
+    assert f"{best} tunes best" in said
+    assert f"Chose {cell_text(cells[best])}, of" in said
+    assert f"Chose {cell_text(cells['ella'])}, of 40 cells" in taskorder("order", *options).stderr
+
+
 def test_list_and_version():
-    assert re.search(r"lookahead +The least.*london_schools +139", taskorder("list").stdout, re.S)
+    assert re.search(
+        r"lookahead +The task after.*random_effects +Each task.*london_schools +139", taskorder("list").stdout, re.S
+    )
     assert taskorder("--version").stdout == f"taskorder {to.__version__}\n"
 
 
@@ -110,6 +128,9 @@ def test_list_and_version():
         (["order", SHOPS[0]], "Name the task and the target column"),
         (["order", *SHOPS, "--k=9999"], "Lower k"),
         (["order", *SHOPS, *CELL, "--orderer=given[order=shop 1]"], "Unknown task in the given order, 'shop 1'"),
+        (["order", *SHOPS, "--learner=random_effects", "--orderer=infomax"], "needs a basis"),
+        (["order", *SHOPS, "--learner=random_effects", "--k=2"], "--k is ELLA's"),
+        (["compare", *SHOPS, "--learners=sklearn.naive_bayes:GaussianNB", "--out=out"], "it is a classifier"),
         (["compare", SHOPS[0], "--task=day", "--target=sales", "--exclude=shop", "--out=out"], "Too few tasks"),
     ],
 )

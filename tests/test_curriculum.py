@@ -15,7 +15,7 @@ from taskorder.curriculum import SCORERS, WEIGHTINGS, scorers
 from taskorder.curriculum.agreement import agreement, match_units
 from taskorder.curriculum.pacing import PACINGS, shares
 from taskorder.curriculum.weights import self_paced
-from taskorder.experiment.examples import Classroom, Training
+from taskorder.studies.curricula.examples import Classroom, Training
 from tests.support import ROOT, toy
 
 pacings, fractions, seeds = st.sampled_from(list(PACINGS)), st.floats(0.01, 1), st.integers(0, 2**32 - 1)

@@ -6,9 +6,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import taskorder as to
-from taskorder.ella import coding
-from taskorder.ella.fits import fit_tasks, packed_index, sigmoid, with_bias
-from taskorder.ella.scoring import AUC, MinusRMSE
+from taskorder.arrays import with_bias
+from taskorder.learners.cholesky import in_lanes, invert_all, solve_all
+from taskorder.learners.ella import coding
+from taskorder.learners.fits import fit_tasks, packed_index, sigmoid
+from taskorder.metrics import METRICS
 from tests import plain
 from tests.support import toy
 
@@ -63,6 +65,21 @@ def test_scores_match_scikit_learn(seed, rows, loss):
     labels = [np.arange(rows + i) % 2 for i in range(3)]
     tasks = [to.Task("", rng.integers(3, size=(len(y), 4)), rng.permutation(y)) for y in labels]
     weights = rng.integers(-2, 3, size=(2, 2, 5)).astype(float)  # whole numbers, so many ties
-    scores = (AUC if loss == "logistic" else MinusRMSE)(tasks)(weights, np.array([2, 0]))
+    metric = METRICS[loss](tasks)
+    scores = metric.of_weights(weights, np.array([2, 0]))
     expected = [[plain.score(w, tasks[t], loss) for w, t in zip(row, (2, 0), strict=True)] for row in weights]
     np.testing.assert_allclose(scores, expected, atol=1e-12)
+    assert metric.of_predictions(with_bias(tasks[2].X) @ weights[0, 0], 2) == pytest.approx(expected[0][0])
+
+
+@given(seeds, st.integers(1, 13), st.integers(1, 20))
+def test_systems_in_lanes_match_numpy(seed, d, n):
+    rng, rows = np.random.default_rng(seed), np.arange(n)
+    roots, right = rng.normal(size=(n, d, d + 3)), rng.normal(size=(n, d))
+    matrices, (i, j) = roots @ roots.mT, np.tril_indices(d)
+    S, z = in_lanes(matrices[:, i, j].copy(), rows), in_lanes(right, rows)
+    log_det, surprise = solve_all(S, z)
+    np.testing.assert_allclose(z.T[:n], np.linalg.solve(matrices, right[..., None])[..., 0], atol=1e-9)
+    np.testing.assert_allclose(log_det[:n], np.linalg.slogdet(matrices).logabsdet, atol=1e-9)
+    np.testing.assert_allclose(surprise[:n], np.vecdot(right, z.T[:n]), atol=1e-9)
+    np.testing.assert_allclose(invert_all(S, d).T[:n], np.linalg.inv(matrices)[:, i, j], atol=1e-9)

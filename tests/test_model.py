@@ -1,19 +1,25 @@
-"""The public estimator."""
+"""The built-in learners as estimators."""
 
 import pickle
 
 import numpy as np
+import pandas as pd
 import pytest
-from sklearn.base import clone
+from sklearn import config_context
+from sklearn.base import clone, is_classifier, is_regressor
+from sklearn.exceptions import NotFittedError
+from sklearn.model_selection import GridSearchCV, KFold
+from sklearn.utils import estimator_checks
 
 import taskorder as to
-from taskorder.ella.fits import packed_index
+from taskorder.learners.fits import packed_index
+from taskorder.plugins import LEARNERS
 from tests import plain
 from tests.support import CELL, toy
 
 
 def trained(loss="squared", chunks=(slice(None),)):
-    model = to.ELLA(k=CELL.k, mu=CELL.mu, lam=CELL.lam, ridge=CELL.ridge, loss=loss, random_state=0)
+    model = to.ELLA(k=CELL["k"], mu=CELL["mu"], lam=CELL["lam"], ridge=CELL["ridge"], loss=loss, random_state=0)
     for chunk in chunks:
         for task in toy(loss):
             model.partial_fit(task.X[chunk], task.y[chunk], task=task.name)
@@ -22,10 +28,10 @@ def trained(loss="squared", chunks=(slice(None),)):
 
 @pytest.mark.parametrize("loss", ["squared", "logistic"])
 def test_learning_in_chunks_equals_a_rebuild_from_the_stored_codes_and_fits(loss):
-    learner = trained(loss, [slice(0, 15), slice(15, 30), slice(30, None)])._learner
+    learner = trained(loss, [slice(0, 15), slice(15, 30), slice(30, None)])._engine
     A = b = 0
     for number, task in enumerate(toy(loss)):
-        (theta, D), term = plain.fit(task, loss, CELL.ridge), learner.terms[number]
+        (theta, D), term = plain.fit(task, loss, CELL["ridge"]), learner.terms[number]
         np.testing.assert_allclose(term.D[packed_index(5)], D, atol=1e-9)
         A, b = A + np.kron(np.outer(term.code, term.code), D), b + np.kron(term.code, D @ theta)
     np.testing.assert_allclose(learner.system.A, A, atol=1e-8)
@@ -38,7 +44,7 @@ def test_transfer_predicts_from_a_code_and_leaves_the_basis():
     basis = model.basis_
     model.transfer(new.X, new.y, task="new")
     assert np.array_equal(model.basis_, basis)
-    weights = basis @ plain.lasso(basis, *plain.fit(new, "squared", CELL.ridge), CELL.mu)
+    weights = basis @ plain.lasso(basis, *plain.fit(new, "squared", CELL["ridge"]), CELL["mu"])
     np.testing.assert_allclose(model.predict(new.X, task="new"), plain.with_bias(new.X) @ weights, atol=1e-8)
 
 
@@ -89,3 +95,100 @@ def test_bad_input_is_named_and_changes_nothing(call, message):
     with pytest.raises(to.TaskOrderError, match=message):
         call(model, toy()[0])
     assert pickle.dumps(model) == before
+
+
+def test_a_step_that_fails_leaves_the_basis_able_to_go_on():
+    model, (first, second) = trained(), toy(seed=1).tasks[:2]
+    with pytest.raises(to.TaskOrderError, match="singular"), np.errstate(all="ignore"):
+        model.partial_fit(first.X, first.y * 1e153, task="huge")
+    after, expected = (each.partial_fit(second.X, second.y, task="next").basis_ for each in (model, trained()))
+    np.testing.assert_allclose(after, expected)
+
+
+@pytest.fixture(params=LEARNERS.built_in)
+def name(request):
+    return request.param
+
+
+def long_table(loss="squared"):
+    tasks = toy(loss)
+    X = pd.DataFrame(np.concatenate([task.X for task in tasks]), columns=list("abcd"))
+    return X, np.concatenate([task.y for task in tasks]), np.repeat(tasks.names, list(map(len, tasks)))
+
+
+@pytest.mark.parametrize(
+    "check",
+    [
+        "check_estimator_cloneable",
+        "check_estimator_repr",
+        "check_no_attributes_set_in_init",
+        "check_parameters_default_constructible",
+        "check_get_params_invariance",
+        "check_set_params",
+        "check_estimators_overwrite_params",
+        "check_dont_overwrite_parameters",
+        "check_estimators_fit_returns_self",
+        "check_estimators_unfitted",
+        "check_fit_check_is_fitted",
+        "check_fit_idempotent",
+        "check_fit_score_takes_y",
+        "check_n_features_in",
+        "check_pipeline_consistency",
+        "check_readonly_memmap_input",
+        "check_regressor_data_not_an_array",
+        "check_valid_tag_types",
+    ],
+)
+def test_scikit_learns_own_checks(name, check):
+    getattr(estimator_checks, check)(name, to.make_learner(name, random_state=0))
+
+
+@pytest.mark.parametrize("loss", ["squared", "logistic"])
+def test_fit_forgets_and_takes_a_task_for_each_row(name, loss):
+    (X, y, tasks), model = long_table(loss), to.make_learner(name, loss=loss, random_state=0)
+    assert (is_regressor(model), is_classifier(model)) == (loss == "squared", loss == "logistic")
+    with pytest.raises(NotFittedError):
+        model.predict(X, task="t0")
+    stepwise = clone(model)
+    for task in toy(loss):
+        stepwise.partial_fit(task.X, task.y, task=task.name)
+    model.partial_fit(X[:50], y[50:100], task="t0").fit(X, y, task=tasks)
+    expected = np.concatenate([stepwise.predict(task.X, task=task.name) for task in toy(loss)])
+    np.testing.assert_allclose(model.predict(X, task=tasks), expected)
+    assert model.score(X, y, task=tasks) > 0.6
+    with pytest.raises(to.TaskOrderError, match="one for each row"):
+        model.fit(X, y, task=tasks[:-1])
+    np.testing.assert_allclose(model.predict(X, task=tasks), expected)
+
+
+def test_a_grid_search_routes_the_tasks():
+    X, y, tasks = long_table()
+    with config_context(enable_metadata_routing=True):
+        model = to.ELLA(random_state=0).set_fit_request(task=True).set_score_request(task=True)
+        search = GridSearchCV(model, {"k": [1, 4]}, cv=KFold(2, shuffle=True, random_state=0)).fit(X, y, task=tasks)
+    assert search.best_params_ == {"k": 4}
+
+
+@pytest.mark.parametrize("labels", [list("abcd"), [0, 1, 2, 3]])
+def test_columns_in_another_order_are_refused(name, labels):
+    X, y, _ = long_table()
+    X = X.set_axis(labels, axis=1)
+    model, moved = to.make_learner(name).partial_fit(X, y, task="a"), X[labels[::-1]]
+    for call in (
+        lambda: model.predict(moved, task="a"),
+        lambda: model.partial_fit(moved, y, task="b"),
+        lambda: model.transfer(moved, y, task="b"),
+        lambda: to.TaskSet([to.Task("a", X, y), to.Task("b", moved, y)], "squared"),
+        lambda: to.order_tasks(to.TaskSet([to.Task("b", moved, y)], "squared"), "qr", model),
+    ):
+        with pytest.raises(to.TaskOrderError, match=f"in another order: '{labels[3]}' stands where '{labels[0]}'"):
+            call()
+    np.testing.assert_allclose(model.predict(X.to_numpy(), task="a"), model.predict(X, task="a"))
+
+
+def test_a_renamed_column_is_refused(name):
+    X, y, _ = long_table()
+    model = to.make_learner(name).fit(X, y)
+    assert list(model.feature_names_in_) == list("abcd")
+    with pytest.raises(to.TaskOrderError, match="the column 'z'"):
+        model.predict(X.rename(columns={"b": "z"}))

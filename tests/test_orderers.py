@@ -7,17 +7,17 @@ import pytest
 
 import taskorder as to
 from taskorder.data.splits import split_tasks
-from taskorder.ella.learner import Learner
 from taskorder.experiment.loop import learn_in_order
 from taskorder.experiment.scenario import Scenario
 from taskorder.experiment.stage import Stage
 from taskorder.orderers.contract import Picker
 from taskorder.orderers.dissimilarity import dissimilarity
 from taskorder.orderers.max_path import longest_path
-from taskorder.orderers.registry import built_in, load
+from taskorder.orderers.registry import load
+from taskorder.plugins import ORDERERS
 from taskorder.seeds import stream
 from tests import plain
-from tests.support import CELL, learner_with, toy
+from tests.support import CELL, ELLA, engine_with, runs, toy
 
 LOSSES = ["squared", "logistic"]
 SCENARIOS = [Scenario(), Scenario(rounds=2), Scenario(rounds=2, batch=2)]
@@ -25,20 +25,20 @@ SCENARIOS = [Scenario(), Scenario(rounds=2), Scenario(rounds=2, batch=2)]
 
 def follow(loss, scenario, name, expected, target=None):
     """Run the real loop, with the plain learner in step, and compare the scores before each pick."""
-    stage = Stage(split_tasks(toy(loss, rows=80), (0,), False), CELL.ridge, scenario)
-    learner, scores = Learner(CELL, loss, 5, (0,)), load(name).start().scores
+    stage = Stage(split_tasks(toy(loss, rows=80), (0,), False), scenario)
+    learner, scores = ELLA.engine(CELL, loss, 4, (0,)), load(name).start().scores
     rival = plain.Plain(CELL, learner.components.T, {})
     if target:
-        learner.receive(*stage.arrival(np.array([target]), np.array([target])))
+        learner.receive(np.array([target]), stage.batch(learner, np.array([target])))
 
     def checked(view):
         if len(view.candidates) == len(view.batch):
-            rival.fits = {t: plain.fit(rows, loss, CELL.ridge) for t, rows in view.tasks.items()}
+            rival.fits = {t: plain.fit(rows, loss, CELL["ridge"]) for t, rows in view.tasks.items()}
         values = scores(view)
         np.testing.assert_allclose(values, expected(rival, view), rtol=1e-6, atol=1e-8)
         return values
 
-    for task, _ in learn_in_order(learner, stage.arrivals(np.arange(7)), Picker(name, checked), None, target):
+    for task, _ in learn_in_order(learner, stage.arrivals(learner, np.arange(7)), Picker(name, checked), None, target):
         rival.learn(task, stream(0, learner.steps).standard_normal((3, 5)).T)
     assert learner.steps == 7 * scenario.rounds
     np.testing.assert_allclose(learner.components.T, rival.L, atol=1e-6)
@@ -75,7 +75,7 @@ def test_qr_matches_the_formula(loss, scenario, classes, standardize):
 
 
 def view_of(tasks, loss="squared"):
-    return to.View(learner_with(tasks, loss, CELL), np.arange(len(tasks)), None, np.random.default_rng(0))
+    return to.View(engine_with(tasks, loss), np.arange(len(tasks)), None, np.random.default_rng(0))
 
 
 @pytest.mark.parametrize(
@@ -97,7 +97,7 @@ def test_dissimilarity_uses_the_mean_over_all_shuffles(loss):
     view = view_of(tasks, loss)
 
     def ratio(i, j):
-        f = plain.with_bias(tasks[j].X) @ plain.fit(tasks[i], loss, CELL.ridge)[0]
+        f = plain.with_bias(tasks[j].X) @ plain.fit(tasks[i], loss, CELL["ridge"])[0]
         ys = np.array(list(permutations(tasks[j].y)))
         losses = (f - ys) ** 2 if loss == "squared" else np.log1p(np.exp(f)) - ys * f
         return np.sqrt(losses[0].mean() / losses.mean())
@@ -149,30 +149,40 @@ def test_ties_are_seeded():
     assert orders[0] == orders[1] != orders[2]
 
 
-@pytest.mark.parametrize("name", built_in())
+@pytest.mark.parametrize("name", sorted(set(ORDERERS.built_in) - {"oracle"}))
 def test_every_built_in_orderer_passes_the_public_check(name):
     to.check_orderer({"given": "given[order=3|1]"}.get(name, name), needs_target=name.startswith("targeted"))
 
 
-class Counting:
-    def __init__(self):
-        self.calls = 0
-
-    def scores(self, view):
-        self.calls += 1
-        return view.candidates * (-1) ** self.calls
-
-
 def test_a_class_is_made_anew_for_each_run():
-    to.check_orderer(Counting)
+    calls = []
+
+    class Counting:
+        count = 0
+
+        def scores(self, view):
+            self.count += 1
+            calls.append(self.count)
+            return view.candidates
+
+    runs(toy(), Counting, repeats=2)
+    assert calls == [1, 2, 3, 4, 5, 6] * 2
 
 
 def nan_later(view):
     return np.full(len(view.candidates), np.nan if len(view.candidates) == 4 else 0)
 
 
+def needing(needs):
+    def scores(view):
+        return view.candidates * view.learner.basis.sum()
+
+    scores.needs = needs
+    return scores
+
+
 def meddling(view):
-    view.learner._learner.system.b += 1
+    view.learner._engine.system.b += 1
     return view.candidates
 
 
@@ -193,6 +203,8 @@ def meddling(view):
         ("oracle", "only a yardstick"),
         ("targeted_infomax", "needs a target"),
         ("absent.py", "is not there"),
+        (needing("much"), "Unknown need of orderer 'scores', 'much'. Valid: nothing, fits, loss, basis"),
+        (needing("loss"), "failed: AttributeError.*no attribute 'basis'"),
     ],
 )
 def test_faults_are_named(orderer, message):

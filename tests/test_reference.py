@@ -7,12 +7,11 @@ import pytest
 
 import taskorder as to
 from taskorder.data.splits import Split
-from taskorder.ella.cell import Cell
-from taskorder.ella.fits import packed_index
 from taskorder.experiment.scenario import Scenario
 from taskorder.experiment.stage import Stage
+from taskorder.learners.fits import packed_index
 from taskorder.orderers.registry import load
-from tests.support import ROOT, learner_with, real
+from tests.support import ROOT, engine_with, real
 
 REAL = {"landmine_k2": "land_mine", "school": "london_schools"}
 
@@ -25,7 +24,7 @@ class Case:
     def __init__(self, name):
         self.trace = json.loads((ROOT / f"tests/reference/{name}.json").read_text())
         s = self.trace["settings"]
-        self.cell = Cell(s["k"], s["ridge"], s["mu"], s["lambda"])
+        self.cell = {"k": s["k"], "ridge": s["ridge"], "mu": s["mu"], "lam": s["lambda"]}
         if name in REAL:
             train, test = ([task[start::2] for task in real(REAL[name])] for start in (0, 1))
         else:
@@ -33,13 +32,13 @@ class Case:
                 [to.Task("", np.array(t[f"X_{part}"])[:, :-1], t[f"y_{part}"]) for t in self.trace["tasks"]]
                 for part in ("train", "test")
             )
-        self.stage = Stage(Split(train, test, s["loss"]), s["ridge"], Scenario())
-        self.learner, self.all = learner_with(train, s["loss"], self.cell), np.arange(len(train))
+        self.stage = Stage(Split(train, test, s["loss"]), Scenario())
+        self.learner, self.all = engine_with(train, s["loss"], self.cell), np.arange(len(train))
 
     def check(self, basis, metric):
         close(self.learner.components.T, basis)
-        mean = self.stage.performance(self.learner.components[None], self.all, self.cell.mu)[0]
-        assert mean[0] == pytest.approx(metric, abs=1e-8)
+        scores = self.learner.scores([self.learner.snapshot()], self.learner.received(self.all), self.stage.metric)
+        assert scores.mean() == pytest.approx(metric, abs=1e-8)
 
 
 @pytest.fixture(params=["synthetic_regression", "synthetic_classification", *REAL])
@@ -48,7 +47,7 @@ def case(request):
 
 
 def test_single_task_fits(case):
-    fits = case.learner.fits
+    fits = case.learner.prepared
     for entry in case.trace["single_task"]:
         close(fits.theta[entry["task"]], entry["theta"])
         close(fits.D[entry["task"]][packed_index(len(entry["theta"]))], entry["D"], 1e-10)
@@ -66,13 +65,16 @@ def test_fixed_order(case):
         if "codes_all_tasks" in entry:
             codes = learner.code(case.all)
             close(codes, entry["codes_all_tasks"])
-            close(case.stage.score((codes @ learner.components)[None], case.all), entry["test_metric_all_tasks"])
+            close(
+                case.stage.metric.of_weights((codes @ learner.components)[None], case.all),
+                entry["test_metric_all_tasks"],
+            )
 
 
 @pytest.mark.parametrize("name", ["infomax", "diversity", "targeted_infomax"])
 def test_selection(case, name):
     trace, learner, scores = case.trace[name], case.learner, load(name).definition
-    for task in range(case.cell.k):
+    for task in range(case.cell["k"]):
         learner.learn(task)
     waiting = list(trace["first_pick_candidates"])
     for step, (expected, margin) in enumerate(zip(trace["order"], trace["margins"], strict=True)):

@@ -36,7 +36,7 @@ def test_nothing_changed_or_touched_or_commented(project):
     for file in (*project.folder.glob("src/**/*.py"), *project.folder.glob("*.*")):
         os.utime(file)
     project.edit(DIVERSITY, "def scores", "# a comment\ndef scores")
-    project.edit("src/taskorder/ella/learner.py", "The learner's state", "State")
+    project.edit("src/taskorder/learners/ella/engine.py", "ELLA's state", "State")
     assert project.run().rules == set()
 
 
@@ -90,19 +90,22 @@ def test_a_data_set_added_changed_and_removed(project):
     more = SHOPS | {"name": "more", "path": "more.csv", "cell": {"k": 2}}
     added = project.run(NUMBERS, datasets=[SHOPS, more], orderers=["random"])
     project.edit("more.csv", "weekend", "Saturday")
+    assert added.learners == {"ella", "lines"}
     assert added.simulated == project.run("-n").simulated == {("more", "random", "final")}
     assert project.run("-n", NUMBERS, datasets=[SHOPS]).rules == {"gather"}
 
 
 def test_a_split_added_and_removed(project):
     outcome = project.run("-n", splits=3, orderers=["random"])
-    assert re.findall(r"wildcards: .*block=(\S+)", outcome.text) == ["splits2-2_repeats0-1"]
+    assert (
+        re.findall(r"wildcards: .*block=(\S+)", outcome.text) == ["splits2-2_repeats0-1"] * 2
+    )  # Random, and the lines
     assert project.run(NUMBERS, splits=1).rules == {"gather"}
     assert list(project.results.summary.splits) == [1]
 
 
 def test_a_kernel_edited_runs_every_simulation_on_fresh_code(project):
-    project.edit("src/taskorder/ella/scoring.py", "return halves / 2", "return halves / 4")  # inside a called kernel
+    project.edit("src/taskorder/metrics.py", "return halves / 2", "return halves / 4")  # inside a called kernel
     outcome = project.run("-n")
     assert len(outcome.simulated) == 4
     assert {"compile", "choose"} < outcome.rules
@@ -123,5 +126,6 @@ def test_a_baseline_spares_its_orderers_and_gives_the_same_figures(project):
     before = project.numbers
     shutil.rmtree(project.folder / "results")
     project.edit("hardest.py", "    return ", "    return 1 * ")
-    assert project.run(NUMBERS, baseline="kept").simulated == {("shops", "hardest", "final")}
+    outcome = project.run(NUMBERS, baseline="kept")
+    assert (outcome.simulated, outcome.learners) == ({("shops", "hardest", "final")}, {"ella"})
     assert project.numbers == before

@@ -2,15 +2,13 @@
 
 import re
 
-import pandas as pd
 import pytest
 
 import taskorder as to
 from taskorder.pipeline.config import resolve
 from taskorder.pipeline.plan import Plan
-from taskorder.pipeline.session import check
-from taskorder.results import FRAMES
-from tests.support import ROOT, raw_file
+from taskorder.store.results import FRAMES
+from tests.support import raw_file
 from tests.workflow import NUMBERS, TINY, Project
 
 REAL = ["land_mine", "london_schools", "computer_survey"]
@@ -24,7 +22,10 @@ def test_offline_with_no_files_the_built_in_sets_give_a_full_report(tmp_path):
     assert "Put landminedata.mat in resources/raw/" in project.run(env=bare).text
 
     page = (tmp_path / "results/quick/report.html").read_text()
-    assert re.search(r"Synthetic.</b> lookahead does best: on average it needs \d+% fewer tasks", page)
+    assert re.search(
+        r"Synthetic.</b> ella does not beat a simple fit here: .* lookahead does best: on average it needs \d+% fewer tasks",
+        page,
+    )
     assert page.count("data:image/svg+xml") == 5
     assert "Backward transfer" in page
     assert "not available" in page
@@ -60,6 +61,7 @@ def real_project(tmp_path_factory):
 def test_each_scenario_on_the_real_data_sets(real_project, scenario, orderer, steps):
     project = real_project
     project.config = TINY | scenario | {"datasets": REAL, "orderers": [orderer], "repeats": 1}
+    project.config["tuning"] = {"splits": 1}
     project.run(NUMBERS, cell={"k": 2, "mu": "e^-12", "lam": "e^-10"})
     curves = project.results.curves
     assert list(curves.dataset.unique()) == REAL
@@ -86,18 +88,6 @@ def test_curricula_over_examples(tmp_path):
     assert "Land Mine.</b> Not available" in (tmp_path / "results/quick/curriculum/report.html").read_text()
 
 
-def test_format_1_opens_whole():
-    folder = ROOT / "tests/format1"
-    results = to.load_results(folder / "results")
-    assert all(len(getattr(results, frame)) for frame in FRAMES)
-    stored = pd.read_csv(folder / "results/summary.csv").drop(columns="note")
-    pd.testing.assert_frame_equal(results.summary[stored.columns], stored, check_dtype=False)
-    assert {"config", "seed", "versions", "code", "datasets"} < results.provenance.keys()
-    tasks = to.read_tasks(folder / "prepared.parquet")
-    assert (len(tasks), tasks.features[0], tasks.loss) == (24, "price", "squared")
-    assert [y for task in tasks for y in task.y] == list(pd.read_csv(ROOT / "examples/shops.csv").sales)
-
-
 @pytest.mark.parametrize(
     ("config", "message"),
     [
@@ -106,6 +96,11 @@ def test_format_1_opens_whole():
         ({"splits": "many"}, "'splits': 'many' is not of type 'integer'"),
         ({"preset": "fast"}, "Valid: quick, paper"),
         ({"orderers": ["infomx"]}, "Unknown orderer 'infomx'. Valid: .*infomax"),
+        ({"learners": ["ela"]}, "Unknown learner 'ela'. Valid: ella, random_effects"),
+        ({"learners": ["ella[k=0]"]}, "k must be"),
+        ({"learners": ["sklearn.linear_model:SGDRegressor[alfa=1]"]}, "Valid: loss, penalty, alpha"),
+        ({"custom_learners": {"ella": "mine.py"}}, "name of a built-in learner"),
+        ({"tuning": {"measure": "best"}}, "'best' is not one of"),
         ({"orderers": ["targeted_infomax"]}, "needs a target"),
         ({"datasets": ["landmine"]}, "Valid: .*land_mine"),
         ({"datasets": [{"name": "land_mine", "path": "mine.csv"}]}, "Give yours another"),
@@ -120,8 +115,7 @@ def test_format_1_opens_whole():
 )
 def test_a_bad_config_names_what_is_valid(config, message):
     with pytest.raises(to.TaskOrderError, match=message):
-        check(resolved := resolve(config))
-        Plan(resolved)
+        Plan(resolve(config)).check()
 
 
 def test_values_from_the_command_line_take_their_types():

@@ -10,9 +10,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import taskorder as to
+from taskorder.experiment.check import warm_up
 from taskorder.pipeline.config import merge
-from taskorder.pipeline.jobs import compile_kernels
-from tests.support import ROOT
+from tests.support import EFFECTS, ELLA, ROOT
 
 SHOPS = {"name": "shops", "path": "shops.csv", "task": "shop", "target": "sales"}
 TINY = {
@@ -38,7 +38,16 @@ class Outcome:
     @property
     def simulated(self):
         """(data set, orderer, purpose) of each simulation job."""
-        return set(re.findall(r"wildcards: series=([^/]+)/([^/]+)/([a-z]+)-", self.text))
+        return {job[:3] for job in self._series if job[2] != "reference"}
+
+    @property
+    def learners(self):
+        """Those that have a simulation job. The reference lines are "lines"."""
+        return {job[3] for job in self._series}
+
+    @property
+    def _series(self):
+        return re.findall(r"wildcards: series=([^/]+)/([^/]+)/([a-z]+)-([^/]+)-\w+,", self.text)
 
 
 class Project:
@@ -47,7 +56,8 @@ class Project:
         if source:
             shutil.copytree(source.folder, self.folder, dirs_exist_ok=True)
             return
-        compile_kernels(self.folder / "compiled", None)  # so that the copy starts with them
+        for learner in (ELLA, EFFECTS):  # so that the copy starts with their kernels
+            warm_up(learner)
         for name in ("src", "workflow", "profiles", "envs"):
             shutil.copytree(ROOT / name, self.folder / name)
         for name in ("Snakefile", "config.yaml", "examples/shops.csv"):

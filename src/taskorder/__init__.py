@@ -9,13 +9,15 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from taskorder.curriculum.schedules import CurriculumSampler as CurriculumSampler
     from taskorder.data.load import load_dataset as load_dataset
-    from taskorder.data.read import read_tasks as read_tasks
-    from taskorder.ella.model import ELLA as ELLA
+    from taskorder.data.tables.read import read_tasks as read_tasks
     from taskorder.errors import TaskOrderError as TaskOrderError
     from taskorder.experiment.check import check_orderer as check_orderer
     from taskorder.experiment.order import order_tasks as order_tasks
+    from taskorder.learners.check import check_learner as check_learner
+    from taskorder.learners.ella.model import ELLA as ELLA
+    from taskorder.learners.registry import make_learner as make_learner
     from taskorder.orderers.contract import View as View
-    from taskorder.results import load_results as load_results
+    from taskorder.store.results import load_results as load_results
     from taskorder.tasks import Task as Task
     from taskorder.tasks import TaskSet as TaskSet
 
@@ -23,16 +25,18 @@ __version__ = "0.1.0"
 
 _MODULES = {
     "CurriculumSampler": "curriculum.schedules",
-    "ELLA": "ella.model",
+    "ELLA": "learners.ella.model",
     "Task": "tasks",
     "TaskOrderError": "errors",
     "TaskSet": "tasks",
     "View": "orderers.contract",
+    "check_learner": "learners.check",
     "check_orderer": "experiment.check",
     "load_dataset": "data.load",
-    "load_results": "results",
+    "load_results": "store.results",
+    "make_learner": "learners.registry",
     "order_tasks": "experiment.order",
-    "read_tasks": "data.read",
+    "read_tasks": "data.tables.read",
 }
 __all__ = list(_MODULES)
 

@@ -1,4 +1,4 @@
-"""Array types, and the two helpers that every layer needs."""
+"""Array types, and the helpers that every layer needs."""
 
 from typing import Any, TypeVar
 
@@ -22,3 +22,7 @@ def location_and_scale(values: Floats) -> tuple[Floats, Floats]:
     """The mean and standard deviation of each column. A constant column has scale 1."""
     constant = values.min(axis=0) == values.max(axis=0)
     return values.mean(axis=0), np.where(constant, 1.0, values.std(axis=0))
+
+
+def with_bias(X: Floats) -> Floats:
+    return np.column_stack([X, np.ones(len(X))])

@@ -3,12 +3,15 @@
 import os
 import sys
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 import taskorder
 from taskorder.errors import TaskOrderError
+
+if TYPE_CHECKING:
+    from taskorder.commands.common import Request
 
 app = typer.Typer(
     help="Which order of tasks is best for a lifelong learner, by how much, and how sure that is.",
@@ -24,6 +27,7 @@ def _option(text: str, metavar: str, **options: Any) -> Any:
 
 
 _READING = ("task", "target", "features", "exclude", "categorical", "loss", "missing", "decimal", "encoding", "sheet")
+_LEARNERS = "ella, random_effects, auto (the better of those two), mine.py:Class and package.module:Class"
 Source = Annotated[
     str,
     typer.Argument(
@@ -40,12 +44,23 @@ Missing = Annotated[str | None, _option("What to do with rows that have empty ce
 Decimal = Annotated[str | None, _option("The decimal mark, where the file leaves it open.", ".|,")]
 Encoding = Annotated[str | None, _option("Such as cp1250. Default: UTF-8, UTF-16 or Windows-1252.", "NAME")]
 Sheet = Annotated[str | None, _option("The sheet of a workbook.", "NAME")]
-K = Annotated[int | None, _option("Components in the shared basis. Default: tuned.", "N")]
-Ridge = Annotated[str | None, _option("Penalty on single-task fits, such as 0.5 or e^-1. Default: tuned.", "X")]
-Mu = Annotated[str | None, _option("Penalty on codes. Default: tuned.", "X")]
-Lam = Annotated[str | None, _option("Penalty on the basis, lambda. Default: tuned.", "X")]
-Scale = Annotated[bool | None, typer.Option("--scale/--no-scale", help="Standardise. Default: your own data only.")]
+K = Annotated[int | None, _option("ELLA's components in the shared basis. Default: tuned.", "N")]
+Ridge = Annotated[str | None, _option("ELLA's penalty on single-task fits, such as 0.5 or e^-1. Default: tuned.", "X")]
+Mu = Annotated[str | None, _option("ELLA's penalty on codes. Default: tuned.", "X")]
+Lam = Annotated[str | None, _option("ELLA's penalty on the basis, lambda. Default: tuned.", "X")]
+Scale = Annotated[
+    bool | None,
+    typer.Option("--scale/--no-scale", help="Standardise. Default: yes, but not a shipped data set for ELLA."),
+]
 Seed = Annotated[int, _option("The master seed.", "N", min=0)]
+
+
+def _request(options: dict[str, Any]) -> "Request":
+    from taskorder.commands.common import Request, read
+
+    tasks = read(options["source"], {key: options[key] for key in _READING})
+    ella = {key: options[key] for key in ("k", "ridge", "mu", "lam")}
+    return Request(options["source"], tasks, ella, options["scale"], options["seed"])
 
 
 def _version(asked: bool) -> None:
@@ -70,6 +85,7 @@ def order(
     task: Task = None,
     target: Target = None,
     orderer: Annotated[str, _option("See `taskorder list`, or give mine.py:function.", "NAME")] = "lookahead",
+    learner: Annotated[str, _option(f"One of {_LEARNERS}.", "NAME")] = "ella",
     goal: Annotated[str | None, _option("Order the others for the sake of this one task.", "TASK")] = None,
     features: Features = None,
     exclude: Exclude = None,
@@ -90,13 +106,11 @@ def order(
 
     The columns are rank, task and score. A score is the orderer's own, at the step that picked the task.
     """
-    from taskorder.commands import common
     from taskorder.commands.order import order
     from taskorder.orderers.registry import resolve
 
-    found, tasks = resolve(orderer), common.read(source, {key: context.params[key] for key in _READING})
-    grid = common.grid(tasks, k, ridge=ridge, mu=mu, lam=lam)
-    order(tasks, found, grid, not common.is_named(source) if scale is None else scale, seed, goal)
+    found = resolve(orderer)
+    order(_request(context.params), learner, found, goal)
 
 
 @app.command()
@@ -107,6 +121,7 @@ def compare(
     task: Task = None,
     target: Target = None,
     orderers: Annotated[str | None, _option("Default: those of the quick preset.", "A,B")] = None,
+    learners: Annotated[str, _option(f"Any of {_LEARNERS}.", "A,B")] = "ella",
     splits: Annotated[int, _option("Splits into training and test rows. A verdict needs 10.", "N", min=1)] = 10,
     repeats: Annotated[int, _option("Runs on each split.", "N", min=1)] = 10,
     cores: Annotated[int | None, _option("Default: all.", "N", min=1)] = None,
@@ -129,17 +144,11 @@ def compare(
 
     Run it again with more orderers, splits or repeats, and only the new work is done.
     """
-    from taskorder.commands import common
     from taskorder.commands.compare import compare
     from taskorder.names import split_list
 
-    tasks = common.read(source, {key: context.params[key] for key in _READING})
-    settings: dict[str, Any] = {"splits": splits, "repeats": repeats, "seed": seed}
-    settings |= {
-        "scale": "auto" if scale is None else scale,
-        "grid": common.grid(tasks, k, ridge=ridge, mu=mu, lam=lam),
-    }
-    compare(tasks, source, settings | ({"orderers": split_list(orderers)} if orderers else {}), out, cores)
+    names = {"orderers": split_list(orderers or ""), "learners": split_list(learners) or ["ella"]}
+    compare(_request(context.params), names | {"splits": splits, "repeats": repeats}, out, cores)
 
 
 @app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})
@@ -156,11 +165,12 @@ def run(context: typer.Context) -> None:
 
 @app.command("list")
 def list_() -> None:
-    """List the orderers and the data sets."""
+    """List the orderers, the learners and the data sets."""
     from taskorder.data.catalog import CATALOG
-    from taskorder.orderers.registry import descriptions
+    from taskorder.plugins import LEARNERS, ORDERERS
 
-    sections = {"Orderers": descriptions(), "Data sets": {name: entry.about for name, entry in CATALOG.items()}}
+    sections = {"Orderers": ORDERERS.descriptions(), "Learners": LEARNERS.descriptions()}
+    sections["Data sets"] = {name: entry.about for name, entry in CATALOG.items()}
     for title, lines in sections.items():
         print(title, *(f"  {name:19} {text}" for name, text in lines.items()), sep="\n")
 

@@ -6,12 +6,8 @@ import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
 
 from taskorder.errors import TaskOrderError
-
-FORMAT = 1
-"""The version of all that users store: prepared data, shards and result folders."""
 
 
 class Damaged(TaskOrderError):
@@ -51,8 +47,3 @@ def write_text(path: Path, text: str) -> None:
 def sha256(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
-
-
-def check_format(path: Path, metadata: dict[str, Any]) -> None:
-    if metadata["format"] > FORMAT:
-        raise TaskOrderError(f"{path} is in format {metadata['format']}, from a later release. Upgrade taskorder.")

@@ -1,6 +1,7 @@
 """`name[parameter=value,...]`: one identity for selecting, for labels and, as a slug, for file names."""
 
 import hashlib
+import math
 import re
 import unicodedata
 from typing import Any
@@ -35,12 +36,21 @@ def split_list(text: str) -> list[str]:
     return [part.strip() for part in re.split(r",(?![^\[]*\])", text) if part.strip()]
 
 
+def number(text: str) -> float:
+    """
+    >>> number("e^0"), number("1e-3")
+    (1.0, 0.001)
+    """
+    power = re.fullmatch(r"e\^([-+]?\d{1,2}(?:\.\d+)?)", text.strip())
+    return math.exp(float(power[1])) if power else float(text)
+
+
 def typed(key: str, text: str, default: object) -> Any:
     """A parameter's value, of its default's type. With no such default, of the first type that fits."""
     readers: dict[type, Any] = {
         bool: lambda text: {"true": True, "false": False}[text.lower()],
         int: int,
-        float: float,
+        float: number,
         str: str,
     }
     for kind in [type(default)] if type(default) in readers else readers:

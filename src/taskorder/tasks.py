@@ -1,7 +1,7 @@
 """The one data model: a task, and a set of tasks with the same features."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from typing import Literal
 
 import numpy as np
@@ -11,16 +11,17 @@ from taskorder.arrays import Floats, Ints, read_only
 from taskorder.errors import TaskOrderError, unknown
 
 Loss = Literal["squared", "logistic"]
-LOSSES = ("squared", "logistic")
+LOSSES: tuple[Loss, ...] = ("squared", "logistic")
+CLASSES = (0, 1)
 
 
 class Task:
     """One task's rows, read only. `X` has no bias column."""
 
-    __slots__ = ("X", "name", "y")
+    __slots__ = ("X", "_columns", "name", "y")
 
     def __init__(self, name: str, X: ArrayLike, y: ArrayLike) -> None:
-        self.name = str(name)
+        self.name, self._columns = str(name), column_labels(X)
         try:
             self.X: Floats = read_only(np.asarray(X, dtype=np.float64, order="C"))
             self.y: Floats = read_only(np.asarray(y, dtype=np.float64, order="C"))
@@ -37,6 +38,9 @@ class Task:
 
     def __repr__(self) -> str:
         return f"Task({self.name!r}, {len(self)} rows)"
+
+    def __deepcopy__(self, memo: object) -> "Task":
+        return self
 
     def __getitem__(self, rows: slice | Ints) -> "Task":
         return Task(self.name, self.X[rows], self.y[rows])
@@ -62,8 +66,10 @@ class TaskSet:
         name, count = Counter(self.names).most_common(1)[0]
         if count > 1:
             raise TaskOrderError(f"{count} tasks are named '{name}'. Give each a name of its own.")
+        first = next((task._columns for task in self.tasks if task._columns), ())
         for task in self.tasks:
             check_task(task, len(self.features), loss)
+            check_column_order(task.name, task._columns, first)
 
     @property
     def names(self) -> list[str]:
@@ -88,6 +94,11 @@ class TaskSet:
         return f"TaskSet({len(self)} tasks, {len(self.features)} features, {rows} rows, {self.loss} loss)"
 
 
+def pooled(tasks: Sequence[Task]) -> Task:
+    """All the tasks' rows as one task."""
+    return Task("pooled", np.concatenate([task.X for task in tasks]), np.concatenate([task.y for task in tasks]))
+
+
 def check_task(task: Task, features: int, loss: Loss) -> None:
     """Refuse a task that cannot be learned."""
     if not len(task):
@@ -105,3 +116,18 @@ def check_task(task: Task, features: int, loss: Loss) -> None:
         )
     if loss == "logistic" and not ((task.y == 0) | (task.y == 1)).all():
         raise TaskOrderError(f"Task '{task.name}' has targets other than 0 and 1. Code the classes so.")
+
+
+def column_labels(X: object) -> tuple[Hashable, ...]:
+    """Those of a DataFrame. An array has none."""
+    return tuple(getattr(X, "columns", ()))
+
+
+def check_column_order(task: Hashable, columns: Sequence[Hashable], expected: Sequence[Hashable]) -> None:
+    """Features go by position, so a column that has moved would be taken for another."""
+    if tuple(columns) != tuple(expected) and set(columns) == set(expected):
+        found, wanted = next(pair for pair in zip(columns, expected, strict=False) if pair[0] != pair[1])
+        raise TaskOrderError(
+            f"Task '{task}' has its columns in another order: '{found}' stands where '{wanted}' stood before. "
+            "Give the columns in the same order every time."
+        )

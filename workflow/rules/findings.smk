@@ -1,6 +1,6 @@
 import json
 
-from taskorder.pipeline.fingerprint import code_hash
+from taskorder.fingerprint import code_hash
 
 STUDIES = expand("results/paper{study}", study=["", "_all", "_variants", "_penalties", "_rounds", "_demo_cell"])
 
@@ -9,7 +9,7 @@ STUDIES = expand("results/paper{study}", study=["", "_all", "_variants", "_penal
 rule findings:
     input:
         expand("{folder}/provenance.json", folder=STUDIES),
-        stamp=stamp(Path("results/findings"), code_hash("report.findings")),
+        stamp=stamp(Path("results/findings"), code_hash("studies.paper.findings")),
     output:
         directory("results/findings"),
     log:

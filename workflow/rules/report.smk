@@ -1,12 +1,12 @@
-from taskorder.results import FRAMES
+from taskorder.store.results import FRAMES
 
 CAPTIONS = Path(workflow.basedir, "workflow/report")
 
 
 rule gather:
     input:
-        lambda w: plan.shard_files(plan.series.values()),
-        list(plan.choices.values()),
+        lambda w: plan.shard_files(plan.runs),
+        [case.choice for case in plan.cases if case.choice],
         stamp=stamp(plan.output / "summary.csv", plan.key("gather")),
     output:
         frames=[plan.output / f"{frame}.parquet" for frame in FRAMES],
@@ -37,7 +37,7 @@ rule figures:
         [plan.output / f"figures/{name}.pdf" for name in plan.figures],
         [
             report(plan.output / f"tables/{name}.{kind}", caption=CAPTIONS / f"{name}.rst", category="Tables")
-            for name in ("table1", "table2")
+            for name in ("table1", "table2", "learners")
             for kind in ("tex", "md")
         ],
         page=report(plan.output / "report.html", caption=CAPTIONS / "page.rst", category="Report"),

@@ -2,33 +2,36 @@
 # new files, with or without .snakemake/, and time stamps play no part: every input is `ancient`.
 
 # A chosen cell stands. Once its file exists no rule claims it, so a new sweep cannot move it.
-UNCHOSEN = {path.stem: name for name, path in plan.choices.items() if not path.exists()}
+UNCHOSEN = {case.choice.stem: case for case in plan.cases if case.choice and not case.choice.exists()}
+COMPILED = {case.compiled.name: case.name for case in plan.cases}
 
 
 rule compile:
     output:
-        plan.compiled,
+        plan.shards / "compiled/{learner}",
     log:
-        LOGS / "compile.log",
+        LOGS / "compile/{learner}.log",
     priority: 2
     conda:
         ENV
     resources:
         mem_mb=growing(800),
         runtime=growing(10),
+    params:
+        job=lambda w: plan.cast.job(COMPILED[w.learner]),
     shell:
-        "step compile {output:q} null 2>&1 | tee {log:q}"
+        "step compile {output:q} {params.job:q} 2>&1 | tee {log:q}"
 
 
 rule simulate:
     input:
-        lambda w: [ancient(str(path)) for path in (*plan.find(w.series).inputs, plan.compiled)],
+        lambda w: [ancient(str(path)) for path in plan.find(w.series).series.inputs],
     output:
         plan.shards / "{series}/{block}.parquet",
     log:
         LOGS / "{series}/{block}.log",
     wildcard_constraints:
-        series=r"[^/]+/[^/]+/(final|spread)-\w+",
+        series=r"[^/]+/[^/]+/(final|spread)-[^/]+",
         block=r"[^/]+",
     conda:
         ENV
@@ -36,27 +39,33 @@ rule simulate:
         mem_mb=growing(lambda w: plan.needs(w.series, w.block).megabytes),
         runtime=growing(lambda w: plan.needs(w.series, w.block).minutes),
     params:
-        job=lambda w: plan.find(w.series).job,
+        job=lambda w: plan.find(w.series).series.job,
     shell:
-        "step simulate {output:q} {params.job:q} 2>&1 | tee {log:q}"
+        "step run {output:q} {params.job:q} 2>&1 | tee {log:q}"
 
 
 use rule simulate as sweep with:
     wildcard_constraints:
-        series=r"[^/]+/[^/]+/tuning-\w+",
+        series=r"[^/]+/[^/]+/tuning-[^/]+",
         block=r"[^/]+",
     priority: 1
 
 
+use rule simulate as references with:
+    wildcard_constraints:
+        series=r"[^/]+/[^/]+/reference-[^/]+",
+        block=r"[^/]+",
+
+
 rule choose:
     input:
-        lambda w: plan.shard_files(plan.tuning_series(UNCHOSEN[w.dataset])),
+        lambda w: plan.shard_files(UNCHOSEN[w.case].deciding),
     output:
-        plan.shards / "chosen/{dataset}.json",
+        plan.shards / "chosen/{case}.json",
     log:
-        LOGS / "choose/{dataset}.log",
+        LOGS / "choose/{case}.log",
     wildcard_constraints:
-        dataset=only(UNCHOSEN),
+        case=only(UNCHOSEN),
     priority: 2
     localrule: True
     conda:

@@ -43,7 +43,9 @@ properties:
         max_repeats: *count
   require_all_datasets: &flag {type: boolean}
   orderers: &some_names {type: array, minItems: 1, items: *text}
-  custom_orderers: {type: object, additionalProperties: *text}
+  custom_orderers: &sources {type: object, additionalProperties: *text}
+  learners: *some_names
+  custom_learners: *sources
   splits: *count
   repeats: *count
   random_orders: *natural
@@ -70,7 +72,12 @@ properties:
   tuning:
     type: object
     additionalProperties: false
-    properties: {orderers: *some_names, splits: *count, repeats: *count, attempt: *count}
+    properties:
+      orderers: *some_names
+      splits: *count
+      repeats: *count
+      attempt: *count
+      measure: {type: string, enum: [last, mean]}
   baseline: *folder
   shards: *folder
   job_seconds: *positive

@@ -7,6 +7,7 @@ from taskorder.arrays import Floats
 from taskorder.seeds import stream
 
 RESAMPLES = 4_000
+FEWEST_FOR_AN_INTERVAL = 5  # one meant for 95% covers 50% on two splits, and 74% on three
 FEWEST_FOR_A_VERDICT = 10
 
 
@@ -24,7 +25,7 @@ def interval(samples: Floats, n: int, confidence: float = 0.95) -> tuple[Floats,
     lies from the normal (the expanded percentile interval).
     """
     kept = samples[~np.isnan(samples).reshape(len(samples), -1).any(axis=1)]
-    if n < 2 or not len(kept):
+    if n < FEWEST_FOR_AN_INTERVAL or not len(kept):
         return np.full(samples.shape[1:], np.nan)[()], np.full(samples.shape[1:], np.nan)[()]
     tail = ndtr(np.sqrt(n / (n - 1)) * stdtrit(n - 1, (1 - confidence) / 2))
     low, high = np.quantile(kept, [tail, 1 - tail], axis=0)

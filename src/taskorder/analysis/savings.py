@@ -18,6 +18,8 @@ class Savings(NamedTuple):
     """100 (n_random - n) / n_random."""
     share: Floats
     """100 (n_random - n) / N."""
+    needed: Floats
+    """n, the steps after which the curve maintains the level."""
     missed: Bools
     """The curve never maintains the level, and counts as N + 1 steps."""
 
@@ -39,9 +41,9 @@ def steps_to_maintain(curves: Floats, levels: Floats) -> Floats:
 
 def savings(random: Floats, curves: Floats) -> Savings:
     """The levels depend on Random alone, so a new orderer changes no other's figure."""
-    first, last = random.min(axis=-1, keepdims=True), random[..., -1:]
-    rise = np.where(last - first > LEAST_RISE * np.abs(first), last - first, np.nan)
-    levels = first + FRACTIONS * rise
-    needed, usual = steps_to_maintain(curves, levels), steps_to_maintain(random, levels)
-    saved = np.where(np.isnan(levels), np.nan, 100 * (usual - needed))
-    return Savings(levels, saved / usual, saved / random.shape[-1], needed > random.shape[-1])
+    first, lowest, last = random[..., :1], random.min(axis=-1, keepdims=True), random[..., -1:]
+    rises = last - first > LEAST_RISE * np.abs(first)  # a curve that dips and partly recovers does not
+    levels = lowest + FRACTIONS * np.where(rises, last - lowest, np.nan)
+    needed, usual = np.where(rises, steps_to_maintain(curves, levels), np.nan), steps_to_maintain(random, levels)
+    saved, steps = 100 * (usual - needed), random.shape[-1]
+    return Savings(levels, saved / usual, saved / steps, needed, needed > steps)

@@ -7,13 +7,14 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from taskorder.analysis.intervals import RESAMPLES, interval, mean_interval, resample, verdict
+from taskorder.analysis.intervals import FEWEST_FOR_A_VERDICT, RESAMPLES, interval, mean_interval, resample, verdict
 from taskorder.analysis.savings import FRACTIONS, Savings, savings
+from taskorder.analysis.standings import LINES
 from taskorder.arrays import Floats
+from taskorder.learners.contract import ZERO_CODES
+from taskorder.orderers import BASELINE
 
-NEW, OLD = ("qr", "minimal_loss"), ("infomax", "diversity")  # the paper's orderers, and their rivals
-ZERO_CODES = "Every code is zero, so nothing is learned. Lower mu, or let it be tuned."
-NO_RISE = "Random's curve does not rise, so there is no level to reach sooner. Try other hyperparameters."
+NO_RISE = "Random's curve does not clearly rise, so there is no level to reach sooner, and no saving."
 
 
 class Estimate(NamedTuple):
@@ -42,7 +43,7 @@ def measures(saved: Savings) -> dict[str, Floats]:
 
 
 def by_orderer(curves: pd.DataFrame) -> dict[str, Floats]:
-    """One data set's rows of the `curves` frame, as (splits, steps) for each orderer."""
+    """One learner's and data set's rows of the `curves` frame, as (splits, steps) for each orderer."""
     groups = curves.groupby("orderer", sort=False)
     return {
         str(name): rows.pivot(index="split", columns="step", values="performance").to_numpy() for name, rows in groups
@@ -50,25 +51,27 @@ def by_orderer(curves: pd.DataFrame) -> dict[str, Floats]:
 
 
 def why_no_figure(curves: pd.DataFrame) -> str:
-    """Empty if one data set's savings can be measured."""
-    random = curves[curves.orderer == "random"]
+    """Empty if one learner's savings on one data set can be measured."""
+    random = curves[curves.orderer == BASELINE]
     if (random.zero_codes == 1).all():
         return ZERO_CODES
-    mean = by_orderer(random)["random"].mean(axis=0)
-    return NO_RISE if np.isnan(savings(mean, mean).level).all() else ""
+    splits = by_orderer(random)[BASELINE]
+    mean, surely = splits.mean(axis=0), mean_interval(splits[:, -1] - splits[:, 0])[1] > 0
+    rises = not np.isnan(savings(mean, mean).level).all() and (surely or len(splits) < FEWEST_FOR_A_VERDICT)
+    return "" if rises else NO_RISE
 
 
 def summarise(curves: pd.DataFrame) -> dict[str, pd.DataFrame]:
-    """The frames summary, bands, levels and comparisons, for one data set."""
+    """The frames summary, bands, levels and comparisons, for one learner on one data set."""
     arrays, note = by_orderer(curves), why_no_figure(curves)
-    random, n = arrays["random"], len(arrays["random"])
+    random, n = arrays[BASELINE], len(arrays[BASELINE])
     estimates = {name: estimate(random * np.nan if note else random, each) for name, each in arrays.items()}
     per_split = curves[curves.step == 1].set_index("orderer")
     summary, bands, levels = [], [], []
     for name, each in arrays.items():
         row: dict[str, Any] = {"orderer": name} | _savings_row(estimates[name], n)
         row |= _performance_row(each, random, per_split.loc[[name]])
-        row["verdict"] = "baseline" if name == "random" else verdict(row["average_low"], row["average_high"], n)
+        row["verdict"] = "baseline" if name == BASELINE else verdict(row["average_low"], row["average_high"], n)
         summary.append(row | {"splits": n, "note": note})
         columns = dict(zip(("performance", "low", "high"), mean_interval(each), strict=True))
         bands.append(pd.DataFrame({"orderer": name, "step": np.arange(1, each.shape[1] + 1)} | columns))
@@ -93,6 +96,7 @@ def _savings_row(estimated: Estimate, n: int) -> dict[str, Any]:
         sd = pd.Series(splits[name]).std()
         row |= {name: float(whole[name]), f"{name}_low": low, f"{name}_high": high, f"{name}_sd": sd}
     return row | {
+        "enough": float(estimated.whole.needed[-1]),
         "levels_missed": int(estimated.whole.missed.sum()),
         "splits_left_out": int(np.isnan(splits["average"]).sum()),
         "resamples_left_out": int(np.isnan(samples["average"]).sum()),
@@ -103,8 +107,7 @@ def _performance_row(curves: Floats, random: Floats, per_split: pd.DataFrame) ->
     row = {
         "first_performance": curves[:, 0].mean(),
         "last_performance": curves[:, -1].mean(),
-        "single_task": per_split.single_task.mean(),
-    }
+    } | {line: per_split[line].mean() for line in LINES}
     paired = {"difference": (curves - random).mean(axis=1), "backward_transfer": per_split.backward_transfer}
     for name, values in paired.items():
         row |= dict(zip((name, f"{name}_low", f"{name}_high"), mean_interval(np.asarray(values)), strict=True))
@@ -115,26 +118,3 @@ def _comparisons(estimates: dict[str, Estimate], n: int) -> Iterator[tuple[Any, 
     for (name, ours), (rival, theirs) in permutations(estimates.items(), 2):
         low, high = map(float, interval((ours.samples.saving - theirs.samples.saving).mean(axis=1), n))
         yield name, rival, (ours.whole.saving - theirs.whole.saving).mean(), low, high, verdict(low, high, n)
-
-
-def margins(summary: pd.DataFrame, measure: str) -> dict[str, Any]:
-    """The paper's "Diff." and its "Average", where an older orderer is clearly above 0: it is a ratio to that."""
-    each = {
-        name: margin(dict(zip(rows.orderer, rows[measure], strict=True)))
-        for name, rows in summary.groupby("dataset")
-        if (rows[rows.orderer.isin(OLD)][f"{measure}_low"] > 0).any()
-    }
-    each = {name: value for name, value in each.items() if not np.isnan(value)}
-    return {"datasets": each, "mean": float(np.mean(list(each.values()))) if each else None}
-
-
-def margin(values: dict[str, float]) -> float:
-    """The paper's "Diff.": how far the better of its orderers lies above the better older one, in percent.
-
-    NaN unless all four are there and the older one is above 0.
-
-    >>> round(margin({"qr": 33.5, "minimal_loss": 36.1, "infomax": 5.1, "diversity": 29.4}), 1)
-    22.8
-    """
-    new, old = (np.max([values.get(name, np.nan) for name in pair]) for pair in (NEW, OLD))
-    return float(100 * (new - old) / old) if old > 0 else np.nan

@@ -1,25 +1,34 @@
-"""What `order` and `compare` share: the data, the grid and the progress bar."""
+"""What `order` and `compare` share: the data, the learners and the progress bar."""
 
+import functools
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
+from threadpoolctl import threadpool_limits
 
+from taskorder.cells import Cell, cell_text
 from taskorder.data.catalog import CATALOG
 from taskorder.data.load import load_dataset
-from taskorder.data.read import read_tasks
-from taskorder.ella.cell import Cell
+from taskorder.data.tables.read import read_tasks
 from taskorder.errors import TaskOrderError
-from taskorder.limits import check_size
+from taskorder.experiment.scenario import Scenario, standardises
+from taskorder.experiment.tuning import Tuner
+from taskorder.learners.contract import Learner
+from taskorder.learners.registry import load
 from taskorder.names import split_list
-from taskorder.pipeline.config import defaults, number
+from taskorder.pipeline.config import defaults, finite
+from taskorder.seeds import stream
 from taskorder.tasks import TaskSet
 
-QUICK_BASIS = 800  # unless k is given, tuning keeps (features + 1) * k below this
+AUTO, AUTO_AMONG = "auto", ("ella", "random_effects")
+QUICK_BASIS = 800  # unless k is given, the grid keeps (features + 1) * k below this, for speed
+TUNING_TASKS, TUNING_ROWS = 200, 1_000
 
 
 def say(message: str) -> None:
@@ -43,23 +52,81 @@ def read(source: str, reading: dict[str, Any]) -> TaskSet:
 
 
 def grid(tasks: TaskSet, k: int | None, **penalties: str | None) -> dict[str, Any]:
-    """The default grid, with each value that the user gave in the place of its axis.
-
-    k stays within half of a task's weights: a basis that spans them all learns nothing from any order.
-    """
+    """ELLA's default grid, with each value that the user gave in the place of its axis."""
     try:
-        given = {name: number(text) for name, text in penalties.items() if text is not None}
+        given = {name: finite(text) for name, text in penalties.items() if text is not None}
     except ValueError:
         raise TaskOrderError("--ridge, --mu and --lam take numbers, such as 0.01 or e^-5.") from None
-    Cell(**{"k": 1 if k is None else k, "ridge": 1, "mu": 1, "lam": 1} | given)  # type: ignore[arg-type]
-    check_size(len(tasks), len(tasks.features), k or 1)
-    full, d = defaults()["grid"], len(tasks.features) + 1
+    full, most = defaults()["grid"], max(1, QUICK_BASIS // (len(tasks.features) + 1))
     pairs = {(given.get("mu", pair["mu"]), given.get("lam", pair["lam"])) for pair in full["penalties"]}
     return {
-        "k": [k] if k else [each for each in full["k"] if each == 1 or each <= min(d / 2, QUICK_BASIS / d)],
+        "k": [each for each in full["k"] if each <= most] if k is None else [k],
         "ridge": [given["ridge"]] if "ridge" in given else full["ridge"],
         "penalties": [{"mu": mu, "lam": lam} for mu, lam in sorted(pairs)],
     }
+
+
+@dataclass(frozen=True)
+class Request:
+    """The options that both commands have. `ella` holds --k, --ridge, --mu and --lam."""
+
+    source: str
+    tasks: TaskSet
+    ella: dict[str, Any]
+    scale: bool | None
+    seed: int
+
+    @functools.cached_property
+    def grid(self) -> dict[str, Any]:
+        return grid(self.tasks, **self.ella)
+
+    def learners(self, names: Sequence[str]) -> list[Learner]:
+        """Checked against the options. `auto` stands for all that it chooses among."""
+        found = [load(each) for name in names for each in (AUTO_AMONG if name == AUTO else [name])]
+        given = [flag for flag, value in self.ella.items() if value is not None]
+        if given and not any(learner.configured for learner in found):
+            raise TaskOrderError(f"--{given[0]} is ELLA's. Give another learner's in its name, as in NAME[tau=0.1].")
+        for learner in found:
+            for cell in self.cells(learner):
+                learner.check(cell, len(self.tasks), len(self.tasks.features))
+        return found
+
+    def cells(self, learner: Learner) -> list[Cell]:
+        return [cell for group in learner.grid({"grid": self.grid}) for cell in group]
+
+    def scales(self, learner: Learner) -> bool:
+        setting = "auto" if self.scale is None else self.scale
+        return standardises(setting, learner.takes_raw_data, shipped=is_named(self.source))
+
+    def tune(self, learners: Sequence[Learner]) -> tuple[Learner, Cell]:
+        """The one that tunes best, and its cell, by the workflow's rule and on its tuning splits."""
+        shape = len(self.tasks), len(self.tasks.features)
+        options = {learner: learner.preferred(self.cells(learner), *shape) for learner in learners}
+        if len(learners) == 1 and len(options[learners[0]]) == 1:
+            return learners[0], options[learners[0]][0]
+        settings = {key: defaults()["tuning"][key] for key in ("splits", "repeats", "measure")}
+        runs, sample, choices = settings["splits"] * settings["repeats"], self._sample(), {}
+        with progress() as bar, threadpool_limits(1):
+            job = bar.add_task("Choosing hyperparameters", total=runs * sum(map(len, options.values())))
+            for learner, cells in options.items():
+                tuner = Tuner(sample, Scenario(scale=self.scales(learner)), self.seed, **settings)
+                choices[learner] = tuner.choose(learner, cells, lambda: bar.advance(job))
+        best = max(choices, key=lambda learner: choices[learner].performance)
+        if len(learners) > 1:
+            say(f"{best.name} tunes best, of {', '.join(learner.name for learner in learners)}.")
+        return best, choices[best].cell
+
+    def say_choice(self, learner: Learner, cell: Cell, whose: str = "") -> None:
+        data = ", on standardised data" if self.scales(learner) else ""
+        say(f"Chose {cell_text(cell)}{whose}, of {len(self.cells(learner))} cells{data}.")
+
+    def _sample(self) -> TaskSet:
+        """Large data are cut down, so that the time does not grow with them."""
+        if len(self.tasks) <= TUNING_TASKS and max(map(len, self.tasks)) <= TUNING_ROWS:
+            return self.tasks
+        rng = stream(self.seed, "tuning", "sample")
+        some = [self.tasks[int(i)] for i in sorted(rng.permutation(len(self.tasks))[:TUNING_TASKS])]
+        return TaskSet([task[rng.permutation(len(task))[:TUNING_ROWS]] for task in some], self.tasks.loss)
 
 
 @contextmanager

@@ -11,64 +11,81 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from taskorder.commands.common import is_named, progress, say
+from taskorder.commands.common import AUTO, Request, is_named, progress, say
 from taskorder.commands.workflow import snakemake
 from taskorder.data import prepared
 from taskorder.data.catalog import CATALOG
 from taskorder.data.download import RAW
-from taskorder.ella.cell import Cell
 from taskorder.errors import TaskOrderError
 from taskorder.experiment.scenario import Scenario
-from taskorder.experiment.suitable import check_suitable
+from taskorder.experiment.simulate import check_suitable
 from taskorder.files import write_text
-from taskorder.names import parse
-from taskorder.orderers.registry import load, locate
-from taskorder.pipeline.config import grid_cells
+from taskorder.names import canonical, parse
+from taskorder.orderers import BASELINE
+from taskorder.orderers.registry import load
 from taskorder.pipeline.session import PREFIX
-from taskorder.report.sentences import finding
+from taskorder.plugins import LEARNERS, ORDERERS, Family
+from taskorder.report import sentences
+from taskorder.report.cases import Case, cases
 from taskorder.report.tables import ranged
-from taskorder.results import load_results
-from taskorder.tasks import TaskSet
+from taskorder.store.results import load_results
 
 
-def compare(tasks: TaskSet, source: str, settings: dict[str, Any], out: Path, cores: int | None) -> None:
-    """`settings` are keys of the config."""
-    for name in ["random", *settings.get("orderers", [])]:
-        check_suitable(tasks, load(name), max(settings["grid"]["k"]), Scenario())
-    config = settings | _from_inside(settings.get("orderers", [])) | {"output": ".", "datasets": [source]}
-    if not is_named(source):
-        name = Path(source).resolve().name
-        config["datasets"] = [{"name": name + " (yours)" * (name in CATALOG), "path": "resources/tasks.parquet"}]
+def compare(request: Request, settings: dict[str, Any], out: Path, cores: int | None) -> None:
+    """`settings` are keys of the config. Where `orderers` is empty, the default ones run."""
+    tasks, learners = request.tasks, request.learners(settings["learners"])
+    for orderer in map(load, [BASELINE, *settings["orderers"]]):
+        check_suitable(tasks, learners[0], orderer, Scenario(), [])
+    if all(learner.unfit(tasks.loss) for learner in learners):
+        learners[0].require(tasks.loss)
+    names = [request.tune(request.learners([AUTO]))[0].name if name == AUTO else name for name in settings["learners"]]
+    config: dict[str, Any] = {key: settings[key] for key in ("splits", "repeats")}
+    config |= {"output": ".", "seed": request.seed}
+    config |= _from_inside(LEARNERS, names) | _from_inside(ORDERERS, settings["orderers"])
+    config |= {"grid": request.grid, "scale": "auto" if request.scale is None else request.scale}
+    entry: dict[str, Any] = {"name": request.source}
+    if not is_named(request.source):
+        name = Path(request.source).resolve().name
+        entry = {"name": f"{name} (yours)" if name in CATALOG else name, "path": "resources/tasks.parquet"}
         prepared.save(tasks, out / "resources/tasks.parquet")
-    cells = [cell for group in grid_cells(settings["grid"]) for cell in group]
-    if len(cells) == 1:
-        config |= {"hyperparameters": "fixed", "cell": vars(cells[0])}
-    write_text(out / "resources/compare.json", json.dumps(config, indent=1))
+    if None not in request.ella.values():
+        entry["cell"] = {axis: request.grid[axis][0] for axis in ("k", "ridge")} | request.grid["penalties"][0]
+    write_text(out / "resources/compare.json", json.dumps(config | {"datasets": [entry]}, indent=1))
     _run(out, ["--configfile=resources/compare.json", f"--cores={cores or 'all'}"])
 
-    results = load_results(out)
-    ((name, about),) = results.provenance["datasets"].items()
-    if about["tuned"]:
-        say(f"Chose {Cell(**about['cell'])}, of {len(cells)} cells{', on standardised data' * about['scaled']}.")
-    table = Table("orderer", "% less tasks [95% interval]", "against Random", box=None, pad_edge=False)
-    for row in results.summary.sort_values("average", ascending=False).itertuples():
-        verdict = "peeks" if row.orderer == "oracle" else row.verdict
-        table.add_row(*map(Text, (row.orderer, ranged(row.average, row.average_low, row.average_high), verdict)))
-    if not results.summary.note.iloc[0]:
+    ran = cases(load_results(out))
+    own = dict(zip(map(canonical, config["learners"]), request.learners(names), strict=True))
+    for case in (case for case in ran if case.about["tuned"]):
+        request.say_choice(own[case.learner], case.about["cell"], f" for {case.learner}" if len(ran) > 1 else "")
+    for case in ran:
+        if len(ran) > 1:
+            print(f"\n{case.learner}")
+        _show(case)
+    print(f"Report: {out / 'report.html'}")
+
+
+def _show(case: Case) -> None:
+    if warning := sentences.shortfall(case):
+        print(warning, end="\n\n", flush=True)
+    if not case.baseline.note:
+        table = Table("orderer", "% less tasks [95% interval]", "against Random", box=None, pad_edge=False)
+        for row in case.rows("summary").sort_values("average", ascending=False).itertuples():
+            verdict = "peeks" if row.role == "peeks" else row.verdict
+            table.add_row(*map(Text, (row.orderer, ranged(row.average, row.average_low, row.average_high), verdict)))
         Console().print(table, "")
-    print(finding(results, name), f"Report: {out / 'report.html'}", sep="\n")
+    print(sentences.finding(case).removeprefix(warning).strip(), flush=True)
 
 
-def _from_inside(orderers: list[str]) -> dict[str, Any]:
-    """The workflow runs in the result folder, so files that orderers name need their full paths."""
-    names, custom = [], {}
-    for name in orderers:
-        (base, parameters), (where, _, attribute) = parse(name), locate(name).rpartition(":")
-        if where.endswith(".py"):
-            custom[base] = f"{Path(where).resolve()}:{attribute}"
+def _from_inside(family: Family, names: list[str]) -> dict[str, Any]:
+    """The workflow runs in the result folder, so files that plug-ins name need their full paths."""
+    inside, custom = [], {}
+    for name in names:
+        (base, parameters), plugin = parse(name), family.find(name)
+        if plugin.in_file:
+            custom[base] = f"{plugin.file}:{plugin.attribute}"
         pairs = [f"{k}={Path(v).resolve() if os.path.isfile(v) else v}" for k, v in parameters.items()]  # noqa: PTH113
-        names.append(f"{base}[{','.join(pairs)}]")
-    return {"orderers": names, "custom_orderers": custom} if names else {}
+        inside.append(f"{base}[{','.join(pairs)}]")
+    return {f"{family.noun}s": inside, f"custom_{family.noun}s": custom} if names else {}
 
 
 def _run(out: Path, arguments: list[str]) -> None:

@@ -1,16 +1,17 @@
-"""The two data sets that need no download. They are the same whatever the experiment's seed."""
+"""Data that need no download. They are the same whatever the experiment's seed."""
 
 from itertools import combinations
 
 import numpy as np
-from sklearn.datasets import load_digits
 
 from taskorder.seeds import stream
-from taskorder.tasks import Task, TaskSet
+from taskorder.tasks import Loss, Task, TaskSet
 
 
 def digit_pairs() -> TaskSet:
     """Each digit's images are dealt out among its nine pairs, so no image is in two tasks."""
+    from sklearn.datasets import load_digits
+
     X, digits = load_digits(return_X_y=True)
     hands = [[np.flatnonzero(digits == digit)[hand::9] for hand in range(9)] for digit in range(10)]
     tasks = []
@@ -29,3 +30,13 @@ def synthetic(tasks: int = 100, features: int = 12, rows: int = 100) -> TaskSet:
         X = rng.standard_normal((rows, features))
         made.append(Task(str(number + 1), X, X @ weights + rng.standard_normal(rows)))
     return TaskSet(made, "squared")
+
+
+def small(loss: Loss) -> TaskSet:
+    """What the checks of orderers and learners run on."""
+    rng, tasks = stream("check"), []
+    for number in range(12):
+        X = rng.standard_normal((30 + 2 * number, 4))
+        y = X @ (1 + rng.standard_normal(4)) + rng.standard_normal(len(X))
+        tasks.append(Task(str(number + 1), X, y > 0 if loss == "logistic" else y))
+    return TaskSet(tasks, loss)

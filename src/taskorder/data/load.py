@@ -1,6 +1,6 @@
 """A data set by name."""
 
-from taskorder.data import download, published
+from taskorder.data import builtin, download, published
 from taskorder.data.catalog import CATALOG
 from taskorder.errors import TaskOrderError, unknown
 from taskorder.tasks import TaskSet
@@ -18,8 +18,6 @@ def load_dataset(name: str) -> TaskSet:
         raise unknown("data set", name, CATALOG)
     entry = CATALOG[name]
     if not entry.file:
-        from taskorder.data import builtin  # brings scikit-learn
-
         return getattr(builtin, name)()
     try:
         path = download.find(entry.file, entry.sha256)

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from taskorder.parquet import read_table, write_table
+from taskorder.store.parquet import read_table, write_table
 from taskorder.tasks import Task, TaskSet
 
 

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from taskorder.data.matlab import from_arrays, read_cells, read_variables
+from taskorder.data.tables.matlab import from_arrays, read_cells, read_variables
 from taskorder.tasks import TaskSet
 
 

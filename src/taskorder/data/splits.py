@@ -46,7 +46,7 @@ def split_tasks(tasks: TaskSet, key: Key, scale: bool) -> Split:
     for number, task in enumerate(tasks):
         rng = stream(*key, "rows", number)
         rows = rng.permutation(len(task))
-        groups = [rows[task.y[rows] == label] for label in (0, 1)] if tasks.loss == "logistic" else [rows]
+        groups = [rows[task.y[rows] == label] for label in np.unique(task.y)] if tasks.loss == "logistic" else [rows]
         train.append(task[rng.permutation(np.concatenate([group[::2] for group in groups]))])
         test.append(task[np.concatenate([group[1::2] for group in groups])])
     if not scale:

@@ -8,42 +8,56 @@ from typing import Any
 
 import numpy as np
 
+from taskorder.data.builtin import small
 from taskorder.data.splits import split_tasks
-from taskorder.ella.cell import Cell
 from taskorder.errors import TaskOrderError
 from taskorder.experiment.scenario import Scenario
 from taskorder.experiment.simulate import run
 from taskorder.experiment.stage import Stage
+from taskorder.learners.contract import Learner
+from taskorder.learners.registry import load
 from taskorder.orderers.contract import Orderer, Picker, View
 from taskorder.orderers.registry import resolve
 from taskorder.seeds import stream
-from taskorder.tasks import Loss, Task, TaskSet
+from taskorder.tasks import LOSSES
 
-_LOSSES: tuple[Loss, ...] = ("squared", "logistic")
+_LEARNERS = ("ella[k=2,lam=0.01,mu=0.01,ridge=0.5]", "random_effects")
 _SCENARIOS = (Scenario(targeted=True), Scenario(rounds=2, batch=4, targeted=True), Scenario())
 
 
 def check_orderer(orderer: str | Callable[..., Any], *, needs_target: bool = False) -> None:
     """Raise TaskOrderError unless the orderer gives valid scores, is seeded, and changes nothing.
 
-    It runs on small generated tasks: both losses, with and without a target, in rounds and batches.
+    It runs on small generated tasks: both losses, with and without a target, in rounds and batches,
+    with ELLA and, unless it needs a basis, with a learner that has none.
 
     >>> check_orderer(lambda view: -view.learner.what_if(view.candidates).objective)
     """
-    found, cell = resolve(orderer), Cell(k=2, ridge=0.5, mu=0.01, lam=0.01)
-    for loss, scenario in product(_LOSSES, _SCENARIOS):
+    found = resolve(orderer)
+    found.check()
+    learners = [learner for learner in map(load, _LEARNERS) if not found.unfit(learner.offers)]
+    for learner, loss, scenario in product(learners, LOSSES, _SCENARIOS):
         if needs_target and not scenario.targeted:
             continue
-        stage = Stage(split_tasks(_tasks(loss), ("check",), scale=False), cell.ridge, scenario)
+        stage = Stage(split_tasks(small(loss), ("check",), scale=False), scenario)
         first, second = (_Watched(found.name, found.definition, found.parameters) for _ in range(2))
         for watched in (first, second):
-            run(stage, watched, cell, ("check",), stream("check"))
+            run(stage, learner, watched, learner.default, ("check",), stream("check"))
         for step, (one, other) in enumerate(zip(first.record, second.record, strict=True), 1):
             if not np.array_equal(one, other):
                 raise TaskOrderError(
                     f"Orderer '{found.name}', at step {step}, gave other scores from the same seed. "
                     "Draw from view.rng alone, and keep no state between runs."
                 )
+
+
+def warm_up(learner: Learner) -> None:
+    """Call the kernels of a learner and of the metrics, so that they are compiled."""
+    orderers = [resolve(name) for name in ("diversity", "minimal_loss_pool", "lookahead")]
+    for loss, orderer in product(LOSSES, orderers):
+        if not orderer.unfit(learner.offers):
+            stage = Stage(split_tasks(small(loss), ("check",), scale=False), Scenario())
+            run(stage, learner, orderer, dict(learner.defaults), ("check",), stream("check"))
 
 
 @dataclass(frozen=True)
@@ -67,13 +81,4 @@ class _Watched(Orderer):
 
 
 def _state(view: View) -> bytes:
-    return pickle.dumps((view.learner._learner, view.candidates, view.batch, view.received, view.target))
-
-
-def _tasks(loss: Loss) -> TaskSet:
-    rng, tasks = stream("check"), []
-    for number in range(12):
-        X = rng.standard_normal((30 + 2 * number, 4))
-        y = X @ (1 + rng.standard_normal(4)) + rng.standard_normal(len(X))
-        tasks.append(Task(str(number + 1), X, y > 0 if loss == "logistic" else y))
-    return TaskSet(tasks, loss)
+    return pickle.dumps((view.learner._engine, view.candidates, view.batch, view.received, view.target))

@@ -19,3 +19,8 @@ class Scenario:
         """The pool's share is rounded up, but a positive `held_out` holds at least one task out."""
         size = math.ceil(round(tasks * (1 - self.held_out), 9))
         return min(size, tasks - 1) if self.held_out else size
+
+
+def standardises(setting: bool | str, takes_raw_data: bool, shipped: bool) -> bool:
+    """What a `scale` of true, false or "auto" means for a learner on a data set."""
+    return not (takes_raw_data and shipped) if setting == "auto" else bool(setting)

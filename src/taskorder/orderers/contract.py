@@ -3,20 +3,20 @@
 import functools
 import inspect
 import math
-import traceback
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
-from pathlib import Path
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from types import MappingProxyType
-from typing import Any, TypeVar, cast
+from typing import TYPE_CHECKING, Any, Literal, TypeVar, cast
 
 import numpy as np
 
 from taskorder.arrays import Floats, Ints, read_only
-from taskorder.ella.learner import Learner
-from taskorder.ella.queries import LearnerView
-from taskorder.errors import TaskOrderError
+from taskorder.errors import TaskOrderError, describe, unknown
+from taskorder.learners.contract import NEEDS
 from taskorder.tasks import Task
+
+if TYPE_CHECKING:
+    from taskorder.learners.engine import Engine
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -35,16 +35,17 @@ class View:
     tasks: Mapping[int, Task]
     """Each task's training rows so far."""
     classification: bool
-    learner: LearnerView
+    learner: Any
+    """What it offers follows from what the orderer needs: docs/orderers.md lists it."""
     rng: np.random.Generator
 
-    def __init__(self, learner: Learner, batch: Ints, target: int | None, rng: np.random.Generator) -> None:
+    def __init__(self, learner: "Engine", batch: Ints, target: int | None, rng: np.random.Generator) -> None:
         self.candidates = self.batch = read_only(batch)
         self.received = read_only(np.array([task for task in learner.tasks if task != target]))
         self.target, self.rng = target, rng
         self.tasks = MappingProxyType(learner.tasks)
         self.classification = learner.loss == "logistic"
-        self.learner = LearnerView(learner)
+        self.learner = learner.view()
         self._plans: dict[object, Floats] = {}
 
     def once(self, plan: Callable[..., Any], *arguments: Any) -> Floats:
@@ -59,10 +60,29 @@ class View:
         return self._plans[key][self.candidates]
 
 
-def proportional(scores: F) -> F:
-    """Mark an orderer whose next task is drawn in proportion to its scores (uniformly if all are 0)."""
-    scores.proportional = True  # type: ignore[attr-defined]
-    return scores
+@dataclass(frozen=True)
+class Traits:
+    """What the benchmark knows of an orderer without running it. A user's sets the first two as attributes."""
+
+    needs: str = "basis"
+    """Of the learner: a key of NEEDS."""
+    proportional: bool = False
+    """Whether the next task is drawn in proportion to the scores (uniformly if all are 0)."""
+    needs_target: bool = False
+    role: Literal["ranked", "baseline", "control", "peeks"] = "ranked"
+    """Only one that peeks is given `peek`, which gives the test score after learning each candidate."""
+    work: Literal["little", "trials", "pairs"] = "pairs"
+    """At each step, a trial of every candidate, or even every task's loss after every trial. It sizes jobs."""
+    check: Callable[..., None] | None = None
+    """Refuses bad parameters before any work. It gets the names of the tasks, if known, and the parameters."""
+
+
+def declare(**traits: Any) -> Callable[[F], F]:
+    def mark(scores: F) -> F:
+        vars(scores)["_traits"] = Traits(**traits)
+        return scores
+
+    return mark
 
 
 @dataclass(frozen=True)
@@ -72,6 +92,32 @@ class Orderer:
     name: str
     definition: Callable[..., Any]
     parameters: Mapping[str, Any] = field(default_factory=dict)
+
+    @functools.cached_property
+    def traits(self) -> Traits:
+        own = {key: getattr(self.definition, key) for key in ("needs", "proportional") if hasattr(self.definition, key)}
+        traits = replace(getattr(self.definition, "_traits", Traits()), **own)
+        if not isinstance(traits.needs, str) or traits.needs not in NEEDS:
+            raise unknown(f"need of orderer '{self.name}',", traits.needs, NEEDS)
+        return replace(traits, work="little") if traits.needs in ("nothing", "fits") and own else traits
+
+    def unfit(self, offers: Sequence[str]) -> str:
+        """What it needs that a learner with these offers lacks, as in "a basis". Empty if nothing."""
+        return "" if self.traits.needs in offers else NEEDS[self.traits.needs]
+
+    def require(self, learner: str, offers: Sequence[str]) -> None:
+        if lacking := self.unfit(offers):
+            fix = "Choose another orderer"
+            if not hasattr(self.definition, "_traits") and not hasattr(self.definition, "needs"):
+                fix = 'If it needs less, say so, as in scores.needs = "loss"'
+            raise TaskOrderError(f"Orderer '{self.name}' needs {lacking}, which learner '{learner}' lacks. {fix}.")
+
+    def check(self, tasks: Sequence[str] | None = None) -> None:
+        if self.traits.check:
+            try:
+                self.traits.check(tasks, **{key: value for key, value in self.parameters.items() if key != "reverse"})
+            except (TaskOrderError, OSError) as error:
+                raise TaskOrderError(f"Orderer '{self.name}': {error}") from None
 
     def start(self) -> "Picker":
         """The orderer for one run: a class is made anew, so that no state passes between runs."""
@@ -85,7 +131,7 @@ class Orderer:
                 scores = self.definition(**parameters).scores
             except Exception as error:
                 raise TaskOrderError(f"Orderer '{self.name}' failed to start: {describe(error)}") from error
-        return Picker(self.name, scores, getattr(self.definition, "proportional", False), reverse)
+        return Picker(self.name, scores, self.traits.proportional, reverse)
 
 
 @dataclass
@@ -131,13 +177,3 @@ class Picker:
 
     def _fault(self, what: str) -> TaskOrderError:
         return TaskOrderError(f"Orderer '{self.name}', at step {self.step}, {what}")
-
-
-def describe(error: BaseException) -> str:
-    """An exception in one line, with the place in the orderer's code that it came from."""
-    if isinstance(error, TaskOrderError):
-        return str(error)
-    frames, package = list(traceback.extract_tb(error.__traceback__)), Path(__file__).parent.parent
-    frames = [frame for frame in frames if not Path(frame.filename).is_relative_to(package)] or frames[1:]
-    place = f" ({frames[0].filename}, line {frames[0].lineno})" if frames else ""
-    return f"{type(error).__name__}: {error}{place}"

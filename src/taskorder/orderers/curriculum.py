@@ -11,22 +11,31 @@ from pathlib import Path
 import numpy as np
 
 from taskorder.arrays import Floats
-from taskorder.curriculum import SCORERS
+from taskorder.curriculum import SCORERS, WEIGHTINGS
 from taskorder.curriculum.pacing import shares
-from taskorder.curriculum.scorers import PREDEFINED
 from taskorder.curriculum.weights import open_weights, ranks
-from taskorder.ella.fits import fit_tasks
-from taskorder.ella.queries import LearnerView
 from taskorder.errors import TaskOrderError, unknown
-from taskorder.orderers.contract import View, proportional
-from taskorder.tasks import Task
+from taskorder.learners.fits import fit
+from taskorder.orderers.contract import View, declare
+from taskorder.tasks import pooled
+
+SCORER, PACING = "self_paced", "root"
 
 
-@proportional
+def check(
+    tasks: object, scorer: str = SCORER, pacing: str = PACING, weighting: str = "hard", file: str = "", **shape: object
+) -> None:
+    for key, value, valid in (("scorer", scorer, SCORERS), ("weighting", weighting, WEIGHTINGS)):
+        if value not in valid:
+            raise unknown(key, value, valid)
+    shares(pacing, 2, **shape)
+
+
+@declare(needs="loss", work="trials", proportional=True, check=check)
 def scores(
     view: View,
-    scorer: str = "self_paced",
-    pacing: str = "root",
+    scorer: str = SCORER,
+    pacing: str = PACING,
     weighting: str = "hard",
     file: str = "",
     reverse: bool = False,
@@ -34,7 +43,7 @@ def scores(
 ) -> Floats:
     waiting, sign = np.isin(view.batch, view.candidates), -1 if reverse else 1
     difficulty = sign * (
-        losses(view, view.learner) if scorer == "self_paced" and not file else fixed(view, scorer, file)
+        view.learner.training_loss(view.batch) if scorer == "self_paced" and not file else fixed(view, scorer, file)
     )
     rank = ranks(difficulty)
     share = shares(pacing, len(view.batch), **shape)[len(view.batch) - len(view.candidates)]
@@ -55,20 +64,14 @@ def difficulties(view: View, scorer: str, file: str) -> Floats:
     if scorer == "teacher":
         return teacher(view)
     if scorer == "self_taught":
-        return losses(view, view.learner.after(view.rng.permutation(view.batch)))
-    if scorer not in PREDEFINED:
-        raise unknown("scorer", scorer, SCORERS)
+        return view.learner.after(view.rng.permutation(view.batch)).training_loss(view.batch)
+    from taskorder.curriculum.scorers import PREDEFINED  # brings scikit-learn
+
     rows = pooled([view.tasks[task] for task in view.batch])
     if len(rows) < 2:
         return np.zeros(1)
     ends = np.cumsum([len(view.tasks[task]) for task in view.batch])[:-1]
     return np.array([part.mean() for part in np.split(PREDEFINED[scorer](rows.X, rows.y, view.classification), ends)])
-
-
-def losses(view: View, learner: LearnerView) -> Floats:
-    """Each task's mean loss on its rows, when coded on the learner's basis."""
-    weights = learner.code(view.batch) @ learner.basis.T
-    return np.array([learner.row_loss(task, w).mean() for task, w in zip(view.batch, weights, strict=True)])
 
 
 def teacher(view: View) -> Floats:
@@ -77,7 +80,7 @@ def teacher(view: View) -> Floats:
     rows = pooled([view.tasks[task][:count] for task, count in aside.items()])
     if not len(rows):
         return np.zeros(len(view.batch))
-    weights = fit_tasks([rows], "logistic" if view.classification else "squared", ridge=1.0).theta[0]
+    weights = fit(rows, "logistic" if view.classification else "squared", ridge=1.0)[0]
     return np.array([view.learner.row_loss(task, weights)[aside[task] :].mean() for task in view.batch])
 
 
@@ -89,7 +92,3 @@ def supplied(view: View, file: str) -> Floats:
         if not given.get(name):
             raise TaskOrderError(f"{file} has no score for task '{name}'. It needs the columns task and score.")
     return np.array([given[name] for name in names], dtype=float)
-
-
-def pooled(tasks: list[Task]) -> Task:
-    return Task("pooled", np.concatenate([task.X for task in tasks]), np.concatenate([task.y for task in tasks]))

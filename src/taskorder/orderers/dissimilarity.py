@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from taskorder.arrays import Floats, Ints
-from taskorder.ella.fits import row_loss, with_bias
+from taskorder.arrays import Floats, Ints, with_bias
+from taskorder.learners.fits import row_loss
 from taskorder.orderers.contract import View
 
 

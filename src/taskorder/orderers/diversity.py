@@ -4,9 +4,10 @@ As in the authors' release, a task whose code sums to zero scores 0.
 """
 
 from taskorder.arrays import Floats
-from taskorder.orderers.contract import View
+from taskorder.orderers.contract import View, declare
 
 
+@declare(needs="basis", work="little")
 def scores(view: View) -> Floats:
     codes = view.learner.code(view.candidates)
     return view.learner.misfit(view.candidates, codes) * (codes.sum(axis=1) != 0)

@@ -1,10 +1,10 @@
 """At random, in proportion to the square of Diversity's score (Ruvolo and Eaton, 2013)."""
 
 from taskorder.arrays import Floats
-from taskorder.orderers.contract import View, proportional
+from taskorder.orderers.contract import View, declare
 
 
-@proportional
+@declare(needs="basis", work="little", proportional=True)
 def scores(view: View) -> Floats:
     codes = view.learner.code(view.candidates)
     return view.learner.misfit(view.candidates, codes) ** 2 * (codes.sum(axis=1) != 0)

@@ -3,11 +3,12 @@
 Tasks that are not listed come last, in random order.
 """
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from taskorder.arrays import Floats
-from taskorder.errors import TaskOrderError
-from taskorder.orderers.contract import View
+from taskorder.errors import TaskOrderError, unknown
+from taskorder.orderers.contract import View, declare
 
 
 def listed(order: str = "", file: str = "") -> list[str]:
@@ -17,10 +18,18 @@ def listed(order: str = "", file: str = "") -> list[str]:
     return list(dict.fromkeys(name.strip() for name in names if name.strip()))
 
 
+def check(tasks: Sequence[str] | None, order: str = "", file: str = "") -> None:
+    """A run sees only its pool, so it cannot tell a misspelt name itself."""
+    names = listed(order, file)
+    if tasks is not None and (strangers := sorted(set(names) - set(tasks))):
+        raise unknown("task in the given order,", strangers[0], [*tasks[:20], "..."][: len(tasks)])
+
+
 def positions(view: View, order: str, file: str) -> list[int]:
     position = {name: i for i, name in enumerate(listed(order, file))}
     return [position.get(view.tasks[task].name, len(position)) for task in view.batch]
 
 
+@declare(needs="nothing", work="little", check=check)
 def scores(view: View, order: str = "", file: str = "") -> Floats:
     return -view.once(positions, order, file)

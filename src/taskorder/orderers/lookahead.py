@@ -1,4 +1,4 @@
-"""The least objective over all tasks received, each with its best code on the basis to come.
+"""The task after which the mean loss of all tasks received is least.
 
 Among more than `sample` tasks, each step tries a fresh sample of candidates on a fresh sample of
 reference tasks, so that a whole order takes linear time and not cubic. In targeted learning the
@@ -9,19 +9,19 @@ import numpy as np
 
 from taskorder.arrays import Floats, Ints
 from taskorder.errors import TaskOrderError
-from taskorder.orderers.contract import View
+from taskorder.orderers.contract import View, declare
 
 
+@declare(needs="loss", work="pairs")
 def scores(view: View, sample: int = 100, targeted: bool = True) -> Floats:
     def some(count: int) -> Ints:
         return np.arange(count) if count <= sample else np.sort(view.rng.choice(count, sample, replace=False))
 
     if sample < 1:
         raise TaskOrderError("sample must be at least 1.")
-    learner, tried = view.learner, some(len(view.candidates))
+    tried = some(len(view.candidates))
     aimed = targeted and view.target is not None
     reference = np.array([view.target]) if aimed else view.received[some(len(view.received))]
-    bases = learner.what_if(view.candidates[tried]).bases
     objective = np.full(len(view.candidates), np.inf)
-    objective[tried] = learner.lam * (bases**2).sum(axis=(1, 2)) + learner.best_loss(bases, reference).mean(axis=1)
+    objective[tried] = view.learner.loss_after(view.candidates[tried], reference)
     return -objective

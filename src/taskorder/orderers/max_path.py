@@ -6,10 +6,11 @@ Found greedily, then improved by reversing stretches (2-opt). It starts from its
 import numpy as np
 
 from taskorder.arrays import Floats, Ints
-from taskorder.orderers.contract import View
+from taskorder.orderers.contract import View, declare
 from taskorder.orderers.dissimilarity import dissimilarity
 
 
+@declare(needs="fits", work="little")
 def scores(view: View) -> Floats:
     return -view.once(lambda view: np.argsort(longest_path(dissimilarity(view, view.batch))))
 

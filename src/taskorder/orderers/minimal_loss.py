@@ -4,8 +4,9 @@ Each task enters with the code that it was learned with, so this is ELLA's own o
 """
 
 from taskorder.arrays import Floats
-from taskorder.orderers.contract import View
+from taskorder.orderers.contract import View, declare
 
 
+@declare(needs="basis", work="trials")
 def scores(view: View) -> Floats:
     return -view.learner.what_if(view.candidates).objective

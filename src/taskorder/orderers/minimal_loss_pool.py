@@ -6,9 +6,10 @@ Learned tasks keep their codes. Waiting tasks enter with their lasso codes on th
 import numpy as np
 
 from taskorder.arrays import Floats
-from taskorder.orderers.contract import View
+from taskorder.orderers.contract import View, declare
 
 
+@declare(needs="basis", work="trials")
 def scores(view: View) -> Floats:
     learner, waiting = view.learner, view.candidates
     learned = np.array(sorted(set(view.received.tolist()) - set(waiting.tolist())), dtype=int)

@@ -3,10 +3,11 @@
 import numpy as np
 
 from taskorder.arrays import Floats
-from taskorder.orderers.contract import View
+from taskorder.orderers.contract import View, declare
 from taskorder.orderers.dissimilarity import dissimilarity
 
 
+@declare(needs="fits", work="little")
 def scores(view: View) -> Floats:
     return view.once(atypicality)
 

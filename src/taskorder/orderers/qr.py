@@ -9,11 +9,12 @@ from scipy.linalg.lapack import dgeqp3, dorgqr
 
 from taskorder.arrays import Floats, Ints, location_and_scale
 from taskorder.errors import TaskOrderError
-from taskorder.orderers.contract import View
+from taskorder.orderers.contract import View, declare
 
 RANK_TOLERANCE = 1e-10
 
 
+@declare(needs="nothing", work="little")
 def scores(view: View, classes: int = 3, standardize: bool = True) -> Floats:
     if classes < 1:
         raise TaskOrderError("classes must be at least 1.")

@@ -7,9 +7,10 @@ import numpy as np
 
 from taskorder.arrays import Floats
 from taskorder.errors import TaskOrderError
-from taskorder.orderers.contract import View
+from taskorder.orderers.contract import View, declare
 
 
+@declare(needs="basis", work="trials", needs_target=True)
 def scores(view: View) -> Floats:
     if view.target is None:
         raise TaskOrderError("it needs a target. Set 'targeted: true' in the config, or name a target task.")

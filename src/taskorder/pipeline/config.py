@@ -1,5 +1,6 @@
 """Settings: the shipped defaults, then the preset, then the user's own. Checked by schema."""
 
+import functools
 import math
 import re
 from collections.abc import Mapping
@@ -8,13 +9,13 @@ from typing import Any
 
 import yaml
 
-from taskorder.ella.cell import Cell
 from taskorder.errors import TaskOrderError, unknown
-from taskorder.names import canonical, split_list
+from taskorder.fingerprint import PACKAGE
+from taskorder.names import canonical, number, split_list
+from taskorder.orderers import BASELINE
 
 Config = dict[str, Any]
 
-PACKAGE = Path(__file__).parent.parent
 ROOT = PACKAGE / "_workflow" if (PACKAGE / "_workflow").is_dir() else PACKAGE.parent.parent
 """The folder of the Snakefile: inside an installed package, or the top of a checkout."""
 
@@ -35,7 +36,8 @@ def resolve(overrides: Mapping[str, Any]) -> Config:
     config["output"] = config["output"] or f"results/{config['preset']}"
     config["shards"] = config["shards"] or str(Path(config["output"], "shards"))
     config["datasets"] = [{"name": d} if isinstance(d, str) else d for d in config["datasets"]]
-    config["orderers"] = list(dict.fromkeys(map(canonical, ["random", *config["orderers"]])))
+    config["orderers"] = list(dict.fromkeys(map(canonical, [BASELINE, *config["orderers"]])))
+    config["learners"] = list(dict.fromkeys(map(canonical, config["learners"])))
     config["tuning"]["orderers"] = sorted(set(map(canonical, config["tuning"]["orderers"])))
     if config["baseline"] and Path(config["baseline"]).resolve() == Path(config["output"]).resolve():
         raise TaskOrderError(f"The results would replace their baseline, {config['baseline']}. Give another 'output'.")
@@ -44,15 +46,9 @@ def resolve(overrides: Mapping[str, Any]) -> Config:
     return config
 
 
+@functools.cache
 def defaults() -> Config:
     return _coerce(_read(ROOT / "config.yaml"), _read(ROOT / "workflow/schemas/config.schema.yaml"))
-
-
-def grid_cells(grid: Mapping[str, Any]) -> list[list[Cell]]:
-    """Every cell of the grid, in a list for each pair of mu and lambda."""
-    ks, ridges = sorted(set(grid["k"])), sorted(set(grid["ridge"]))
-    penalties = sorted({(pair["mu"], pair["lam"]) for pair in grid["penalties"]})
-    return [[Cell(k, ridge, *pair) for k in ks for ridge in ridges] for pair in penalties]
 
 
 def merge(base: Mapping[str, Any], over: Mapping[str, Any]) -> Config:
@@ -63,14 +59,8 @@ def merge(base: Mapping[str, Any], over: Mapping[str, Any]) -> Config:
     return merged
 
 
-def number(text: str) -> float:
-    """
-    >>> number("e^0"), number("1e-3")
-    (1.0, 0.001)
-    """
-    power = re.fullmatch(r"e\^([-+]?\d{1,2}(?:\.\d+)?)", text.strip())
-    value = math.exp(float(power[1])) if power else float(text)
-    if not math.isfinite(value):
+def finite(text: str) -> float:
+    if not math.isfinite(value := number(text)):
         raise ValueError(text)
     return value
 
@@ -103,7 +93,7 @@ def _coerce(value: Any, schema: Mapping[str, Any]) -> Any:
     if "integer" in kinds and re.fullmatch(r"-?\d+(\.0)?", word):
         return int(word.removesuffix(".0"))
     try:
-        return number(word) if "number" in kinds else str(value) if "string" in kinds else value
+        return finite(word) if "number" in kinds else str(value) if "string" in kinds else value
     except ValueError:
         return word
 

@@ -1,14 +1,36 @@
-"""Rough time and memory of runs, from counts of operations. They size jobs, and change no number."""
+"""Rough time and memory of runs. They size jobs, and change no number."""
 
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from taskorder.cells import Cell
 from taskorder.data.catalog import Shape
 from taskorder.experiment.scenario import Scenario
-from taskorder.names import parse
+from taskorder.learners.contract import RATE, Learner
+from taskorder.orderers.contract import Traits
+from taskorder.pipeline.series import Lesson, Series
 
-_WITHOUT_WHAT_IF = {"random", "random_control", "diversity", "diversity_pp", "qr", "largest_first", "given"}
-_WHAT_IF_ONLY = {"infomax", "minimal_loss", "minimal_loss_pool"}
-_RATE = 1e10  # multiplications a second in one core's matrix products
+SAMPLE = 100  # of candidates and of tasks, at most, for an orderer that sees no test row
+
+
+class Cost(NamedTuple):
+    """Of one split and repeat, over all of a series' cells."""
+
+    seconds: float
+    held: int
+    """How many numbers are in memory meanwhile."""
+    kept: int
+    """How many numbers it leaves."""
+
+
+class Work(NamedTuple):
+    """A series, and how much of it is wanted."""
+
+    series: Series
+    splits: int
+    repeats: int
+    costs: Callable[[], list[Cost]]
+    """One for each cell that may yet be chosen."""
 
 
 class Needs(NamedTuple):
@@ -16,22 +38,42 @@ class Needs(NamedTuple):
     minutes: int
 
 
-def run_seconds(shape: Shape, scenario: Scenario, orderer: str, k: int) -> float:
-    """An orderer that is not known here counts as the dearest kind."""
-    name, d, pool = parse(orderer)[0], shape.features + 1, scenario.pool_size(shape.tasks)
-    candidates = min(pool, scenario.batch or pool) / 2
-    factorise, code = 3e-5 + (k * d) ** 3 / 3 / _RATE, (k * d) ** 2 / 4 / _RATE + 1e-8 * k * k
-    step = 5e-5 + factorise + 2 * shape.tasks * code + shape.rows * d / 4 / _RATE
-    if name not in _WITHOUT_WHAT_IF:
-        again = (1 - 1 / scenario.rounds) * 2 * factorise
-        step += 3 * factorise + candidates * (d**3 / _RATE + 8 * code + again)
-    if name not in _WITHOUT_WHAT_IF | _WHAT_IF_ONLY:
-        step += (candidates * pool if name == "oracle" else min(candidates, 100) * min(pool, 100)) * code
-    return pool * scenario.rounds * step
-
-
-def needs(shape: Shape, scenario: Scenario, k: int, runs: int, seconds: float) -> Needs:
+def needs(costs: Sequence[Cost], runs: int) -> Needs:
     """With room to spare: a slow node may take five times the estimate."""
-    d, steps = shape.features + 1, shape.tasks * scenario.rounds
-    numbers = 6 * shape.rows * d + 2 * (steps + 2 * shape.tasks) * d * d + 8 * (k * d) ** 2 + 4 * runs * steps
-    return Needs(600 + 8 * numbers // 2**20, 5 + int(5 * seconds / 60))
+    seconds, held, kept = map(max, zip(*costs, strict=True))
+    return Needs(600 + 8 * (held + 4 * runs * kept) // 2**20, 10 + int(5 * runs * seconds / 60))
+
+
+def of_simulation(
+    shape: Shape, scenario: Scenario, learner: Learner, orderer: Traits, cells: Sequence[Cell], last_only: bool
+) -> Cost:
+    pool = scenario.pool_size(shape.tasks)
+    steps, scored = pool * scenario.rounds, 1 if scenario.targeted else shape.tasks - pool or pool
+    candidates = min(pool, scenario.batch or pool) / 2
+    pairs = candidates * pool if orderer.role == "peeks" else min(candidates, SAMPLE) * min(pool, SAMPLE)
+    seconds, held = 0.0, 0
+    for costs in (learner.costs(cell, shape) for cell in cells):
+        step = costs.step + scored * costs.score / (steps if last_only else 1)
+        if orderer.work != "little":
+            step += candidates * (costs.trial + (1 - 1 / scenario.rounds) * 2 * costs.step)
+        if orderer.work == "pairs":
+            step += pairs * costs.loss
+        seconds, held = seconds + steps * step, max(held, costs.numbers * scenario.rounds)
+    return Cost(seconds, held + 6 * shape.rows * (shape.features + 1), 2 * steps * len(cells))
+
+
+def of_references(shape: Shape) -> Cost:
+    d = shape.features + 1
+    return Cost(
+        1e-4 * shape.tasks + 4 * (shape.rows * d * d + shape.tasks * d**3) / RATE, 8 * shape.rows * d, shape.tasks
+    )
+
+
+def of_lesson(shape: Shape, lesson: Lesson) -> Cost:
+    training = lesson.training
+    if lesson.curriculum:
+        updates, models = 3 * len(lesson.curriculum["noise"]) * training["updates"], 1
+    elif lesson.intrinsic:
+        models = lesson.intrinsic["models"]
+        updates = models * lesson.intrinsic["epochs"] * shape.rows // training["batch_size"]
+    return Cost(1e-3 * updates, 6 * shape.rows * (shape.features + models * training["hidden"]), 100)

@@ -11,8 +11,8 @@ from urllib.parse import urlparse
 from taskorder.data import download
 from taskorder.data.catalog import CATALOG, Shape
 from taskorder.errors import TaskOrderError, unknown
+from taskorder.fingerprint import code_hash, content_hash, digest
 from taskorder.names import slug
-from taskorder.pipeline.fingerprint import code_hash, content_hash, digest
 
 _NOT_FOR_THE_READER = {"name", "path", "url", "sha256", "scale", "cell", "max_repeats"}
 
@@ -73,7 +73,7 @@ class Dataset:
     @functools.cached_property
     def key(self) -> str:
         """A hash of the raw data, and of the options and the code that read them."""
-        reader = "read" if self.name not in CATALOG else "published" if self.urls else "builtin"
+        reader = "tables.read" if self.name not in CATALOG else "published" if self.urls else "builtin"
         return digest(self.sha256 or self.name, self.options, code_hash(f"data.{reader}"))
 
     @property
@@ -89,7 +89,7 @@ class Dataset:
         """Exact where it is known, and otherwise a guess from the file's size."""
         if self.name in CATALOG:
             return CATALOG[self.name].shape
-        from taskorder.parquet import read_metadata
+        from taskorder.store.parquet import read_metadata
 
         if about := read_metadata(self.prepared) or (self.raw and read_metadata(self.raw)):
             return Shape(len(about["sizes"]), len(about["features"]), sum(about["sizes"]))

@@ -1,197 +1,205 @@
 """From shards to the frames and the provenance of a result folder."""
 
-from collections import defaultdict
-from dataclasses import asdict
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from taskorder.analysis import orders
-from taskorder.analysis.choice import best_cell
+from taskorder.analysis.choice import measured
+from taskorder.analysis.margins import margins
 from taskorder.analysis.savings import savings
-from taskorder.analysis.summary import margins, summarise
-from taskorder.arrays import Floats
-from taskorder.ella.cell import Cell
+from taskorder.analysis.standings import LINES, standings
+from taskorder.analysis.summary import summarise
+from taskorder.cells import Cell, cell_text
 from taskorder.errors import TaskOrderError
 from taskorder.files import Damaged
+from taskorder.learners.contract import cannot_learn
+from taskorder.orderers import BASELINE
+from taskorder.pipeline.benchmark import Benchmark, Case, runs_hash
 from taskorder.pipeline.datasets import Dataset
-from taskorder.pipeline.folder import write_folder
+from taskorder.pipeline.notices import notices
 from taskorder.pipeline.plan import Plan
-from taskorder.pipeline.series import Series
-from taskorder.pipeline.shards import Runs, read_series
-from taskorder.results import FRAMES, load_results
+from taskorder.pipeline.reading import Digest, preferred_cell, read_all
+from taskorder.pipeline.series import read_choice, simulation_hash
+from taskorder.store.folder import write_folder
+from taskorder.store.results import COLUMNS, Results, load_results
 
-SPANS_ALL = (
-    "With k = {k}, any basis spans all of a task's weights, so order can hardly matter, and these savings may "
-    "compare noise. To study order, give a smaller k."
-)
-_MAY_BE_EMPTY = {
-    "spread": ["dataset", "split", "order", "performance", "deviation"],
-    "grid": ["dataset", "orderer", "k", "ridge", "mu", "lam", "performance", "average"],
-}
+Digests = dict[str, Digest]
 
 
-def read(plan: Plan, series: Series) -> Runs:
-    return read_series(series, plan.shard_files([series]), *plan.counts(series))
+@dataclass
+class Part:
+    """Some rows of the frames, and their entry in the provenance."""
 
+    about: dict[str, Any] = field(default_factory=dict)
+    frames: dict[str, pd.DataFrame] = field(default_factory=dict)
 
-def preferred_cell(plan: Plan, dataset: str) -> Cell:
-    """The cell that the sweep, as it stands now, prefers."""
-    swept = [read(plan, series) for series in plan.tuning_series(dataset)]
-    return best_cell(pair for runs in swept for pair in zip(runs.cells, runs.curves, strict=True))
+    def add(self, frames: dict[str, pd.DataFrame], **labels: str) -> None:
+        for name, frame in frames.items():
+            earlier = [self.frames[name]] if name in self.frames else []
+            self.frames[name] = pd.concat([*earlier, frame.assign(**labels)], ignore_index=True)
 
 
 def gather(plan: Plan) -> None:
-    parts: dict[str, list[pd.DataFrame]] = defaultdict(list)
-    provenance = _provenance(plan)
-    damaged = []
-    for dataset in plan.datasets:
-        try:
-            for name, frame in _dataset_frames(plan, dataset, provenance).items():
-                parts[name].append(frame.assign(dataset=dataset.name).set_index("dataset").reset_index())
-        except Damaged as error:
-            damaged += error.paths
-    if damaged:
-        raise Damaged(damaged)
-    frames = {name: pd.DataFrame(columns=columns) for name, columns in _MAY_BE_EMPTY.items()}
-    frames |= {name: pd.concat(each, ignore_index=True) for name, each in parts.items()}
-    sound = frames["summary"].dataset.map(lambda name: not provenance["datasets"][name]["caution"])
-    provenance["margins"] = {measure: margins(frames["summary"][sound], measure) for measure in ("average", "final")}
-    write_folder(plan.output, {name: frames[name] for name in FRAMES}, provenance)
+    digests, baseline, whole = read_all(plan, plan.runs), _baseline(plan), Part()
+    for benchmark in plan.benchmarks:
+        part = _dataset(benchmark, digests, baseline)
+        if part.about["learners"]:
+            whole.about[benchmark.dataset.name] = part.about
+            whole.add(part.frames, dataset=benchmark.dataset.name)
+    skipped = list(_skipped(plan, digests))
+    if not whole.about:
+        raise TaskOrderError(next(entry["reason"] for entry in skipped if entry["dataset"]))
+    frames = {name: whole.frames.get(name, pd.DataFrame()).reindex(columns=COLUMNS[name]) for name in COLUMNS}
+    provenance = _provenance(plan, digests) | {"datasets": whole.about, "skipped": skipped}
+    first = plan.config["learners"][0]
+    sound = [name for name, about in whole.about.items() if not about["learners"].get(first, {}).get("caution")]
+    rows = frames["summary"][frames["summary"].dataset.isin(sound) & (frames["summary"].learner == first)]
+    provenance["margins"] = {measure: margins(rows, measure) for measure in ("average", "final")}
+    provenance["notices"] = list(notices(provenance, frames["summary"]))
+    write_folder(plan.output, frames, provenance)
 
 
-def _provenance(plan: Plan) -> dict[str, Any]:
-    orderers = {series.orderer: series.orderer_hash for series in [*plan.series.values(), *plan.borrowed]}
-    return {
-        "config": plan.config,
-        "simulated_with": [],
-        "code": {"simulation": plan.simulation_hash, "orderers": orderers},
-        "titles": {entry["name"]: Dataset(entry).title for entry in plan.config["datasets"]},
-        "missing": plan.missing,
-        "datasets": {},
-        "notices": [],
-    }
-
-
-def _dataset_frames(plan: Plan, dataset: Dataset, provenance: dict[str, Any]) -> dict[str, pd.DataFrame]:
-    """One data set's rows of every frame. Its entry in the provenance is filled in on the way."""
-    parts: dict[str, list[pd.DataFrame]] = defaultdict(list)
-    about: dict[str, Any] = {}
-    swept: dict[tuple[str, Cell], Floats] = {}
-    damaged = []
-    if borrowed := [series.orderer for series in plan.borrowed if series.dataset == dataset.name]:
-        about |= _borrow(Path(plan.config["baseline"]), dataset.name, borrowed, parts)
-    for series in (series for series in plan.series.values() if series.dataset == dataset.name):
-        try:
-            runs = read(plan, series)
-        except Damaged as error:
-            damaged += error.paths
-            continue
-        parts["timing"].append(_timing(runs))
-        for shard in runs.about:
-            if shard["versions"] not in provenance["simulated_with"]:
-                provenance["simulated_with"].append(shard["versions"])
-        if series.purpose == "tuning":
-            swept |= {
-                (series.orderer, c): curves.mean(axis=(0, 1)) for c, curves in zip(runs.cells, runs.curves, strict=True)
-            }
-        elif series.purpose == "spread":
-            parts["spread"].append(orders.spread(runs.curves[0]))
-            about["spread"] = float(np.sqrt(parts["spread"][0].groupby("split").performance.var().mean()))
-        else:
-            about |= _describe(runs)
-            parts["curves"].append(_curves(runs))
-            first_round = runs.orders.reshape(-1, runs.orders.shape[-1])[:, : about["pool"]]
-            parts["picks"].append(orders.picks(first_round, runs.about[0]["tasks"]).assign(orderer=series.orderer))
-    if damaged:
-        raise Damaged(damaged)
-
-    frames = {name: pd.concat(each, ignore_index=True) for name, each in parts.items()}
-    place = {orderer: i for i, orderer in enumerate(plan.config["orderers"])}
-    frames["curves"] = frames["curves"].sort_values("orderer", key=lambda names: names.map(place), kind="stable")
-    frames |= summarise(frames["curves"])
-    if swept:
-        frames["grid"] = _grid(swept)
-
-    finals = [s for s in (*plan.series.values(), *plan.borrowed) if (s.dataset, s.purpose) == (dataset.name, "final")]
-    (cell,), (_, repeats) = finals[0].settled_cells(), plan.counts(finals[0])
-    frames["summary"] = frames["summary"].assign(
-        repeats=repeats, learner="ella", metric=about["metric"], **asdict(cell)
-    )
-    provenance["datasets"][dataset.name] = about | {
-        "sha256": dataset.sha256,
-        "data_hash": dataset.key,
-        "scaled": finals[0].scenario.scale,
-        "cell": asdict(cell),
-        "tuned": dataset.name in plan.choices,
-        "runs": {series.orderer: plan.runs_hash(series) for series in finals},
-        "from_baseline": borrowed,
-        "caution": "",
-    }
-    if cell.k > dataset.shape.features and not frames["summary"].note.iloc[0]:
-        provenance["datasets"][dataset.name]["caution"] = SPANS_ALL.format(k=cell.k)
-    notices = [note for note in frames["summary"].note.unique() if note]
-    notices += filter(None, [provenance["datasets"][dataset.name]["caution"]])
-    if dataset.name in plan.choices and (preferred := preferred_cell(plan, dataset.name)) != cell:
-        notices.append(f"The sweep now prefers {preferred}. The chosen cell stands: raise tuning.attempt to move it.")
-    if about["unscored"]:
-        notices.append(
-            f"{about['unscored']} tasks have no test score (one class, or one row), and are left out of means."
-        )
-    provenance["notices"] += [f"{dataset.title}: {notice}" for notice in notices]
-    return frames
-
-
-def _borrow(folder: Path, dataset: str, orderers: list[str], parts: dict[str, list[pd.DataFrame]]) -> dict[str, Any]:
+def _baseline(plan: Plan) -> Results | None:
+    if not any(each.borrows_references for each in plan.benchmarks) and not any(case.borrowed for case in plan.cases):
+        return None
     try:
-        baseline = load_results(folder)
+        return load_results(Path(plan.config["baseline"]))
     except Damaged as error:  # not ours to remove
         raise TaskOrderError(f"{error} Restore the baseline, or run without it.") from None
-    for name in ("curves", "picks"):
-        frame = getattr(baseline, name)
-        parts[name].append(frame[(frame.dataset == dataset) & frame.orderer.isin(orderers)].drop(columns="dataset"))
-    timing = baseline.timing
-    parts["timing"].append(
-        timing[(timing.dataset == dataset) & timing.orderer.isin(orderers) & (timing.purpose == "final")]
-    )
-    return baseline.provenance["datasets"][dataset]
 
 
-def _describe(runs: Runs) -> dict[str, Any]:
-    shard = runs.about[0]
+def _provenance(plan: Plan, digests: Digests) -> dict[str, Any]:
+    versions = {json.dumps(each): each for digest in digests.values() for each in digest.versions}
     return {
-        "tasks": len(shard["tasks"]),
-        "pool": runs.series.scenario.pool_size(len(shard["tasks"])),
-        "metric": "AUC" if shard["loss"] == "logistic" else "minus RMSE",
-        "unscored": int(runs.scalars["unscored"].max()),
-        "notes": shard["notes"],
+        "config": plan.config,
+        "simulated_with": list(versions.values()),
+        "code": {
+            "simulation": simulation_hash(),
+            "learners": {name: member.hash for name, member in plan.cast.learners.items()},
+            "orderers": {name: member.hash for name, member in plan.cast.orderers.items()},
+        },
+        "titles": {entry["name"]: Dataset(entry).title for entry in plan.config["datasets"]},
+        "missing": plan.missing,
     }
 
 
-def _curves(runs: Runs) -> pd.DataFrame:
-    """Each split's mean over its repeats."""
-    means = runs.curves[0].mean(axis=1)
-    split, step = np.indices(means.shape).reshape(2, -1)
-    columns = {"orderer": runs.series.orderer, "learner": "ella", "split": split, "step": step + 1}
-    scalars = {
-        name: pd.DataFrame(runs.scalars[name][0]).mean(axis=1).to_numpy()[split]
-        for name in ("single_task", "zero_codes", "backward_transfer")
-    }
-    return pd.DataFrame(columns | {"performance": means.ravel()} | scalars)
+def _skipped(plan: Plan, digests: Digests) -> Iterator[dict[str, str]]:
+    """Each pair that does not fit: a learner and an orderer, or a learner and a data set."""
+    for learner in plan.config["learners"]:
+        for orderer in plan.config["orderers"]:
+            if lacking := plan.cast.lacking(learner, orderer):
+                yield {"dataset": "", "learner": learner, "orderer": orderer, "reason": f"it needs {lacking}"}
+    for case in plan.cases:
+        if reason := _unfit(case, digests):
+            names = {"dataset": case.benchmark.dataset.name, "learner": case.name, "orderer": ""}
+            yield names | {"reason": cannot_learn(case.name, reason)}
 
 
-def _timing(runs: Runs) -> pd.DataFrame:
-    totals = {key: [sum(shard[key] for shard in runs.about)] for key in ("runs", "seconds", "start_up")}
-    return pd.DataFrame(
-        {"orderer": runs.series.orderer, "purpose": runs.series.purpose, "jobs": len(runs.about)} | totals
+def _unfit(case: Case, digests: Digests) -> str:
+    return "" if BASELINE in case.borrowed else digests[case.finals[BASELINE].series.folder].about["unfit"]
+
+
+def _dataset(benchmark: Benchmark, digests: Digests, baseline: Results | None) -> Part:
+    part, lines = _references(benchmark, digests, baseline)
+    part.about |= {"sha256": benchmark.dataset.sha256, "data_hash": benchmark.dataset.key, "learners": {}}
+    for case in benchmark.cases:
+        if not _unfit(case, digests):
+            own = _case(case, digests, baseline, lines, part.about)
+            part.about["learners"][case.name] = own.about
+            part.add(own.frames, learner=case.name)
+    if part.about["learners"]:
+        part.add({"standings": standings(part.frames["curves"])})
+        part.about |= next(iter(part.about["learners"].values()))  # where the only learner's entry has always stood
+    return part
+
+
+def _references(benchmark: Benchmark, digests: Digests, baseline: Results | None) -> tuple[Part, pd.DataFrame]:
+    """What is known of the data set, and each line's score on each split."""
+    name, work, part = benchmark.dataset.name, benchmark.references, Part()
+    if baseline and benchmark.borrows_references:
+        earlier = baseline.provenance["datasets"][name]
+        part.about = {key: earlier[key] for key in ("tasks", "features", "pool", "metric", "unscored", "notes")}
+        part.about["references"] = earlier["references"]
+        part.add(
+            {"timing": baseline.timing[(baseline.timing.dataset == name) & (baseline.timing.purpose == "reference")]}
+        )
+        return part, baseline.curves[baseline.curves.dataset == name].groupby("split")[list(LINES)].first()
+    digest = digests[work.series.folder]
+    tasks = len(digest.about["tasks"])
+    part.about = {"tasks": tasks, "pool": benchmark.cases[0].scenario.pool_size(tasks), "unscored": digest.unscored}
+    part.about |= {key: digest.about[key] for key in ("features", "metric", "notes")}
+    part.about["references"] = {"cells": [each.cell for each in digest.tried], "runs": runs_hash(work)}
+    part.add(digest.frames, learner="")
+    return part, pd.DataFrame({each.cell["line"]: each.curves[:, -1] for each in digest.tried})
+
+
+def _case(case: Case, digests: Digests, baseline: Results | None, lines: pd.DataFrame, dataset: dict[str, Any]) -> Part:
+    part, cast = Part(), case.benchmark.cast
+    for work in case.sweep:
+        part.add(digests[work.series.folder].frames)
+    for orderer, work in case.finals.items():
+        borrowed = baseline and orderer in case.borrowed
+        part.add(_borrowed(baseline, case, orderer) if baseline and borrowed else digests[work.series.folder].frames)
+    part.frames["curves"] = part.frames["curves"].drop(columns=list(LINES), errors="ignore").join(lines, on="split")
+    part.add(summarise(part.frames["curves"]))
+
+    cell = read_choice(case.choice) if case.choice else dict(case.given or {})
+    summary = part.frames["summary"]
+    part.frames["summary"] = summary.assign(
+        repeats=case.benchmark.repeats,
+        metric=dataset["metric"],
+        role=[cast.orderers[name].orderer.traits.role for name in summary.orderer],
+        **_cell_columns(case, cell),
     )
+    part.about = {
+        "scaled": case.scenario.scale,
+        "cell": cell,
+        "tuned": bool(case.choice),
+        "runs": {orderer: runs_hash(work) for orderer, work in case.finals.items()},
+        "from_baseline": case.borrowed,
+        "caution": "" if summary.note.iloc[0] else case.learner.caution(cell, dataset["features"]),
+    }
+    if case.choice:
+        part.add({"grid": _grid(case, digests)})
+        if (preferred := preferred_cell(case, digests)) != cell:
+            part.about["sweep_prefers"] = cell_text(preferred)
+    if case.spread:
+        part.add(digests[case.spread.series.folder].frames)
+        part.about["spread"] = float(np.sqrt(part.frames["spread"].groupby("split").performance.var().mean()))
+    return part
 
 
-def _grid(swept: dict[tuple[str, Cell], Floats]) -> pd.DataFrame:
+def _borrowed(baseline: Results, case: Case, orderer: str) -> dict[str, pd.DataFrame]:
+    frames = {"curves": baseline.curves, "picks": baseline.picks}
+    frames["timing"] = baseline.timing[baseline.timing.purpose == "final"]
+    return {
+        name: rows[
+            (rows.dataset == case.benchmark.dataset.name) & (rows.learner == case.name) & (rows.orderer == orderer)
+        ]
+        for name, rows in frames.items()
+    }
+
+
+def _cell_columns(case: Case, cell: Cell) -> dict[str, Any]:
+    return case.learner.columns(cell) | {"cell": json.dumps(cell)}
+
+
+def _grid(case: Case, digests: Digests) -> pd.DataFrame:
+    """A row for each orderer and cell. A curve of one step has no saving."""
+    swept = [digests[work.series.folder] for work in case.sweep]
+    curves = {
+        (digest.about["series"]["orderer"], json.dumps(each.cell)): each.curves.mean(axis=0)
+        for digest in swept
+        for each in digest.tried
+    }
     rows = []
-    for (orderer, cell), curve in swept.items():
-        saving = savings(swept.get(("random", cell), curve * np.nan), curve).saving.mean()
-        rows.append({"orderer": orderer} | asdict(cell) | {"performance": curve.mean(), "average": saving})
+    for (orderer, cell), curve in curves.items():
+        saving = savings(curves.get((BASELINE, cell), curve * np.nan), curve).saving.mean()
+        scores = {"performance": measured(curve, case.benchmark.config["tuning"]["measure"]), "average": saving}
+        rows.append({"orderer": orderer} | _cell_columns(case, json.loads(cell)) | scores)
     return pd.DataFrame(rows)

@@ -2,8 +2,8 @@
 
 import json
 import sys
-import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -37,47 +37,55 @@ def prepare(output: Path, entry: dict[str, Any]) -> None:
     prepared.save(tasks, output)
 
 
-def compile_kernels(output: Path, _: None) -> None:
-    """Once, before the fan-out, so that no two jobs compile the same kernel."""
-    from taskorder.experiment.check import check_orderer
+def compile_kernels(output: Path, job: dict[str, str]) -> None:
+    """A learner's, once before the fan-out, so that no two jobs compile the same kernel."""
+    from taskorder.experiment.check import warm_up
+    from taskorder.learners.registry import load
+    from taskorder.plugins import Plugin
 
-    for orderer in ("diversity", "minimal_loss_pool", "lookahead"):
-        check_orderer(orderer)
+    warm_up(load(Plugin("learner", **job)))
     write_text(output, "")
 
 
-def simulate(output: Path, job: dict[str, Any]) -> None:
-    from taskorder.data import prepared
-    from taskorder.experiment import simulate
-    from taskorder.experiment.suitable import check_suitable
-    from taskorder.orderers.registry import load
-    from taskorder.pipeline.blocks import Block
-    from taskorder.pipeline.fingerprint import orderer_hash, simulation_hash
-    from taskorder.pipeline.provenance import versions
-    from taskorder.pipeline.series import Series
-    from taskorder.pipeline.shards import write_shard
+def run(output: Path, job: dict[str, Any]) -> None:
+    """One block of any kind of series."""
+    {"reference": references, "lesson": train}.get(job["purpose"], simulate)(output, job)
 
-    s = Series.from_job(job)
-    _unchanged((s.simulation_hash, s.orderer_hash) == (simulation_hash(), orderer_hash(s.orderer, s.source)))
-    tasks, orderer, cells = prepared.load(Path(s.prepared)), load(s.orderer, s.source), s.settled_cells()
-    start = time.process_time()
-    try:
-        check_suitable(tasks, orderer, max(cell.k for cell in cells), s.scenario)
-        runs = list(simulate.simulate(tasks, orderer, s.scenario, cells, s.seed, s.purpose, *Block.parse(output.stem)))
-    except TaskOrderError as error:
-        raise TaskOrderError(f"Data set '{s.dataset}': {error}") from error
-    about = {"tasks": tasks.names, "loss": tasks.loss, "notes": tasks.notes, "versions": versions()}
-    write_shard(output, s, runs, seconds=time.process_time() - start, start_up=start, **about)
+
+def simulate(output: Path, job: dict[str, Any]) -> None:
+    from taskorder.learners import registry as learners
+    from taskorder.orderers import registry as orderers
+    from taskorder.pipeline.runs import run_simulation
+    from taskorder.pipeline.series import Simulation, simulation_hash
+    from taskorder.plugins import Plugin
+
+    series = Simulation.from_job(job)
+    plugins = {noun: Plugin(noun, job[noun], source) for noun, source in series.sources.items()}
+    learner, orderer = learners.load(plugins["learner"]), orderers.load(plugins["orderer"])
+    hashes = {"learner": learners.learner_hash(plugins["learner"], learner), "orderer": plugins["orderer"].hash}
+    _unchanged(series.code == hashes | {"simulation": simulation_hash()})
+    with _on(series.dataset):
+        run_simulation(output, series, learner, orderer)
+
+
+def references(output: Path, job: dict[str, Any]) -> None:
+    from taskorder.pipeline.runs import run_references
+    from taskorder.pipeline.series import References, references_hash
+
+    series = References.from_job(job)
+    _unchanged(series.code == {"references": references_hash()})
+    with _on(series.dataset):
+        run_references(output, series)
 
 
 def choose(output: Path, job: dict[str, Any]) -> None:
-    from taskorder.pipeline.gather import preferred_cell
+    from taskorder.pipeline.reading import preferred_cell, read_all
     from taskorder.pipeline.series import write_choice
 
     plan = _plan(job)
-    names = [name for name, path in plan.choices.items() if path.name == output.name]
-    _unchanged(bool(names))
-    write_choice(output, preferred_cell(plan, names[0]))
+    cases = [case for case in plan.cases if case.choice and case.choice.name == output.name]
+    _unchanged(bool(cases))
+    write_choice(output, preferred_cell(cases[0], read_all(plan, cases[0].deciding)))
 
 
 def gather(stamp: Path, job: dict[str, Any]) -> None:
@@ -96,25 +104,39 @@ def figures(stamp: Path, job: dict[str, Any]) -> None:
     write_report(plan.output, plan.figures)
 
 
-def train(output: Path, lesson: dict[str, Any]) -> None:
-    from taskorder.pipeline.fingerprint import code_hash
-    from taskorder.pipeline.lessons import train
+def train(output: Path, job: dict[str, Any]) -> None:
+    import pyarrow as pa
 
-    _unchanged(lesson["code"] == code_hash("pipeline.lessons"))
-    train(output, lesson)
+    from taskorder.pipeline.blocks import Block
+    from taskorder.pipeline.series import Lesson, lesson_hash
+    from taskorder.store.shards import write_shard
+    from taskorder.studies.curricula.train import Course
+
+    lesson = Lesson.from_job(job)
+    rows: list[dict[str, Any]] = []
+    _unchanged(lesson.code == {"curriculum": lesson_hash()})
+    with _on(lesson.dataset):
+        course = Course(lesson.prepared, lesson.training, lesson.seed)
+    for seed in Block.parse(output.stem).splits:
+        if lesson.curriculum:
+            rows += course.curriculum(seed, **lesson.curriculum)
+        if lesson.intrinsic:
+            rows += course.intrinsic(seed, **lesson.intrinsic)
+    write_shard(output, pa.Table.from_pylist(rows), lesson.identity, metric=course.metric)
 
 
 def curriculum(stamp: Path, job: dict[str, Any]) -> None:
-    from taskorder.pipeline.curriculum_gather import gather
-    from taskorder.pipeline.curriculum_plan import CurriculumPlan
+    from taskorder.store.shards import read_shards
+    from taskorder.studies.curricula.gather import gather
 
-    plan = CurriculumPlan(_plan(job))
-    _unchanged(stamp.read_text() == plan.key)
-    gather(plan)
+    plan = _plan(job)
+    _unchanged(stamp.read_text() == plan.key("curriculum"))
+    lessons = (read_shards(plan.shard_files([work]), work.series.identity) for work in plan.lessons)
+    gather(plan.output / "curriculum", plan.config, lessons)
 
 
 def findings(output: Path, folders: list[str]) -> None:
-    from taskorder.report.findings import write_findings
+    from taskorder.studies.paper.findings import write_findings
 
     write_findings(list(map(Path, folders)), output)
 
@@ -123,11 +145,10 @@ STEPS: dict[str, Callable[[Path, Any], None]] = {
     "download": download,
     "prepare": prepare,
     "compile": compile_kernels,
-    "simulate": simulate,
+    "run": run,
     "choose": choose,
     "gather": gather,
     "figures": figures,
-    "train": train,
     "curriculum": curriculum,
     "findings": findings,
 }
@@ -144,6 +165,16 @@ def main(step: str, output: str, job: str) -> None:
         sys.exit(f"taskorder: {error}")
     except MemoryError:
         sys.exit(f"taskorder: Out of memory while making {output}. Give jobs more, or lower k.")
+
+
+@contextmanager
+def _on(dataset: str) -> Iterator[None]:
+    try:
+        yield
+    except Damaged:
+        raise
+    except TaskOrderError as error:
+        raise TaskOrderError(f"Data set '{dataset}': {error}") from error
 
 
 def _plan(job: dict[str, Any]) -> "Plan":

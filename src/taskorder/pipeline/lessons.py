@@ -1,44 +1,62 @@
-"""The job that trains one lesson of `snakemake curriculum`. All that it imports is in the lesson's hash."""
+"""The series that `snakemake curriculum` needs."""
 
-from pathlib import Path
+from collections.abc import Iterator
+from functools import partial
+from itertools import product
 from typing import Any
 
-import numpy as np
-import pyarrow as pa
-from sklearn.datasets import load_digits
-
-from taskorder.arrays import Floats, Ints
-from taskorder.data import prepared
-from taskorder.errors import TaskOrderError
-from taskorder.experiment.examples import Classroom, Training, arms
-from taskorder.experiment.intrinsic import intrinsic_order
+from taskorder.curriculum import SCORERS, STAGED, WEIGHTINGS
+from taskorder.curriculum.pacing import shares
+from taskorder.data.catalog import CATALOG, Shape
+from taskorder.errors import unknown
 from taskorder.names import parse
-from taskorder.parquet import write_table
-from taskorder.pipeline.blocks import Block
+from taskorder.pipeline import costs
+from taskorder.pipeline.config import Config
+from taskorder.pipeline.costs import Cost, Work
+from taskorder.pipeline.datasets import Dataset
+from taskorder.pipeline.series import Lesson, lesson_hash
+
+DIGITS, DIGITS_SHAPE = "digits", Shape(1, 64, 1_797)
 
 
-def train(output: Path, lesson: dict[str, Any]) -> None:
-    (X, y), training, rows = _examples(lesson), Training(**lesson["training"]), []
-    for seed in Block.parse(output.stem).splits:
-        for noise in lesson.get("noise", [0.0]):
-            room = Classroom(X, y, noise, training, (lesson["seed"], "curriculum", seed))
-            if "scorer" in lesson:
-                row = {"noise": noise, "scorer": lesson["scorer"], "pacing": lesson["pacing"], "seed": seed}
-                rows += [
-                    row | {"first": k, "score": v} for k, v in arms(room, lesson["scorer"], lesson["pacing"]).items()
-                ]
-                continue
-            scorers = sorted({parse(scorer)[0] for scorer in lesson["scorers"]})
-            for values in intrinsic_order(room, scorers, lesson["models"], lesson["epochs"]):
-                rows.append(dict(zip(("seed", "measure", "name", "epoch", "value"), (seed, *values), strict=True)))
-    write_table(output, pa.Table.from_pylist(rows), lesson=lesson, metric="AUC" if y.max() == 1 else "accuracy")
+def lessons(config: Config, datasets: list[Dataset]) -> Iterator[Work]:
+    """For each data set that can be had: every curriculum and its controls, and the intrinsic order."""
+    settings = config["curriculum"]
+    available: dict[str, Dataset | None] = {DIGITS: None, **{dataset.name: dataset for dataset in datasets}}
+    pairs = [("none", "none"), *product(["random", *settings["scorers"]], settings["pacings"])]
+    noise, scorers = sorted(set(settings["noise"])), sorted(settings["scorers"])
+    kinds: list[dict[str, Any]] = [{"curriculum": {"scorer": s, "pacing": p, "noise": noise}} for s, p in pairs]
+    kinds.append({"intrinsic": {"scorers": scorers, "models": settings["models"], "epochs": settings["epochs"]}})
+    for name, kind in product([name for name in settings["datasets"] if name in available], kinds):
+        dataset = available[name]
+        lesson = Lesson(
+            **kind,
+            dataset=name,
+            seed=config["seed"],
+            prepared=str(dataset.prepared) if dataset else "",
+            data_hash=dataset.key if dataset else "bundled with scikit-learn",
+            code={"curriculum": lesson_hash()},
+            training={key: settings[key] for key in ("updates", "batch_size", "hidden")},
+        )
+        yield Work(lesson, config["splits"], 1, partial(_costs, dataset, lesson))
 
 
-def _examples(lesson: dict[str, Any]) -> tuple[Floats, Ints]:
-    if not lesson["prepared"]:
-        return load_digits(return_X_y=True)
-    tasks = prepared.load(Path(lesson["prepared"]))
-    y = np.concatenate([task.y for task in tasks]).astype(int)
-    if tasks.loss != "logistic" or np.bincount(y, minlength=2).min() < 10:
-        raise TaskOrderError(f"'{lesson['dataset']}' lacks two classes of 10 rows. Remove it from curriculum.datasets.")
-    return np.concatenate([task.X for task in tasks]), y
+def _costs(dataset: Dataset | None, lesson: Lesson) -> list[Cost]:
+    return [costs.of_lesson(dataset.shape if dataset else DIGITS_SHAPE, lesson)]
+
+
+def check(config: Config) -> None:
+    settings = config["curriculum"]
+    known = dict.fromkeys([DIGITS, *CATALOG, *(entry["name"] for entry in config["datasets"])])
+    for name in settings["datasets"]:
+        if name not in known:
+            raise unknown("data set in curriculum.datasets,", name, known)
+    for pacing in settings["pacings"]:
+        if pacing not in STAGED:
+            shares(pacing, settings["updates"])
+    for scorer in settings["scorers"]:
+        name, parameters = parse(scorer)
+        if name not in SCORERS:
+            raise unknown("scorer", name, SCORERS)
+        if parameters not in [{}, *({"weighting": each} for each in WEIGHTINGS)]:
+            raise unknown("scorer", scorer, [f"{name}[weighting={each}]" for each in WEIGHTINGS])

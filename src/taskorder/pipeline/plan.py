@@ -1,30 +1,25 @@
-"""What a config asks for: its series, their shards, and the files made from them.
+"""What a config asks for: its series of every kind, their shards, and the files made from them.
 
-Every cluster job parses the Snakefile again, so planning imports no numerical library.
+Every cluster job parses the Snakefile again, so planning compiles nothing and reads no data.
 """
 
 import functools
 import json
-from collections.abc import Iterable, Iterator
-from dataclasses import asdict, fields, replace
-from itertools import product
+from collections import Counter
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
+from statistics import median
 
-from taskorder.data.catalog import CATALOG
-from taskorder.ella.cell import Cell
 from taskorder.errors import TaskOrderError
-from taskorder.experiment.scenario import Scenario
-from taskorder.files import Damaged
-from taskorder.names import slug
-from taskorder.orderers.registry import locate
-from taskorder.pipeline import costs
+from taskorder.fingerprint import PACKAGE, code_hash, content_hash, digest
+from taskorder.pipeline import costs, lessons
+from taskorder.pipeline.benchmark import Benchmark
 from taskorder.pipeline.blocks import Block, cover, finished
-from taskorder.pipeline.config import PACKAGE, Config, grid_cells
+from taskorder.pipeline.cast import Cast
+from taskorder.pipeline.config import Config
+from taskorder.pipeline.costs import Work
 from taskorder.pipeline.datasets import Dataset
-from taskorder.pipeline.fingerprint import code_hash, content_hash, digest, orderer_hash, simulation_hash
-from taskorder.pipeline.series import Series
-from taskorder.results import read_provenance
+from taskorder.store.results import read_provenance
 
 CHANGED = "The code, the data or the config changed while the workflow ran. Run it again."
 
@@ -36,14 +31,22 @@ class Plan:
         self.config, self.missing = config, sorted(missing)
         self.output, self.shards = Path(config["output"]), Path(config["shards"])
         self.datasets = [Dataset(entry) for entry in config["datasets"] if entry["name"] not in self.missing]
-        self.simulation_hash = simulation_hash()
-        self.compiled = self.shards / f"compiled/{self.simulation_hash}"
         self.baseline = read_provenance(Path(config["baseline"])) if config["baseline"] else {"datasets": {}}
-        self.choices: dict[str, Path] = {}
-        """The file of the chosen cell, for each data set that is tuned."""
-        self.borrowed: list[Series] = []
-        """Series whose curves are taken from the baseline."""
-        self.series = {series.folder: series for dataset in self.datasets for series in self._series(dataset)}
+        self.cast = Cast(config)
+        earlier = self.baseline["datasets"]
+        self.benchmarks = [Benchmark(config, self.cast, d, earlier.get(d.name, {})) for d in self.datasets]
+        self.cases = [case for benchmark in self.benchmarks for case in benchmark.cases]
+        self.runs = [work for benchmark in self.benchmarks for work in benchmark.work]
+        self.lessons = list(lessons.lessons(config, self.datasets))
+        self._work = {work.series.folder: work for work in (*self.runs, *self.lessons)}
+
+    def check(self) -> None:
+        """What need be checked only once, and not in every job."""
+        name, count = Counter(entry["name"] for entry in self.config["datasets"]).most_common(1)[0]
+        if count > 1:
+            raise TaskOrderError(f"The data set '{name}' is listed {count} times. Give each entry its own name.")
+        self.cast.check()
+        lessons.check(self.config)
 
     @property
     def job(self) -> str:
@@ -51,124 +54,42 @@ class Plan:
 
     @property
     def figures(self) -> list[str]:
-        names = ["figure1", "curves", "picks"] + ["spread"] * (self.config["random_orders"] > 1)
-        return names + ["grid"] * bool(self.choices and self.config["hyperparameters"] == "sweep")
+        names = ["figure1", "curves", "picks"]
+        if self.config["random_orders"] > 1:
+            names.append("spread")
+        if self.config["hyperparameters"] == "sweep" and any(case.sweep for case in self.cases):
+            names.append("grid")
+        return names
 
     def key(self, step: str) -> str:
-        """A hash of all that the step "gather" or "figures" depends on."""
-        parts = [self.job, list(self.series), self.baseline, code_hash("pipeline.gather")]
-        if step == "figures":
-            parts += [code_hash("report.benchmark"), content_hash(PACKAGE / "report/templates")]
-        return digest(parts)
+        """A hash of all that the step "gather", "figures" or "curriculum" depends on."""
+        work, modules = {
+            "gather": (self.runs, ["pipeline.gather"]),
+            "figures": (self.runs, ["pipeline.gather", "report.benchmark"]),
+            "curriculum": (self.lessons, ["pipeline.plan", "studies.curricula.gather"]),
+        }[step]
+        pages = "" if step == "gather" else content_hash(PACKAGE / "report/templates")
+        return digest(self.job, [each.series.folder for each in work], self.baseline, code_hash(*modules), pages)
 
-    def find(self, folder: str) -> Series:
-        if folder not in self.series:
+    def find(self, folder: str) -> Work:
+        if folder not in self._work:
             raise TaskOrderError(CHANGED)
-        return self.series[folder]
+        return self._work[folder]
 
-    def dataset(self, name: str) -> Dataset:
-        return next(dataset for dataset in self.datasets if dataset.name == name)
-
-    def tuning_series(self, dataset: str) -> list[Series]:
-        """Those that decide the choice of a cell."""
-        wanted = [(dataset, "tuning", orderer) for orderer in self.config["tuning"]["orderers"]]
-        return [s for s in self.series.values() if (s.dataset, s.purpose, s.orderer) in wanted]
-
-    def counts(self, series: Series) -> tuple[int, int]:
-        """How many splits, and how many repeats of each."""
-        config = self.config
-        if series.purpose == "tuning":
-            return config["tuning"]["splits"], config["tuning"]["repeats"]
-        if series.purpose == "spread":
-            return config["splits"], config["random_orders"]
-        most: int = self.dataset(series.dataset).entry.get("max_repeats") or config["repeats"]
-        return config["splits"], min(config["repeats"], most)
-
-    def shard_files(self, wanted: Iterable[Series]) -> list[Path]:
+    def shard_files(self, wanted: Iterable[Work]) -> list[Path]:
         files = []
-        for series in wanted:
+        for series, splits, repeats, estimates in wanted:
             folder = self.shards / series.folder
-            size = max(1, int(self.config["job_seconds"] / self._seconds(series, unknown_k=4)))
-            files += [folder / f"{block}.parquet" for block in cover(*self.counts(series), finished(folder), size)]
+            size = max(1, int(self.config["job_seconds"] / median(cost.seconds for cost in estimates())))
+            files += [folder / f"{block}.parquet" for block in cover(splits, repeats, finished(folder), size)]
         return files
 
     def needs(self, folder: str, block: str) -> costs.Needs:
-        series, (splits, repeats), largest = (self.find(folder), Block.parse(block), max(self.config["grid"]["k"]))
-        shape, ks, runs = (self.dataset(series.dataset).shape, self._ks(series, largest), len(splits) * len(repeats))
-        seconds = runs * self._seconds(series, largest)
-        return costs.needs(shape, series.scenario, max(ks), runs * len(ks), seconds)
+        splits, repeats = Block.parse(block)
+        return costs.needs(self.find(folder).costs(), len(splits) * len(repeats))
 
     @functools.cached_property
     def gathering(self) -> costs.Needs:
         """It holds one series at a time."""
-        steps = [0]
-        for series in self.series.values():
-            splits, repeats = self.counts(series)
-            tasks = self.dataset(series.dataset).shape.tasks
-            steps.append(splits * repeats * max(1, len(series.cells)) * tasks * series.scenario.rounds)
-        return costs.Needs(800 + 50 * max(steps) // 2**20, 10 + sum(steps) // 10**7)
-
-    def _ks(self, series: Series, unknown_k: int) -> list[int]:
-        try:
-            return [cell.k for cell in series.settled_cells()]
-        except (FileNotFoundError, Damaged):
-            return [unknown_k]
-
-    def _seconds(self, series: Series, unknown_k: int) -> float:
-        shape = self.dataset(series.dataset).shape
-        return sum(costs.run_seconds(shape, series.scenario, series.orderer, k) for k in self._ks(series, unknown_k))
-
-    def _series(self, dataset: Dataset) -> Iterator[Series]:
-        config = self.config
-        scale = dataset.entry.get("scale", config["scale"])
-        settings = {field.name: config[field.name] for field in fields(Scenario)}
-        settings["scale"] = dataset.name not in CATALOG if scale == "auto" else scale
-        scenario = Scenario(**settings)
-        plain = replace(scenario, backward_transfer=False)
-
-        def series(orderer: str, purpose: str, cells: Iterable[Cell], choice: Path | str = "") -> Series:
-            source = locate(orderer, config["custom_orderers"])
-            return Series(
-                dataset=dataset.name,
-                orderer=orderer,
-                purpose=purpose,
-                seed=config["seed"],
-                scenario=scenario if purpose == "final" else plain,
-                cells=tuple(cells),
-                choice=str(choice),
-                prepared=str(dataset.prepared),
-                source=source,
-                data_hash=dataset.key,
-                simulation_hash=self.simulation_hash,
-                orderer_hash=orderer_hash(orderer, source),
-            )
-
-        earlier = self.baseline["datasets"].get(dataset.name, {})
-        cells, choice = self._given_cells(dataset, earlier), ""
-        if not cells:
-            grid, tuning = config["grid"], config["tuning"]
-            listed = [asdict(cell) for group in grid_cells(grid) for cell in group]
-            key = digest(dataset.key, self.simulation_hash, config["seed"], asdict(plain), listed, tuning)
-            self.choices[dataset.name] = self.shards / f"chosen/{slug(dataset.name)}-{key}.json"
-            choice = str(self.choices[dataset.name])
-            swept = {*tuning["orderers"], *(config["orderers"] if config["hyperparameters"] == "sweep" else ())}
-            for orderer, group in product(sorted(swept), grid_cells(grid)):
-                yield series(orderer, "tuning", group)
-        for orderer in config["orderers"]:
-            final = series(orderer, "final", cells, choice)
-            if cells and earlier.get("runs", {}).get(orderer) == self.runs_hash(final):
-                self.borrowed.append(final)
-            else:
-                yield final
-        if config["random_orders"] > 1:
-            yield series("random", "spread", cells, choice)
-
-    def _given_cells(self, dataset: Dataset, earlier: dict[str, Any]) -> list[Cell]:
-        if self.config["hyperparameters"] == "fixed" or "cell" in dataset.entry:
-            return [Cell(**self.config["cell"] | dataset.entry.get("cell", {}))]
-        return [Cell(**earlier["cell"])] if earlier else []
-
-    def runs_hash(self, series: Series) -> str:
-        """Equal for two series that give the same curves, however their cell was chosen."""
-        cells = [asdict(cell) for cell in series.settled_cells()]
-        return digest(series.identity | {"cells": cells, "choice": ""}, self.counts(series))
+        numbers = [0, *(work.splits * work.repeats * work.costs()[0].kept for work in self.runs)]
+        return costs.Needs(800 + 50 * max(numbers) // 2**20, 10 + sum(numbers) // 10**7)

@@ -1,67 +1,142 @@
-"""A series: the runs of one orderer on one data set that differ only in split, repeat and cell."""
+"""A series: the runs on one data set that differ only in split, repeat and cell. Each kind of run has its own."""
 
 import functools
 import json
-from dataclasses import asdict, dataclass, replace
+from abc import ABC, abstractmethod
+from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar, Self
 
-from taskorder.ella.cell import Cell
+from taskorder.cells import Cell
 from taskorder.experiment.scenario import Scenario
 from taskorder.files import Damaged, write_text
+from taskorder.fingerprint import code_hash, digest
 from taskorder.names import slug
-from taskorder.pipeline.fingerprint import digest
 
 
-@dataclass(frozen=True)
-class Series:
+def simulation_hash() -> str:
+    """The splits, the loop and the metrics, with no learner and no orderer."""
+    return code_hash("experiment.simulate")
+
+
+def references_hash() -> str:
+    return code_hash("experiment.references")
+
+
+def lesson_hash() -> str:
+    return code_hash("studies.curricula.train")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Series(ABC):
+    _PLACES: ClassVar[tuple[str, ...]] = ("prepared",)
+    """The fields that only say where something lies."""
+
     dataset: str
-    orderer: str
     purpose: str
     seed: int
-    scenario: Scenario
-    cells: tuple[Cell, ...]
-    """Empty if the cell is to be read from `choice`."""
-    choice: str
     prepared: str
-    source: str
     data_hash: str
-    simulation_hash: str
-    orderer_hash: str
+    code: dict[str, str]
+    """The hashes of the code that runs it."""
+
+    @property
+    @abstractmethod
+    def labels(self) -> tuple[str, str]:
+        """They make its folder's name readable."""
 
     @functools.cached_property
     def identity(self) -> dict[str, Any]:
-        """All that the numbers depend on, and nothing that only says where a file lies."""
-        fields = asdict(self) | {"choice": Path(self.choice).stem}
-        return json.loads(json.dumps({k: v for k, v in fields.items() if k not in ("prepared", "source")}))
+        """All that the numbers depend on."""
+        return {key: value for key, value in json.loads(self.job).items() if key not in self._PLACES}
 
     @functools.cached_property
     def folder(self) -> str:
-        return f"{slug(self.dataset)}/{slug(self.orderer)}/{self.purpose}-{digest(self.identity)}"
+        group, label = map(slug, self.labels)
+        return f"{slug(self.dataset)}/{group}/{self.purpose}-{label}-{digest(self.identity)}"
 
     @property
     def inputs(self) -> list[str]:
-        return [path for path in (self.prepared, self.choice) if path]
+        return [self.prepared] if self.prepared else []
 
     @functools.cached_property
     def job(self) -> str:
         return json.dumps(asdict(self))
 
     @classmethod
-    def from_job(cls, job: dict[str, Any]) -> "Series":
-        cells = tuple(Cell(**cell) for cell in job["cells"])
-        return replace(cls(**job), scenario=Scenario(**job["scenario"]), cells=cells)
+    def from_job(cls, job: dict[str, Any]) -> Self:
+        scenario: dict[str, Any] = {"scenario": Scenario(**job["scenario"])} if "scenario" in job else {}
+        return cls(**job | scenario)
 
-    def settled_cells(self) -> tuple[Cell, ...]:
-        return self.cells or (read_choice(Path(self.choice)),)
+
+@dataclass(frozen=True, kw_only=True)
+class Simulation(Series):
+    """One orderer with one learner, for the purpose "tuning", "final" or "spread"."""
+
+    _PLACES = ("prepared", "sources", "choice", "compiled")
+
+    learner: str
+    orderer: str
+    sources: dict[str, str]
+    scenario: Scenario
+    last_only: bool
+    cells: list[Cell]
+    """Empty if the cell is to be read from `choice`."""
+    choice: str
+    compiled: str
+
+    @property
+    def labels(self) -> tuple[str, str]:
+        return self.orderer, self.learner
+
+    @functools.cached_property
+    def identity(self) -> dict[str, Any]:
+        return super().identity | {"choice": Path(self.choice).stem}
+
+    @property
+    def inputs(self) -> list[str]:
+        return [path for path in (self.prepared, self.choice, self.compiled) if path]
+
+    def settled_cells(self) -> list[Cell]:
+        return self.cells or [read_choice(Path(self.choice))]
+
+
+@dataclass(frozen=True, kw_only=True)
+class References(Series):
+    """The reference lines. They are quick to tune, so each job does that itself, and all choose alike."""
+
+    purpose: str = "reference"
+    scenario: Scenario
+    tuning: dict[str, int]
+
+    @property
+    def labels(self) -> tuple[str, str]:
+        return "references", "lines"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Lesson(Series):
+    """Training over examples, with a seed for each split: one curriculum, or else the intrinsic order."""
+
+    purpose: str = "lesson"
+    training: dict[str, int]
+    curriculum: dict[str, Any] | None = None
+    intrinsic: dict[str, Any] | None = None
+
+    @property
+    def labels(self) -> tuple[str, str]:
+        return "lessons", "{scorer}_{pacing}".format_map(self.curriculum) if self.curriculum else "intrinsic"
 
 
 def write_choice(path: Path, cell: Cell) -> None:
-    write_text(path, json.dumps(asdict(cell)) + "\n")
+    write_text(path, json.dumps(cell) + "\n")
 
 
 def read_choice(path: Path) -> Cell:
     try:
-        return Cell(**json.loads(path.read_bytes()))
-    except (ValueError, TypeError):
-        raise Damaged([path]) from None
+        cell = json.loads(path.read_bytes())
+    except ValueError:
+        cell = None
+    if not isinstance(cell, dict):
+        raise Damaged([path])
+    return cell

@@ -4,23 +4,20 @@ import atexit
 import os
 import shlex
 import sys
-from collections import Counter
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NoReturn
 
-from taskorder.curriculum import SCORERS, STAGED, WEIGHTINGS
-from taskorder.data.catalog import CATALOG
-from taskorder.errors import TaskOrderError, unknown
+from taskorder.errors import TaskOrderError
 from taskorder.files import write_text
-from taskorder.names import parse, slug
-from taskorder.orderers.registry import built_in, load, locate
-from taskorder.pipeline.config import PACKAGE, ROOT, Config, resolve
+from taskorder.fingerprint import PACKAGE
+from taskorder.names import slug
+from taskorder.pipeline.config import ROOT, resolve
 from taskorder.pipeline.datasets import Dataset
 from taskorder.pipeline.plan import Plan
-from taskorder.results import read_provenance
+from taskorder.store.results import read_provenance
 
 PREFIX = "taskorder: "
 
@@ -31,7 +28,7 @@ def start(overrides: Mapping[str, Any], in_job: bool) -> Plan:
         config = resolve(overrides)
         datasets = [Dataset(entry) for entry in config["datasets"]]
         if not in_job:
-            check(config)
+            Plan(config, [dataset.name for dataset in datasets]).check()
         with ThreadPoolExecutor() as pool:
             obstacles = pool.map(lambda dataset: dataset.obstacle(may_ask=not in_job), datasets)
         missing = {d.name: f"{d.title} is not available. {o}" for d, o in zip(datasets, obstacles, strict=True) if o}
@@ -43,44 +40,6 @@ def start(overrides: Mapping[str, Any], in_job: bool) -> Plan:
     if not in_job:  # `onsuccess` is silent when there was nothing to do
         atexit.register(_farewell, plan, list(missing.values()))
     return plan
-
-
-def check(config: Config) -> None:
-    name, count = Counter(entry["name"] for entry in config["datasets"]).most_common(1)[0]
-    if count > 1:
-        raise TaskOrderError(f"The data set '{name}' is listed {count} times. Give each entry its own name.")
-    for name in {*config["orderers"], *config["tuning"]["orderers"]}:
-        source = locate(name, config["custom_orderers"])
-        if name not in built_in():  # those need no check, and loading one takes half a second
-            load(name, source).start()
-        if parse(name)[0] == "targeted_infomax" and not config["targeted"]:
-            raise TaskOrderError(f"Orderer '{name}' needs a target. Set 'targeted: true' in the config.")
-    _check_curricula(config)
-
-
-def _check_curricula(config: Config) -> None:
-    from taskorder.curriculum.pacing import shares
-
-    for base, given in map(parse, config["orderers"]):
-        if base == "curriculum":
-            for key, valid in (("scorer", SCORERS), ("weighting", WEIGHTINGS)):
-                if (value := given.pop(key, valid[0])) not in valid:
-                    raise unknown(key, value, valid)
-            shares(given.pop("pacing", "root"), 2, **{k: v for k, v in given.items() if k not in ("file", "reverse")})
-    settings = config["curriculum"]
-    known = dict.fromkeys(["digits", *CATALOG, *(entry["name"] for entry in config["datasets"])])
-    for name in settings["datasets"]:
-        if name not in known:
-            raise unknown("data set in curriculum.datasets,", name, known)
-    for pacing in settings["pacings"]:
-        if pacing not in STAGED:
-            shares(pacing, settings["updates"])
-    for scorer in settings["scorers"]:
-        name, parameters = parse(scorer)
-        if name not in SCORERS:
-            raise unknown("scorer", name, SCORERS)
-        if parameters not in [{}, *({"weighting": each} for each in WEIGHTINGS)]:
-            raise unknown("scorer", scorer, [f"{name}[weighting={each}]" for each in WEIGHTINGS])
 
 
 def job_command(own_python: bool) -> str:

@@ -1,52 +1,57 @@
 """The benchmark's figures."""
 
+import json
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from taskorder.ella.cell import power
+from taskorder.analysis.standings import LINES
+from taskorder.cells import axis_text, cell_text, distinct, value_text
+from taskorder.report.cases import Case, all_cases, label, roles
 from taskorder.report.style import blank, legend, looks, panels, shorten
-from taskorder.results import Results
+from taskorder.store.results import Results
 
 _SQUEEZE = 25  # below 0, Figure 1's axis turns logarithmic at about this many points
+_LINE_DASHES = ((0, (6, 3)), (0, (1, 1.5)), (0, (6, 2, 1, 2)))
 
 
-def _panels(results: Results, frame: pd.DataFrame, **layout: Any) -> tuple[Figure, list[tuple[Axes, Any, str]]]:
-    """A panel for each data set that ran, with its rows of the frame."""
-    names = list(results.provenance["datasets"])
-    figure, axes = panels([results.provenance["titles"][name] for name in names], **layout)
-    return figure, [(ax, frame[frame.dataset == name], name) for ax, name in zip(axes, names, strict=True)]
+def _panels(results: Results, height: float, columns: int = 0) -> tuple[Figure, list[tuple[Axes, Case]]]:
+    """A panel for each case that ran. With several learners, a row is a data set unless `columns` is given."""
+    learners = len(results.provenance["config"]["learners"])
+    wanted = [case for case in all_cases(results) if case.dataset in results.provenance["datasets"]]
+    figure, axes = panels([case.title for case in wanted], columns or (2 if learners in (2, 4) else 3), height)
+    for ax, case in zip(axes, wanted, strict=True):
+        if not case.ran:
+            blank(ax, "Skipped: it cannot learn these tasks.")
+    return figure, [(ax, case) for ax, case in zip(axes, wanted, strict=True) if case.ran]
 
 
-def _lines(results: Results, rows: pd.DataFrame) -> Iterator[tuple[str, Any, dict[str, Any]]]:
-    for name, look in looks(results.provenance["config"]["orderers"]).items():
-        yield name, rows[rows.orderer == name], look | {"gid": "oracle (peeks)" if name == "oracle" else name}
-
-
-def _metric(results: Results, dataset: str) -> str:
-    return results.provenance["datasets"][dataset]["metric"]
+def _orderers(case: Case, frame: str) -> Iterator[tuple[str, Any, dict[str, Any]]]:
+    """The role, the rows and the look of each orderer that ran in this case."""
+    rows, known = case.rows(frame), roles(case.results)
+    for name, look in looks(known).items():
+        if (rows.orderer == name).any():
+            yield known[name], rows[rows.orderer == name], look | {"gid": label(name, known[name])}
 
 
 def figure1(results: Results) -> Figure:
-    figure, parts = _panels(results, results.levels, height=2.6)
-    for ax, rows, dataset in parts:
-        if rows.empty:
-            note = results.summary[results.summary.dataset == dataset].note.iloc[0]
-            blank(ax, note.partition(",")[0] + ".")
+    figure, parts = _panels(results, height=2.6)
+    for ax, case in parts:
+        if (rows := case.rows("levels")).empty:
+            blank(ax, case.baseline.note.partition(",")[0] + ".")
             continue
-        for name, line, look in _lines(results, rows):
+        for role, line, look in _orderers(case, "levels"):
             ax.plot(line.level, line.saving, markevery=3, **look)
-            if name != "oracle":
+            if role != "peeks":
                 ax.fill_between(line.level, line.low, line.high, color=look["color"], alpha=0.09, linewidth=0)
         ax.set_yscale("function", functions=(_squeeze, _unsqueeze))
         ax.set_yticks([-3000, -1000, -300, -100, -50, -20, 0, 25, 50, 75, 100])
-        ax.set(ylim=(min(-25, 1.15 * rows.saving.min()), 100), xlabel=f"Level ({_metric(results, dataset)})")
+        ax.set(ylim=(min(-25, 1.15 * rows.saving.min()), 100), xlabel=f"Level ({case.about['metric']})")
         narrow = np.ptp(rows.level) < 0.01 * rows.level.abs().max()  # its labels are long
         ax.xaxis.set_major_locator(MaxNLocator(2 if narrow else 4))
         ax.ticklabel_format(axis="x", useOffset=False)
@@ -67,34 +72,46 @@ def _unsqueeze(y: Any) -> Any:
 
 
 def curves(results: Results) -> Figure:
-    figure, parts = _panels(results, results.bands, height=2.6)
-    for ax, rows, dataset in parts:
-        for name, line, look in _lines(results, rows):
+    figure, parts = _panels(results, height=2.6)
+    for ax, case in parts:
+        for role, line, look in _orderers(case, "bands"):
             marks = np.unique(np.geomspace(1, len(line), 6).astype(int)) - 1
             ax.plot(line.step, line.performance, markevery=marks.tolist(), **look)
-            if name != "oracle":
+            if role != "peeks":
                 ax.fill_between(line.step, line.low, line.high, color=look["color"], alpha=0.09, linewidth=0)
-        alone = results.summary[results.summary.dataset == dataset].single_task.iloc[0]
-        ax.axhline(alone, color="#555555", linestyle=(0, (6, 3)), linewidth=0.8, gid="each task alone")
-        ticks = [t for t in (1, 2, 5, 10, 20, 50, 100, 300, 1000, 10_000) if t <= rows.step.max()]
-        ax.set(xscale="log", xlabel="Tasks learned", ylabel=_metric(results, dataset))
+        _reference_lines(ax, case)
+        ticks = [t for t in (1, 2, 5, 10, 20, 50, 100, 300, 1000, 10_000) if t <= case.rows("bands").step.max()]
+        ax.set(xscale="log", xlabel="Tasks learned", ylabel=case.about["metric"])
         ax.set_xticks(ticks, [str(tick) for tick in ticks])
         ax.set_xticks([], minor=True)
     legend(figure)
     return figure
 
 
+def _reference_lines(ax: Axes, case: Case) -> None:
+    """One that lies far below would flatten the curves, so it stands at the lower edge with its value."""
+    scores, (low, high) = {line: case.baseline[line] for line in LINES}, ax.get_ylim()
+    span = max(high, *scores.values()) - min(low, max(scores.values()))
+    edge = min(low, max(scores.values())) - span / 2
+    for (line, name), dashes in zip(LINES.items(), _LINE_DASHES, strict=True):
+        if (height := scores[line]) < edge:
+            height, edge = edge, edge - span / 6
+            text = f"↓ {scores[line]:.3g}"
+            ax.text(0.98, height, text, transform=ax.get_yaxis_transform(), ha="right", va="bottom", color="#555555")
+        ax.axhline(height, color="#555555", linestyle=dashes, linewidth=0.8, gid=name)
+
+
 def spread(results: Results) -> Figure:
-    figure, parts = _panels(results, results.spread, height=2.1)
-    for ax, rows, dataset in parts:
-        ax.hist(rows.deviation.round(12), bins=20, color="#cccccc")
-        summary, top = results.summary[results.summary.dataset == dataset], ax.get_ylim()[1]
-        for i, (name, row, look) in enumerate(_lines(results, summary)):
-            if name != "random":
-                height = top * (1 - i / len(summary))
+    figure, parts = _panels(results, height=2.1)
+    for ax, case in parts:
+        ax.hist(case.rows("spread").deviation.round(12), bins=20, color="#cccccc")
+        top, count = ax.get_ylim()[1], len(case.rows("summary"))
+        for i, (role, row, look) in enumerate(_orderers(case, "summary")):
+            if role != "baseline":
+                height = top * (1 - i / count)
                 ax.plot(row.difference, [height], look["marker"] or "*", color=look["color"], gid=look["gid"], ms=5)
         ax.axvline(0, color="black", linewidth=0.6)
-        ax.set(xlabel=f"Mean {_metric(results, dataset)}, from Random's", ylabel="Random orders")
+        ax.set(xlabel=f"Mean {case.about['metric']}, from Random's", ylabel="Random orders")
         ax.xaxis.set_major_locator(MaxNLocator(4))
         ax.yaxis.set_major_locator(MaxNLocator(4, integer=True))
     legend(figure)
@@ -102,11 +119,11 @@ def spread(results: Results) -> Figure:
 
 
 def picks(results: Results) -> Figure:
-    orderers = results.provenance["config"]["orderers"]
-    figure, parts = _panels(results, results.picks, columns=1, height=0.75 + 0.13 * len(orderers))
-    for ax, rows, _ in parts:
-        table = rows.pivot(index="orderer", columns="task", values="place").loc[orderers]
-        lead = "lookahead" if "lookahead" in orderers else orderers[-1]
+    figure, parts = _panels(results, height=0.75 + 0.13 * len(roles(results)), columns=1)
+    for ax, case in parts:
+        orderers = list(case.rows("summary").orderer)
+        table = case.rows("picks").pivot(index="orderer", columns="task", values="place").loc[orderers]
+        lead = orderers[-1] if case.ranked.empty else case.ranked.orderer.iloc[0]
         table = table[table.loc[lead].sort_values().index]
         image = ax.imshow(table, aspect="auto", cmap="cividis_r", vmin=0, vmax=1, interpolation="nearest")
         ax.set_yticks(range(len(table)), [shorten(name, 30) for name in table.index], fontsize=7)
@@ -118,32 +135,51 @@ def picks(results: Results) -> Figure:
 
 
 def grid(results: Results) -> Figure:
-    orderers = [name for name in results.provenance["config"]["orderers"] if name != "random"] or ["random"]
-    figure, parts = _panels(results, results.grid, columns=1, height=1.0 + 0.14 * len(orderers))
-    for ax, rows, dataset in parts:
-        if rows.empty:
+    figure, parts = _panels(results, height=1.0 + 0.14 * len(roles(results)), columns=1)
+    image = None
+    for ax, case in parts:
+        if (rows := case.rows("grid")).empty:
             blank(ax, "Not tuned: its cell was given.")
             continue
-        table = rows.pivot(index="orderer", columns=["mu", "lam", "ridge", "k"], values="average")
-        table, cells = (table.loc[orderers].sort_index(axis=1), table.columns.sort_values().to_frame(index=False))
+        summary = case.rows("summary")
+        orderers = list(summary[summary.role != "baseline"].orderer) or list(summary.orderer)
+        table = rows.pivot(index="orderer", columns="cell", values="average").loc[orderers, rows.cell.unique()]
         colours = colormaps["RdBu"].with_extremes(bad="#bbbbbb")
         image = ax.imshow(table, aspect="auto", cmap=colours, vmin=-100, vmax=100, interpolation="nearest")
         ax.set_yticks(range(len(table)), [shorten(name, 30) for name in table.index], fontsize=7)
-        ridges = cells.groupby(["mu", "lam", "ridge"]).indices
-        ax.set_xticks([at.mean() for at in ridges.values()], [power(key[2]) for key in ridges], fontsize=7)
-        ax.set_xlabel(f"Ridge. Within each block, k runs from {cells.k.min()} to {cells.k.max()}")
-        for at in ridges.values():
-            ax.axvline(at[0] - 0.5, color="white", linewidth=1)
-        pairs, top = cells.groupby(["mu", "lam"]).indices, ax.secondary_xaxis("top")
-        labels = [f"mu = {power(mu)}, lambda = {power(lam)}" for mu, lam in pairs]
-        top.set_xticks([at.mean() for at in pairs.values()], labels, fontsize=7)
-        top.tick_params(length=0)
-        for at in pairs.values():
-            ax.axvline(at[0] - 0.5, color="black", linewidth=1)
-        chosen = (cells == pd.Series(results.provenance["datasets"][dataset]["cell"])[cells.columns]).all(axis=1)
-        ax.plot(chosen.argmax(), -0.025, "k^", ms=5, transform=ax.get_xaxis_transform(), clip_on=False)
-    _colour_bar(figure, image, "Average % less tasks required (grey: no figure)", extend="min")
+        cells = list(map(json.loads, table.columns))
+        _label_cells(ax, cells)
+        chosen = cells.index(case.about["cell"])
+        ax.plot(chosen, -0.025, "k^", ms=5, transform=ax.get_xaxis_transform(), clip_on=False)
+    if image:
+        _colour_bar(figure, image, "Average % less tasks required (grey: no figure)", extend="min")
     return figure
+
+
+def _label_cells(ax: Axes, cells: list[dict[str, Any]]) -> None:
+    """The first axis that varies runs within blocks, the second names the blocks, and the rest stand on top."""
+    varied = [key for key in cells[0] if any(cell[key] != cells[0][key] for cell in cells)] or list(cells[0])[:1]
+    inner, below, above = (varied[:1], varied[1:2], varied[2:]) if len(varied) > 1 else ([], varied, [])
+
+    def blocks(keys: list[str], colour: str) -> tuple[list[float], list[dict[str, Any]]]:
+        parts = [{key: cell[key] for key in keys} for cell in cells]
+        places = [[i for i, part in enumerate(parts) if part == each] for each in distinct(parts)]
+        for at in places:
+            ax.axvline(at[0] - 0.5, color=colour, linewidth=1)
+        return [float(np.mean(at)) for at in places], distinct(parts)
+
+    middles, parts = blocks(below + above, "white")
+    ax.set_xticks(middles, [value_text(part[below[0]]) for part in parts], fontsize=7)
+    name = axis_text(below[0])
+    for key in inner:
+        name += f". Within each block, {axis_text(key)} runs from {value_text(cells[0][key])}"
+        name += f" to {value_text(cells[-1][key])}"
+    ax.set_xlabel(name)
+    if above:
+        middles, parts = blocks(above, "black")
+        top = ax.secondary_xaxis("top")
+        top.set_xticks(middles, list(map(cell_text, parts)), fontsize=7)
+        top.tick_params(length=0)
 
 
 def _colour_bar(figure: Figure, image: Any, label: str, **options: Any) -> None:

@@ -1,57 +1,87 @@
 """The benchmark's tables."""
 
-import math
 from typing import Any
 
-import pandas as pd
-
-from taskorder.ella.cell import Cell
-from taskorder.report.tables import Bold, Table, number, ranged
-from taskorder.results import Results
+from taskorder.analysis.margins import margins
+from taskorder.analysis.standings import LINES
+from taskorder.cells import cell_text
+from taskorder.report.cases import Case, all_cases, cases, label, roles
+from taskorder.report.sentences import shortfall
+from taskorder.report.tables import Bold, Table, decimals, number, ranged
+from taskorder.store.results import Results
 
 _CAPTIONS = {
     "average": "Average % less tasks required than Random, over all performance levels",
     "final": "Final % less tasks required than Random, at the highest performance level",
 }
+_MISSED = "†"
+
+Group = list[list[str]]
 
 
 def savings_table(results: Results, measure: str) -> Table:
-    """The paper's Table 1 ("average") or Table 2 ("final")."""
-    provenance, rows = results.provenance, results.summary.set_index(["dataset", "orderer"])
-    titles, ran = provenance["titles"], provenance["datasets"]
-    orderers = [name for name in provenance["config"]["orderers"] if name not in ("random", "oracle")]
-    levels = results.levels if measure == "average" else results.levels[results.levels.fraction > 0.94]
-    missed = set(levels[levels.missed][["dataset", "orderer"]].itertuples(index=False, name=None))
-
-    def cell(dataset: str, orderer: str) -> str:
-        if dataset not in ran:
-            return "not available"
-        row = rows.loc[dataset, orderer]
-        if row.note:
-            return "no figure"
-        text = number(row[measure]) + "†" * ((dataset, orderer) in missed)
-        text += f" (±{number(row[f'{measure}_sd'])})" if number(row[f"{measure}_sd"]) != "-" else ""
-        best = rows.loc[dataset].loc[orderers, measure].max()
-        return Bold(text) if orderer != "oracle" and row[measure] == best and not ran[dataset]["caution"] else text
-
-    groups = [[[orderer, *(cell(dataset, orderer) for dataset in titles)] for orderer in orderers]]
-    if "oracle" in provenance["config"]["orderers"]:
-        groups.append([["oracle (peeks)", *(cell(dataset, "oracle") for dataset in titles)]])
-    notes = [f"{titles[name]}: {note}" for name, note in rows.note.groupby("dataset").first().items() if note]
-    notes += [f"{titles[name]}: {about['caution']}" for name, about in ran.items() if about["caution"]]
-    if missed:
-        notes.append("† Some level is never maintained. It counts as one step more than the curve has.")
-    margins = provenance["margins"][measure]
-    if margins["mean"] is not None:
-        percent = {name: f"{value:+.1f}%" for name, value in margins["datasets"].items()}
-        average = [f"Average: {margins['mean']:+.1f}%", *[""] * len(titles)]
-        groups.append([["Diff.", *(percent.get(name, "") for name in titles)], average])
-        notes.append(
-            "Diff.: the better of qr and minimal_loss over the better of infomax and diversity, where the latter "
-            f"is clearly above 0. Average: its mean over the {len(percent)} of {len(titles)} data sets that have one."
-        )
+    """The paper's Table 1 ("average") or Table 2 ("final"), with a part for each learner."""
+    learners, titles = results.provenance["config"]["learners"], results.provenance["titles"]
+    groups: list[Group] = []
+    notes = [
+        f"{case.title}: {note}"
+        for case in cases(results)
+        for note in (shortfall(case), case.baseline.note, case.about["caution"])
+        if note
+    ]
+    diff_notes = []
+    for learner in learners:
+        own = [case for case in all_cases(results) if case.learner == learner]
+        diff, note = _margins(own, measure)
+        diff_notes += note
+        for rows in filter(None, [*_savings(own, measure), diff]):
+            groups.append([[learner, *row] for row in rows] if len(learners) > 1 else rows)
+    if any(_MISSED in cell for rows in groups for row in rows for cell in row[-len(titles) :]):
+        notes.append(f"{_MISSED} Some level is never maintained. It counts as one step more than the curve has.")
     caption = f"{_CAPTIONS[measure]} (standard deviation over splits). {run_counts(results)}."
-    return Table(caption, ["Orderer", *titles.values()], groups, notes)
+    left = ["Learner", "Orderer"] if len(learners) > 1 else ["Orderer"]
+    return Table(caption, [*left, *titles.values()], groups, notes + diff_notes, left=len(left))
+
+
+def _savings(own: list[Case], measure: str) -> list[Group]:
+    """One learner's rows: those that compete, and then those that peek."""
+    ran = {name for case in own if case.ran for name in case.rows("summary").orderer}
+
+    def rows(*wanted: str) -> Group:
+        names = {name: role for name, role in roles(own[0].results).items() if role in wanted and name in ran}
+        return [[label(name, role), *(_saving(case, name, measure) for case in own)] for name, role in names.items()]
+
+    return [rows("ranked", "control"), rows("peeks")]
+
+
+def _saving(case: Case, orderer: str, measure: str) -> str:
+    if not case.ran:
+        return "not available" if case.dataset in case.results.provenance["missing"] else "skipped"
+    row, levels = case.rows("summary").set_index("orderer").loc[orderer], case.rows("levels")
+    if row.note:
+        return "no figure"
+    text, missed = number(row[measure]), levels[levels.orderer == orderer].missed
+    if missed.any() if measure == "average" else missed.iloc[-1]:
+        text += _MISSED
+    if (deviation := number(row[f"{measure}_sd"])) != "-":
+        text += f" (±{deviation})"
+    leads = row.role == "ranked" and row[measure] == case.ranked[measure].max()
+    return Bold(text) if leads and not case.about["caution"] else text
+
+
+def _margins(own: list[Case], measure: str) -> tuple[Group, list[str]]:
+    """The paper's last two rows, and their note, if the learner has any."""
+    summary, sound = own[0].results.summary, [case.dataset for case in own if case.ran and not case.about["caution"]]
+    found = margins(summary[summary.dataset.isin(sound) & (summary.learner == own[0].learner)], measure)
+    if found["mean"] is None:
+        return [], []
+    percent = {name: f"{value:+.1f}%" for name, value in found["datasets"].items()}
+    rows = [["Diff.", *(percent.get(case.dataset, "") for case in own)]]
+    rows.append([f"Average: {found['mean']:+.1f}%", *("" for _ in own)])
+    return rows, [
+        "Diff.: the better of qr and minimal_loss over the better of infomax and diversity, where the latter "
+        f"is clearly above 0. Average: its mean over the {len(percent)} of {len(own)} data sets that have one."
+    ]
 
 
 def run_counts(results: Results) -> str:
@@ -62,25 +92,49 @@ def run_counts(results: Results) -> str:
     )
 
 
-def interval_table(results: Results, dataset: str) -> Table:
-    """One data set's estimates with their intervals."""
-    about, rows = results.provenance["datasets"][dataset], results.summary[results.summary.dataset == dataset]
-    columns = {
-        "Average": "average",
-        "Final": "final",
-        "Share of pool": "share",
-        f"Mean {about['metric']} gained": "difference",
-    }
+def learners_table(results: Results) -> Table:
+    """Where each learner ends under a random order, beside the reference lines."""
+    groups = []
+    for dataset, about in results.provenance["datasets"].items():
+        own = [case for case in cases(results) if case.dataset == dataset]
+        lines = {name: own[0].baseline[line] for line, name in LINES.items()}
+        places = decimals(max(map(abs, lines.values())), 4)
+        rows = [[name, number(score, f".{places}f"), "", ""] for name, score in lines.items()]
+        for case in own:
+            gains = [_gain(case.over_best_line, f"+.{places}f"), ""]
+            if case is not own[0]:
+                gains[1] = _gain(case.rows("standings").iloc[len(LINES)], f"+.{places}f")
+            rows.append([case.learner, number(case.baseline.last_performance, f".{places}f"), *gains])
+        title = f"{results.provenance['titles'][dataset]} ({about['metric']})"
+        groups.append([[title if row is rows[0] else "", *row] for row in rows])
+    header = ["Data set", "Model", "Score", "Over the best line", "Over the first learner"]
+    if len(results.provenance["config"]["learners"]) == 1:
+        header, groups = header[:-1], [[row[:-1] for row in rows] for rows in groups]
+    caption = "The score at the last step of a random order, and paired differences with 95% intervals. Bold: above 0."
+    return Table(caption, header, groups, left=2)
+
+
+def _gain(row: Any, spec: str) -> str:
+    text = ranged(row.difference, row.low, row.high, spec)
+    return Bold(text) if row.low > 0 else text
+
+
+def interval_table(case: Case) -> Table:
+    """One case's estimates with their intervals."""
+    about, rows = case.about, case.rows("summary")
+    columns = {"Average": "average", "Final": "final", "Share of pool": "share"}
+    specs = dict.fromkeys(columns.values(), ".0f")
+    columns[f"Mean {about['metric']} gained"] = "difference"
     if rows.backward_transfer.notna().any():
         columns["Backward transfer"] = "backward_transfer"
-
-    specs = {key: _spec(rows[key]) if key in ("difference", "backward_transfer") else ".0f" for key in columns.values()}
+    for key in list(columns.values())[len(specs) :]:  # the same decimals down a column
+        specs[key] = f"+.{decimals(rows[key].abs().max(), 3)}f"
 
     def line(row: Any) -> list[str]:
         cells = [ranged(row[key], row[f"{key}_low"], row[f"{key}_high"], spec) for key, spec in specs.items()]
-        return [row.orderer, "peeks" if row.orderer == "oracle" else row.verdict, *cells]
+        enough = "never" if row.enough > case.rows("bands").step.max() else number(row.enough)
+        return [row.orderer, "peeks" if row.role == "peeks" else row.verdict, enough, *cells]
 
-    ranked = rows[rows.orderer != "oracle"].sort_values(["average", "difference"], ascending=False)
     notes = [*about["notes"]]
     if rows.splits_left_out.max() and not rows.note.iloc[0]:
         notes.append(
@@ -88,24 +142,23 @@ def interval_table(results: Results, dataset: str) -> Table:
             "of the resamples. They are left out of the standard deviation and the interval."
         )
     caption = (
-        f"{results.provenance['titles'][dataset]}: {about['tasks']} tasks, a pool of {about['pool']}; "
-        f"{Cell(**about['cell'])} ({'tuned' if about['tuned'] else 'given'}). With 95% intervals."
+        f"{case.title}: {about['tasks']} tasks, a pool of {about['pool']}; "
+        f"{cell_text(about['cell'])} ({'tuned' if about['tuned'] else 'given'}). With 95% intervals."
     )
-    groups = [[line(row) for _, row in part.iterrows()] for part in (ranked, rows[rows.orderer == "oracle"])]
-    return Table(caption, ["Orderer", "Against Random", *columns], groups, notes, left=2)
-
-
-def _spec(column: pd.Series) -> str:
-    """The same decimals down a column: enough for three digits of its largest value."""
-    largest = column.abs().max()
-    return f"+.{max(0, 2 - math.floor(math.log10(largest))) if largest > 1e-12 else 0}f"
+    ranked = rows[rows.role != "peeks"].sort_values(["average", "difference"], ascending=False)
+    groups = [[line(row) for _, row in part.iterrows()] for part in (ranked, rows[rows.role == "peeks"])]
+    return Table(caption, ["Orderer", "Against Random", "Enough", *columns], groups, notes, left=2)
 
 
 def picks_table(results: Results) -> Table:
-    early = results.picks.sort_values("place", kind="stable").groupby(["dataset", "orderer"]).task
-    names = early.agg(lambda tasks: ", ".join(tasks[:4]))
-    datasets = results.provenance["datasets"]
-    orderers = [name for name in results.provenance["config"]["orderers"] if not name.startswith("random")]
-    rows = [[orderer, *(names[dataset, orderer] for dataset in datasets)] for orderer in orderers]
-    header = ["Orderer", *(results.provenance["titles"][dataset] for dataset in datasets)]
-    return Table("The four tasks with the earliest mean place.", header, [rows], left=len(header))
+    early = results.picks.sort_values("place", kind="stable").groupby(["learner", "orderer", "dataset"]).task
+    names = early.agg(lambda tasks: ", ".join(tasks[:4])).to_dict()
+    datasets, learners = results.provenance["datasets"], results.provenance["config"]["learners"]
+    orderers = [name for name, role in roles(results).items() if role in ("ranked", "peeks")]
+    groups = []
+    for learner in learners:
+        rows = [[name, *(names.get((learner, name, d), "") for d in datasets)] for name in orderers]
+        groups.append([[learner, *row] if len(learners) > 1 else row for row in rows if any(row[1:])])
+    left = ["Learner", "Orderer"] if len(learners) > 1 else ["Orderer"]
+    header = [*left, *(results.provenance["titles"][dataset] for dataset in datasets)]
+    return Table("The four tasks with the earliest mean place.", header, groups, left=len(header))

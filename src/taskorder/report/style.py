@@ -2,7 +2,7 @@
 
 import math
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -48,8 +48,8 @@ PALETTE = ("#0072B2", "#999933", "#AA4499", "#44AA99", "#661100", "#DDCC77", "#1
 _DASHES = ("-", "--", "-.", (0, (1, 1)), (0, (5, 1, 1, 1, 1, 1)))
 
 
-def looks(orderers: Sequence[str]) -> dict[str, dict[str, Any]]:
-    """A variant keeps its orderer's colour, and takes another dash."""
+def looks(orderers: Mapping[str, str]) -> dict[str, dict[str, Any]]:
+    """From each orderer's role. A variant keeps its orderer's colour, and takes another dash."""
     bases = {name: parse(name)[0] for name in orderers}
     others = sorted(set(bases.values()) - set(_LOOKS))
     known = _LOOKS | {base: (PALETTE[i % len(PALETTE)], "<>ph*"[i % 5]) for i, base in enumerate(others)}
@@ -57,7 +57,8 @@ def looks(orderers: Sequence[str]) -> dict[str, dict[str, Any]]:
     for name, base in bases.items():
         dash = sorted(other for other in orderers if bases[other] == base).index(name) % len(_DASHES)
         colour, marker = known[base]
-        found[name] = {"color": colour, "marker": marker, "linestyle": ":" if base == "oracle" else _DASHES[dash]}
+        line = ":" if orderers[name] == "peeks" else _DASHES[dash]
+        found[name] = {"color": colour, "marker": marker, "linestyle": line}
     return found
 
 

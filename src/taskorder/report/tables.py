@@ -59,6 +59,15 @@ def number(value: float, spec: str = ".1f") -> str:
     return format(0.0, spec) if float(text) == 0 else text
 
 
+def decimals(value: float, digits: int) -> int:
+    """How many decimals show that many digits of a value.
+
+    >>> decimals(-10.07, 4), decimals(0.778, 3), decimals(0, 3)
+    (2, 3, 0)
+    """
+    return max(0, digits - 1 - math.floor(math.log10(abs(value)))) if abs(value) > 1e-12 else 0
+
+
 def ranged(value: float, low: float, high: float, spec: str = ".1f") -> str:
     """
     >>> ranged(12.34, -0.01, 20), ranged(1, math.nan, math.nan)

@@ -1,0 +1,96 @@
+"""The reference lines: simple fits that a learner should beat before its order is worth a thought.
+
+They go through the same runs as a learner, so each is paired with it in split, pool and scored tasks.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from taskorder.arrays import Floats
+from taskorder.cells import Cell, combinations
+from taskorder.experiment.tuning import Tuner
+from taskorder.learners.contract import Learner
+from taskorder.learners.engine import Batch, Engine
+from taskorder.learners.fits import fit
+from taskorder.learners.linear import LinearEngine
+from taskorder.seeds import Key
+from taskorder.tasks import Loss, Task, pooled
+
+RIDGES = [math.exp(power) for power in range(-5, 8)]
+RIGID = math.exp(20)  # under this ridge, a weight stays where the pooled fit put it
+
+
+class Lines(Learner):
+    """A cell names its `line`, and gives that line's ridges."""
+
+    def __init__(self) -> None:
+        super().__init__("the reference lines", {})
+
+    def engine(self, cell: Cell, loss: Loss, features: int, key: Key) -> Engine:
+        return _ENGINES[cell["line"]](loss, features, cell)
+
+    def chosen(self, tuner: Tuner) -> list[Cell]:
+        """Each line's best cell. The partly pooled one starts from the best pooled fit.
+
+        Its two ridges are searched together in coarse steps, and then each in fine ones.
+        """
+
+        def best(line: str, **axes: Sequence[float]) -> Cell:
+            return tuner.choose(self, [{"line": line} | cell for cell in combinations(axes)]).cell
+
+        alone, together = best("single_task", ridge=RIDGES), best("pooled", pooled_ridge=RIDGES)
+        centre = {"pooled_ridge": [together["pooled_ridge"]]}
+        partly = best("partly_pooled", ridge=[*RIDGES[2::3], RIGID], bias_ridge=RIDGES[2::3], **centre)
+        partly = best("partly_pooled", ridge=[*RIDGES, RIGID], bias_ridge=[partly["bias_ridge"]], **centre)
+        return [alone, together, best("partly_pooled", ridge=[partly["ridge"]], bias_ridge=RIDGES, **centre)]
+
+
+class _Alone(NamedTuple):
+    theta: Floats
+
+
+class _Line(LinearEngine):
+    """Nothing is fitted until a score is asked for. A snapshot is the tasks learned."""
+
+    def __init__(self, loss: Loss, features: int, cell: Cell) -> None:
+        super().__init__(loss, features)
+        self.cell = cell
+
+    def _learn(self, task: int) -> None:
+        pass
+
+    def snapshot(self) -> list[Task]:
+        return [self.tasks[task] for task in self.learned]
+
+    def _pooled(self, pool: list[Task]) -> Floats:
+        return fit(pooled(pool), self.loss, self.cell["pooled_ridge"])[0]
+
+
+class _SingleTask(_Line):
+    def __init__(self, loss: Loss, features: int, cell: Cell) -> None:
+        super().__init__(loss, features, cell)
+        self.prepares_by = cell["ridge"]
+
+    def prepare(self, tasks: Sequence[Task]) -> _Alone:
+        return _Alone(np.array([fit(task, self.loss, self.cell["ridge"])[0] for task in tasks]))
+
+    def weights(self, snapshots: Sequence[list[Task]], batch: Batch) -> Floats:
+        return np.array([batch.prepared.theta[batch.chosen]] * len(snapshots))
+
+
+class _Pooled(_Line):
+    def weights(self, snapshots: Sequence[list[Task]], batch: Batch) -> Floats:
+        return np.array([[self._pooled(pool)] * len(batch.chosen) for pool in snapshots])
+
+
+class _PartlyPooled(_Line):
+    def weights(self, snapshots: Sequence[list[Task]], batch: Batch) -> Floats:
+        tasks, ridges = [batch.tasks[i] for i in batch.chosen.tolist()], (self.cell["ridge"], self.cell["bias_ridge"])
+        centres = map(self._pooled, snapshots)
+        return np.array([[fit(task, self.loss, *ridges, centre)[0] for task in tasks] for centre in centres])
+
+
+_ENGINES: dict[str, type[_Line]] = {"single_task": _SingleTask, "pooled": _Pooled, "partly_pooled": _PartlyPooled}

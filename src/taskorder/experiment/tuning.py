@@ -1,0 +1,37 @@
+"""Tuning in one process, under a random order. It runs what the workflow's sweep would, and chooses alike."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from taskorder.analysis.choice import Choice, Tried, best_cell
+from taskorder.cells import Cell
+from taskorder.experiment.scenario import Scenario
+from taskorder.experiment.simulate import simulate
+from taskorder.learners.contract import Learner
+from taskorder.orderers import BASELINE, random
+from taskorder.orderers.contract import Orderer
+from taskorder.tasks import TaskSet
+
+AT_RANDOM = Orderer(BASELINE, random.scores)
+
+
+@dataclass(frozen=True)
+class Tuner:
+    """`splits`, `repeats` and `measure` are the config's, under `tuning`."""
+
+    tasks: TaskSet
+    scenario: Scenario
+    seed: int
+    splits: int
+    repeats: int
+    measure: str
+
+    def choose(self, learner: Learner, cells: Sequence[Cell], after_run: Callable[[], object] | None = None) -> Choice:
+        block, tried = (range(self.splits), range(self.repeats)), []
+        for cell, _, _, run in simulate(
+            self.tasks, learner, AT_RANDOM, self.scenario, cells, self.seed, "tuning", *block, self.measure == "last"
+        ):
+            tried.append(Tried(cell, run.curve, run.zero_codes))
+            if after_run:
+                after_run()
+        return best_cell(learner, tried, self.measure, len(self.tasks), len(self.tasks.features))

@@ -1,0 +1,106 @@
+"""Hashes of settings, data and code. Snakemake does not notice an edit to an imported module; these do."""
+
+import ast
+import functools
+import hashlib
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import taskorder
+from taskorder.files import sha256
+
+PACKAGE = Path(__file__).parent
+
+
+def digest(*parts: Any) -> str:
+    return hashlib.sha256(json.dumps(parts, sort_keys=True, default=str).encode()).hexdigest()[:16]
+
+
+def content_hash(path: Path) -> str:
+    """Of a file, or of the names and contents of a folder's files."""
+    if not path.is_dir():
+        return sha256(path)
+    return digest([(f.name, sha256(f)) for f in sorted(path.iterdir()) if f.is_file() and f.name[0] != "."])
+
+
+def code_hash(*modules: str) -> str:
+    """Of modules of this package, such as "data.splits", and of all that they import from it."""
+    return _closure_hash([file for module in modules for file in _files(PACKAGE, module.split("."))], {})
+
+
+def module_hash(path: Path, module: str | None) -> str:
+    """Of a file and what it imports: from its own package if it is a `module`, and otherwise from beside it.
+
+    Another library, such as scikit-learn, is hashed whole, which is faster than following its imports.
+    """
+    if module is None:
+        return _closure_hash([path], {entry.stem: path.parent for entry in path.parent.iterdir()})
+    top, root = module.partition(".")[0], path.parents[module.count(".") + (path.stem == "__init__")]
+    if top != PACKAGE.name and root.name in ("site-packages", "dist-packages") and (root / top).is_dir():
+        return digest(module, [sha256(file) for file in sorted((root / top).rglob("*.py"))])
+    return _closure_hash([path], {top: root})
+
+
+def _files(root: Path, parts: list[str]) -> list[Path]:
+    """The files that importing this name runs."""
+    modules = [Path(root, *parts[:stop]) for stop in range(1, len(parts) + 1)]
+    return [file for at in modules for file in (at.with_suffix(".py"), at / "__init__.py") if file.is_file()]
+
+
+def _closure_hash(files: list[Path], roots: dict[str, Path]) -> str:
+    """`roots` gives the folder in which each top-level name is found. Other imports are not followed."""
+    roots, seen = roots | {"taskorder": PACKAGE.parent}, {PACKAGE / "__init__.py": ""}  # it only lists names
+    while files:
+        if (path := files.pop()) not in seen:
+            seen[path], imports = _parse(path)
+            for level, parts in imports:
+                root = path.parents[level - 1] if level else roots.get(parts[0])
+                files += _files(root, parts) if root else []
+    return digest(sorted(seen.values()))
+
+
+@functools.cache
+def _parse(path: Path) -> tuple[str, list[tuple[int, list[str]]]]:
+    """The hash of a file's code, and its imports as (dots, parts of the name)."""
+    try:
+        tree = ast.parse(path.read_bytes())
+    except SyntaxError:  # loading it gives the message
+        return sha256(path), []
+    imports = []
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import):
+            imports += [(0, alias.name.split(".")) for alias in node.names]
+        elif isinstance(node, ast.ImportFrom):
+            module = node.module.split(".") if node.module else []
+            imports += [(node.level, [*module, alias.name]) for alias in node.names]
+    if not path.is_relative_to(PACKAGE) and any(parts[0] == "taskorder" for _, parts in imports):
+        used = {node.attr for node in ast.walk(tree) if isinstance(node, ast.Attribute)}
+        imports += [(0, module.split(".")) for module in _behind(used | {parts[-1] for _, parts in imports})]
+    return digest(list(_tokens(tree))), imports
+
+
+def _behind(names: set[str]) -> list[str]:
+    """The modules behind those of the package's public names, such as ELLA, that a user's file mentions."""
+    modules = [module for name, module in taskorder._MODULES.items() if name in names]
+    if "make_learner" in names:  # it can make any
+        modules += [f"learners.{entry.stem}" for entry in (PACKAGE / "learners").iterdir()]
+    return [f"taskorder.{module}" for module in modules]
+
+
+def _tokens(node: Any) -> Iterator[str]:
+    """The syntax tree without layout, comments, docstrings, or the empty fields that Python versions add."""
+    if isinstance(node, list):
+        for item in node:
+            if not (isinstance(item, ast.Expr) and isinstance(item.value, ast.Constant)):
+                yield from _tokens(item)
+    elif isinstance(node, ast.AST):
+        yield type(node).__name__
+        for field, value in ast.iter_fields(node):
+            if value is not None and value != [] and field != "ctx":
+                yield field
+                yield from _tokens(value)
+        yield ")"
+    else:
+        yield repr(node)

@@ -1,0 +1,66 @@
+"""The one check that every learner must pass."""
+
+from typing import Any
+
+import numpy as np
+
+from taskorder.arrays import Floats
+from taskorder.data.builtin import small
+from taskorder.errors import TaskOrderError
+from taskorder.learners.adapter import Adapter
+from taskorder.learners.contract import Learner
+from taskorder.learners.registry import from_class, load
+from taskorder.tasks import LOSSES, Loss
+
+
+def check_learner(learner: str | type) -> None:
+    """Raise TaskOrderError unless the learner predicts valid numbers, is seeded, and can be copied.
+
+    `learner` is a name or a class. It runs on small generated tasks, with each loss that it can learn,
+    and on every cell of its own `grid`. Predicting must change nothing, and a `transfer` no other task.
+
+    >>> check_learner("random_effects[nu=1,tau=1]")
+    """
+    if not isinstance(learner, str | type):
+        raise TaskOrderError("Give the learner as a name or a class, and not as an instance.")
+    found = load(learner) if isinstance(learner, str) else from_class(learner.__name__, learner, {})
+    losses = [loss for loss in LOSSES if not found.unfit(loss)]
+    if not losses:
+        found.require("logistic")
+    for loss in losses:
+        for cell in found.listed_cells():
+            _check(found, cell, loss)
+
+
+def _check(learner: Learner, cell: dict[str, Any], loss: Loss) -> None:
+    *tasks, late, new = small(loss).tasks[:6]
+
+    def trained() -> Adapter:
+        """Half of each task's rows, and then the rest."""
+        engine = Adapter(learner.name, learner.model(cell, loss, 0), loss)
+        for rows in ([task[:15] for task in tasks], tasks):
+            engine.receive(np.arange(len(tasks)), engine.batch(rows))
+            for task in range(len(tasks)):
+                engine.learn(task)
+        engine.receive(np.array([len(tasks)]), engine.batch([late]))
+        return engine
+
+    def predictions(model: Any) -> Floats:
+        return np.concatenate([engine.margins(model, task) for task in tasks])
+
+    def require(model: Any, fault: str) -> None:
+        if not np.allclose(predictions(model), expected, rtol=1e-6, atol=1e-9):
+            raise TaskOrderError(f"Learner '{learner.name}' {fault}")
+
+    engine = trained()
+    expected = predictions(engine.model)
+    require(engine.model, "gave other predictions when asked again. Let predict change nothing, and draw nothing.")
+    require(engine.copy().model, "predicts otherwise once it is copied. Let copy.deepcopy keep all of its state.")
+    twin = engine.after(np.array([len(tasks)]))
+    require(engine.model, "changed when its copy learned. Keep its state on the instance, not on the class.")
+    served = engine.serving(new)
+    engine.margins(served, new)
+    if hasattr(served, "transfer"):
+        require(served, "changed other tasks' predictions in transfer. Leave what the tasks share as it is.")
+    twin.losses(np.arange(len(tasks) + 1))
+    require(trained().model, "gave other predictions from the same seed. Take random_state, and draw from it alone.")

@@ -1,0 +1,241 @@
+"""A built-in learner in the hands of a user: its engine, behind scikit-learn's conventions."""
+
+import secrets
+from collections.abc import Callable, Hashable, Iterator, Mapping
+from numbers import Integral
+from typing import Any, Self, cast
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn import exceptions
+from sklearn.base import BaseEstimator
+from sklearn.metrics import accuracy_score, r2_score
+from sklearn.utils import ClassifierTags, RegressorTags
+
+from taskorder.arrays import Floats
+from taskorder.errors import TaskOrderError, unknown
+from taskorder.learners.contract import Learner
+from taskorder.learners.fits import sigmoid
+from taskorder.learners.linear import LinearEngine
+from taskorder.learners.view import LearnerView
+from taskorder.limits import check_size
+from taskorder.seeds import Key
+from taskorder.tasks import LOSSES, Loss, Task, TaskSet, check_column_order, check_task, column_labels
+
+_LEARNED = ("_engine", "_key", "_settings", "_numbers", "_columns", "_labels")
+
+
+class NotFittedError(TaskOrderError, exceptions.NotFittedError):
+    """Either name catches it."""
+
+
+class NoProbabilities(TaskOrderError, AttributeError):
+    """Either name catches it."""
+
+
+class _ForClasses:
+    """A method that a regression does not have."""
+
+    def __init__(self, method: Callable[..., Floats]) -> None:
+        self.method = method
+
+    def __get__(self, model: "Estimator | None", owner: type) -> Callable[..., Floats]:
+        if model is not None and model.loss != "logistic":
+            raise NoProbabilities("predict_proba needs loss='logistic'. Use predict for a regression.")
+        return self.method.__get__(model, owner)
+
+
+class Estimator(BaseEstimator):
+    """A subclass names its `_kind`, and takes that learner's hyperparameters, `loss` and `random_state`.
+
+    `task` is any name for the task that the rows belong to. `fit`, `predict`, `predict_proba` and `score`
+    also take a list or an array with a name for each row.
+    """
+
+    _kind: type[Learner]
+    loss: Loss
+    random_state: int | None
+
+    def fit(self, X: ArrayLike, y: ArrayLike, task: Any = None) -> Self:
+        """Forget all, and learn the tasks in the order in which they first appear."""
+        was = dict(vars(self))
+        try:
+            self.__dict__ = {key: value for key, value in was.items() if key not in _LEARNED and not key.endswith("_")}
+            if self.loss == "logistic":  # the first task may hold one class alone
+                self._labels, self.classes_ = self._classes_with(y)
+            for name, rows in _groups(task, X, y):
+                self.partial_fit(_take(X, rows), _take(y, rows), task=name)
+        except TaskOrderError:
+            self.__dict__ = was
+            raise
+        return self
+
+    def partial_fit(self, X: ArrayLike, y: ArrayLike, task: Hashable = None) -> Self:
+        """Learn a task. If it has rows already, these are added, and it is learned again on all."""
+        number = self._receive(X, y, task)
+        self._engine.learn(number)
+        return self
+
+    def transfer(self, X: ArrayLike, y: ArrayLike, task: Hashable = None) -> Self:
+        """Take in a task's rows, so that it can be predicted, and leave what the tasks share as it is."""
+        serves_any = self.__sklearn_is_fitted__() and self._engine.weights_without_rows() is not None
+        if not (serves_any and np.shape(X)[:1] == np.shape(y) == (0,)):
+            self._receive(X, y, task)
+        return self
+
+    def predict(self, X: ArrayLike, task: Any = None) -> Any:
+        """Values or labels, from the task's rows and all that has been learned so far."""
+        margins = self._margins(X, task)
+        return margins if self.loss == "squared" else self.classes_[(margins > 0).astype(int)]
+
+    @_ForClasses
+    def predict_proba(self, X: ArrayLike, task: Any = None) -> Floats:
+        """A column for each class, the positive one last."""
+        margins = self._margins(X, task)
+        return sigmoid(np.column_stack([-margins, margins]))
+
+    def score(self, X: ArrayLike, y: ArrayLike, task: Any = None) -> float:
+        """R^2 for a regression, and accuracy for classes."""
+        return float((r2_score if self.loss == "squared" else accuracy_score)(y, self.predict(X, task=task)))
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "_engine")
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = True
+        if self.loss == "logistic":
+            tags.estimator_type, tags.classifier_tags = "classifier", ClassifierTags(multi_class=False)
+        else:
+            tags.estimator_type, tags.regressor_tags = "regressor", RegressorTags()
+        return tags
+
+    def _fitted(self) -> LinearEngine:
+        if not self.__sklearn_is_fitted__():
+            raise NotFittedError(f"This {type(self).__name__} has learned nothing yet. Call partial_fit first.")
+        return self._engine
+
+    def _margins(self, X: ArrayLike, task: Any) -> Floats:
+        engine, label = self._fitted(), task if isinstance(task, Hashable) else "X"
+        self._check_columns(X, label)
+        given = Task(str(label), X, np.zeros(np.asarray(X).shape[:1]))
+        check_task(given, self.n_features_in_, "squared")
+        margins = np.empty(len(given))
+        for name, rows in _groups(task, given.X):
+            if name in self._numbers:
+                weights = engine.present_weights(np.array([self._numbers[name]]))[0]
+            elif (weights := engine.weights_without_rows()) is None:
+                raise unknown("task", name, self._numbers)
+            margins[rows] = given.X[rows] @ weights[:-1] + weights[-1]
+        return margins
+
+    def _receive(self, X: ArrayLike, y: ArrayLike, task: Hashable) -> int:
+        """Join the rows to those that the task has. Bad input changes nothing."""
+        if not isinstance(task, Hashable):
+            raise TaskOrderError("Give one task's rows and its name. To give a name for each row, use fit.")
+        self._check_columns(X, task)
+        labels = self._classes_with(y) if self.loss == "logistic" else None
+        rows = Task(str(task), X, np.isin(y, labels[1][1:]) if labels else y)
+        engine, key = self._started(1, rows.X.shape[1])
+        check_task(rows, engine.d - 1, self.loss)
+        numbers: dict[Hashable, int] = getattr(self, "_numbers", {})
+        old = engine.tasks[numbers[task]] if task in numbers else rows[:0]
+        batch = engine.batch([Task(rows.name, np.concatenate([old.X, rows.X]), np.concatenate([old.y, rows.y]))])
+
+        engine.receive(np.array([numbers.setdefault(task, len(numbers))]), batch)
+        self._engine: LinearEngine = engine
+        self._key: Key = key
+        self._numbers: dict[Hashable, int] = numbers
+        self._settings: dict[str, Any] = self._present_settings()
+        self._columns: tuple[Hashable, ...] = getattr(self, "_columns", ()) or column_labels(X)
+        self.n_features_in_: int = engine.d - 1
+        if self._columns and all(isinstance(column, str) for column in self._columns):
+            self.feature_names_in_ = np.array(self._columns, dtype=object)
+        if labels:
+            self._labels, self.classes_ = labels
+        return numbers[task]
+
+    def _started(self, tasks: int, features: int, key: Key | None = None) -> tuple[LinearEngine, Key]:
+        """The engine in use, or else a new one, and the name of its random draws. It checks the settings."""
+        if self.loss not in LOSSES:
+            raise unknown("loss", self.loss, LOSSES)
+        if not isinstance(self.random_state, Integral | None):
+            raise TaskOrderError("random_state must be a whole number, or None.")
+        learner, cell = self._kind(type(self).__name__, {}), self._cell()
+        check_size(tasks, features)
+        learner.check(cell, tasks, features)
+        if not self.__sklearn_is_fitted__():
+            key = key or (secrets.randbits(64) if self.random_state is None else self.random_state, "basis")
+            return cast(LinearEngine, learner.engine(cell, self.loss, features, key)), key
+        if self._present_settings() != self._settings:
+            raise TaskOrderError("The settings changed after learning began. Start again with fit, or a new model.")
+        return self._engine, self._key
+
+    def _check_new(self, tasks: TaskSet) -> None:
+        """Refuse tasks that cannot be learned next."""
+        if held := set(map(str, getattr(self, "_numbers", ()))).intersection(tasks.names):
+            raise TaskOrderError(
+                f"The model already holds task '{min(held)}'. Order only new tasks, or give a new one."
+            )
+        engine = self._started(len(tasks), len(tasks.features))[0]
+        check_task(tasks[0], engine.d - 1, "squared")
+        check_column_order(tasks[0].name, tasks[0]._columns or tasks.features, getattr(self, "_columns", ()))
+
+    def _released(self, features: int, key: Key) -> LinearEngine:
+        """The engine, for the loop to go on with. A task that was only transferred plays no part."""
+        engine = self._started(1, features, key)[0]
+        engine.tasks = {task: engine.tasks[task] for task in engine.learned}
+        return engine
+
+    def _view(self, names: Mapping[int, str]) -> LearnerView:
+        """The view under the loop's numbers of these tasks."""
+        return self._engine.view({number: self._numbers[name] for number, name in names.items()})
+
+    def _cell(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in self._kind.defaults}
+
+    def _present_settings(self) -> dict[str, Any]:
+        return self._cell() | {"loss": self.loss}
+
+    def _check_columns(self, X: ArrayLike, task: Hashable) -> None:
+        columns = column_labels(X)
+        check_column_order(task, columns, getattr(self, "_columns", ()))
+        names = list(getattr(self, "feature_names_in_", ()))
+        strangers = [column for column in columns if isinstance(column, str) and column not in names]
+        if names and strangers:
+            raise TaskOrderError(
+                f"Task '{task}' has the column '{strangers[0]}', which earlier rows did not have. "
+                "Give the columns of feature_names_in_."
+            )
+
+    def _classes_with(self, y: ArrayLike) -> tuple[Any, Any]:
+        """The labels seen, and the two classes. If only one is seen, the pair is 0/1 or -1/1."""
+        seen = np.union1d(getattr(self, "_labels", np.ravel(y)[:0]), y)
+        classes = seen
+        if len(seen) == 1 and seen[0] in (0, 1, -1):
+            classes = np.array([min(seen[0], 0), 1], dtype=seen.dtype)
+        was = getattr(self, "classes_", classes)
+        if len(classes) != 2 or classes[1] != was[1]:
+            raise TaskOrderError(
+                f"The logistic loss needs two classes, and the labels so far are {seen[:5].tolist()}. "
+                "Code them as 0 and 1."
+            )
+        return seen, classes
+
+
+def _groups(task: Any, *arrays: Any) -> Iterator[tuple[Hashable, Any]]:
+    """Each task's name and its rows."""
+    if isinstance(task, Hashable):
+        yield task, slice(None)
+        return
+    if not len(task) or any(len(array) != len(task) for array in arrays):
+        raise TaskOrderError(f"There are {len(task)} task names. Give one name, or one for each row.")
+    rows: dict[Hashable, list[int]] = {}
+    for row, name in enumerate(task):
+        rows.setdefault(name, []).append(row)
+    yield from rows.items()
+
+
+def _take(array: Any, rows: Any) -> Any:
+    """A DataFrame keeps its columns."""
+    return array.iloc[rows] if hasattr(array, "iloc") else np.asarray(array)[rows]

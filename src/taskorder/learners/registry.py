@@ -1,0 +1,57 @@
+"""From a name or a class to a learner."""
+
+import inspect
+from collections.abc import Mapping
+from typing import Any
+
+from taskorder.errors import TaskOrderError, unknown
+from taskorder.fingerprint import code_hash, digest
+from taskorder.learners.contract import Learner
+from taskorder.plugins import LEARNERS, Plugin, signature
+
+
+def load(learner: str | Plugin) -> Learner:
+    """With its parameters checked."""
+    plugin = LEARNERS.find(learner) if isinstance(learner, str) else learner
+    definition = plugin.definition
+    if inspect.isclass(definition) and issubclass(definition, Learner):
+        found = definition(plugin.name, plugin.parameters(definition.defaults))
+    else:
+        found = from_class(plugin.name, definition, plugin.parameters(*signature(definition)))
+    try:
+        found.check(found.default)
+    except TaskOrderError as error:
+        raise TaskOrderError(f"Learner '{plugin.name}': {error}") from None
+    return found
+
+
+def from_class(name: str, definition: Any, parameters: Mapping[str, Any]) -> Learner:
+    from taskorder.learners.adapted import Adapted, Subclassed, built_in_kind
+
+    if not inspect.isclass(definition):
+        raise TaskOrderError(f"Learner '{name}' must be a class with the methods partial_fit and predict.")
+    return (Subclassed if built_in_kind(definition) else Adapted)(name, parameters, definition)
+
+
+def learner_hash(plugin: Plugin, learner: Learner) -> str:
+    """Of its own code, and of the code in this package that runs it."""
+    return digest(plugin.hash, code_hash(*(module.removeprefix("taskorder.") for module in learner.modules)))
+
+
+def make_learner(name: str, *, loss: str = "squared", random_state: int | None = None) -> Any:
+    """A new model of any learner, with `partial_fit` and `predict`. `loss` is "squared" or "logistic".
+
+    `name` is as in the config: "ella[k=2]", "mine.py:Learner" or "sklearn.linear_model:SGDRegressor".
+
+    >>> make_learner("random_effects[tau=0.5]", loss="logistic")
+    RandomEffects(loss='logistic', tau=0.5)
+    """
+    from taskorder.tasks import LOSSES
+
+    if loss not in LOSSES:
+        raise unknown("loss", loss, LOSSES)
+    if not isinstance(name, str):
+        raise TaskOrderError("Give the learner's name, such as 'random_effects'. To make a model of a class, call it.")
+    learner = load(name)
+    learner.require(loss)
+    return learner.model(learner.default, loss, random_state)

@@ -1,0 +1,61 @@
+"""Any learner as an orderer sees it: batched questions, none of which changes it."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from taskorder.arrays import Floats, Ints
+from taskorder.learners.fits import row_loss
+
+if TYPE_CHECKING:
+    from taskorder.learners.engine import Engine
+
+
+class LearnerView:
+    """`tasks` are task numbers, such as `view.candidates`. `numbering` maps them to the engine's, if those differ."""
+
+    __slots__ = ("_engine", "_numbering")
+
+    def __init__(self, engine: "Engine", numbering: Mapping[int, int] | None = None) -> None:
+        self._engine, self._numbering = engine, numbering
+
+    def learned_rows(self, task: int) -> int:
+        """How many of the task's rows have been learned: 0 for a new task."""
+        return self._engine.learned.get(task, 0)
+
+    def theta(self, tasks: ArrayLike) -> Floats:
+        """Each task's own linear weights, fitted alone. The bias is last."""
+        return self._engine.theta(self._numbers(tasks))
+
+    def row_loss(self, task: int, weights: Floats) -> Floats:
+        """The loss of each of a task's rows under weights of shape (d,), or under several, (n, d)."""
+        rows = self._engine.tasks[task]
+        return row_loss(weights[..., :-1] @ rows.X.T + weights[..., -1:], rows.y, self._engine.loss)
+
+    def loss(self, tasks: ArrayLike) -> Floats:
+        """How badly the learner would serve each task if it were new."""
+        return self._engine.losses(self._numbers(tasks))
+
+    def training_loss(self, tasks: ArrayLike) -> Floats:
+        """Each task's mean loss on its training rows, when the learner serves it from them."""
+        return self._engine.training_losses(self._numbers(tasks))
+
+    def after(self, tasks: ArrayLike) -> "LearnerView":
+        """A copy that has gone on to learn these tasks, in this order."""
+        return self._engine.after(self._numbers(tasks)).view()
+
+    def loss_after(self, candidates: ArrayLike, tasks: ArrayLike) -> Floats:
+        """For each candidate, `after([candidate]).loss(tasks).mean()`, plus any penalty on the learner's own state."""
+        return self._engine.losses_after(self._numbers(candidates), self._numbers(tasks))
+
+    def _numbers(self, tasks: ArrayLike) -> Ints:
+        """Kernels check no bounds, so what an orderer passes is checked here."""
+        numbers = np.array(tasks, dtype=np.int64, ndmin=1)
+        known = self._engine.tasks if self._numbering is None else self._numbering
+        if numbers.ndim > 1 or not known.keys() >= set(numbers.tolist()):
+            raise IndexError("tasks must be numbers of tasks that have arrived")
+        if self._numbering is None:
+            return numbers
+        return np.array([self._numbering[task] for task in numbers.tolist()], dtype=np.int64)

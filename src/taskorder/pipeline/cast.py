@@ -1,0 +1,66 @@
+"""The config's learners and orderers, loaded, checked and hashed."""
+
+import json
+from typing import NamedTuple
+
+from taskorder.errors import TaskOrderError
+from taskorder.learners import registry as learners
+from taskorder.learners.contract import Learner
+from taskorder.orderers import registry as orderers
+from taskorder.orderers.contract import Orderer
+from taskorder.pipeline.config import Config
+from taskorder.plugins import LEARNERS, ORDERERS
+from taskorder.tasks import LOSSES
+
+
+class CastLearner(NamedTuple):
+    learner: Learner
+    source: str
+    hash: str
+
+
+class CastOrderer(NamedTuple):
+    orderer: Orderer
+    source: str
+    hash: str
+
+
+class Cast:
+    def __init__(self, config: Config) -> None:
+        self.config = config
+        self.learners: dict[str, CastLearner] = {}
+        self.orderers: dict[str, CastOrderer] = {}
+        for name in config["learners"]:
+            plugin = LEARNERS.find(name, config["custom_learners"])
+            learner = learners.load(plugin)
+            self.learners[name] = CastLearner(learner, plugin.source, learners.learner_hash(plugin, learner))
+        for name in dict.fromkeys([*config["orderers"], *config["tuning"]["orderers"]]):
+            plugin = ORDERERS.find(name, config["custom_orderers"])
+            self.orderers[name] = CastOrderer(orderers.load(plugin), plugin.source, plugin.hash)
+
+    def fitting(self, learner: str, names: list[str]) -> list[str]:
+        """Those of the orderers that the learner has enough for."""
+        return [name for name in names if not self.lacking(learner, name)]
+
+    def lacking(self, learner: str, orderer: str) -> str:
+        return self.orderers[orderer].orderer.unfit(self.learners[learner].learner.offers)
+
+    def job(self, learner: str) -> str:
+        return json.dumps({"name": learner, "source": self.learners[learner].source})
+
+    def check(self) -> None:
+        """Start each once, so that a fault shows before any job."""
+        for orderer, *_ in self.orderers.values():
+            orderer.check()
+            orderer.start()
+            if orderer.traits.needs_target and not self.config["targeted"]:
+                raise TaskOrderError(f"Orderer '{orderer.name}' needs a target. Set 'targeted: true' in the config.")
+        for learner, *_ in self.learners.values():
+            faults = []
+            for loss in LOSSES:  # it may well refuse one of them in __init__
+                try:
+                    learner.require(loss)
+                except TaskOrderError as error:
+                    faults.append(error)
+            if len(faults) == len(LOSSES):
+                raise faults[0]

@@ -1,0 +1,35 @@
+"""What a user should be told at the end of a run."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any
+
+import pandas as pd
+
+from taskorder.store.results import case_title
+
+
+def notices(provenance: dict[str, Any], summary: pd.DataFrame) -> Iterator[str]:
+    notes = summary.groupby(["dataset", "learner"]).note.first()
+    for dataset, about in provenance["datasets"].items():
+        for learner, case in about["learners"].items():
+            said = [notes[dataset, learner], case["caution"]]
+            if "sweep_prefers" in case:
+                said.append(
+                    f"The sweep now prefers {case['sweep_prefers']}. "
+                    "The chosen cell stands: raise tuning.attempt to move it."
+                )
+            yield from (f"{case_title(provenance, dataset, learner)}: {text}" for text in said if text)
+        if about["unscored"]:
+            yield (
+                f"{provenance['titles'][dataset]}: {about['unscored']} tasks have no test score "
+                "(one class, or one row), and are left out of means."
+            )
+    orderers = defaultdict(list)
+    for skipped in provenance["skipped"]:
+        if skipped["dataset"]:
+            yield f"{provenance['titles'][skipped['dataset']]}: {skipped['reason']}"
+        else:
+            orderers[skipped["learner"], skipped["reason"]].append(skipped["orderer"])
+    for (learner, reason), names in orderers.items():
+        yield f"With {learner}, each of these is skipped because {reason}: {', '.join(names)}."

@@ -1,0 +1,90 @@
+"""From a series' shards to what a result folder keeps of it."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from taskorder.analysis import orders
+from taskorder.analysis.choice import Tried, best_cell
+from taskorder.cells import Cell
+from taskorder.files import Damaged
+from taskorder.orderers import BASELINE
+from taskorder.pipeline.benchmark import Case
+from taskorder.pipeline.costs import Work
+from taskorder.pipeline.plan import Plan
+from taskorder.pipeline.series import Simulation
+from taskorder.store.shards import Runs, Shard, read_shards
+
+
+@dataclass
+class Digest:
+    """It is small, so that only one series at a time is in memory whole."""
+
+    about: dict[str, Any]
+    """The first shard's metadata."""
+    versions: list[dict[str, str]]
+    frames: dict[str, pd.DataFrame] = field(default_factory=dict)
+    tried: list[Tried] = field(default_factory=list)
+    """Each cell's mean curve on each split."""
+    unscored: int = 0
+
+
+def read_all(plan: Plan, wanted: Iterable[Work]) -> dict[str, Digest]:
+    """By folder. Raises Damaged with every shard that cannot be used."""
+    digests, damaged = {}, []
+    for work in wanted:
+        cells = work.series.settled_cells() if isinstance(work.series, Simulation) else None
+        try:
+            shards = read_shards(plan.shard_files([work]), work.series.identity, cells)
+            digests[work.series.folder] = _digest(work, shards)
+        except Damaged as error:
+            damaged += error.paths
+    if damaged:
+        raise Damaged(damaged)
+    return digests
+
+
+def preferred_cell(case: Case, digests: dict[str, Digest]) -> Cell:
+    """The cell that the sweep, as it stands now, prefers."""
+    deciding = [digests[work.series.folder] for work in case.deciding]
+    about, measure = deciding[0].about, case.benchmark.config["tuning"]["measure"]
+    if about["unfit"]:  # its final runs will say so too
+        return case.grid[0][0]
+    tried = (each for digest in deciding for each in digest.tried)
+    return best_cell(case.learner, tried, measure, len(about["tasks"]), about["features"]).cell
+
+
+def _digest(work: Work, shards: list[Shard]) -> Digest:
+    series, digest = work.series, Digest(shards[0].about, [shard.about["versions"] for shard in shards])
+    if digest.about["unfit"]:
+        return digest
+    runs, orderer = Runs.of(shards, work.splits, work.repeats), getattr(series, "orderer", BASELINE)
+    digest.unscored = int(runs.scalars["unscored"].max())
+    zero_codes = runs.scalars["zero_codes"].mean(axis=(1, 2))
+    digest.tried = list(map(Tried, runs.cells, runs.curves.mean(axis=2), zero_codes))
+    timing = {"orderer": orderer, "purpose": series.purpose, "jobs": len(shards)}
+    timing["runs"] = sum(len(shard.table) for shard in shards)
+    timing |= {key: sum(shard.about[key] for shard in shards) for key in ("seconds", "start_up")}
+    digest.frames["timing"] = pd.DataFrame([timing])
+    if series.purpose == "spread":
+        digest.frames["spread"] = orders.spread(runs.curves[0])
+    elif series.purpose == "final" and isinstance(series, Simulation):
+        names = digest.about["tasks"]
+        first_round = runs.orders.reshape(-1, runs.orders.shape[-1])[:, : series.scenario.pool_size(len(names))]
+        digest.frames["picks"] = orders.picks(first_round, names).assign(orderer=orderer)
+        digest.frames["curves"] = _curves(runs).assign(orderer=orderer)
+    return digest
+
+
+def _curves(runs: Runs) -> pd.DataFrame:
+    """Each split's mean over its repeats."""
+    means = runs.curves[0].mean(axis=1)
+    split, step = np.indices(means.shape).reshape(2, -1)
+    scalars = {
+        name: pd.DataFrame(runs.scalars[name][0]).mean(axis=1).to_numpy()[split]
+        for name in ("zero_codes", "backward_transfer")
+    }
+    return pd.DataFrame({"split": split, "step": step + 1, "performance": means.ravel()} | scalars)

@@ -1,0 +1,1 @@
+"""What is kept on disk: Parquet, shards, result folders, and their formats."""

@@ -1,0 +1,42 @@
+"""A result folder of an earlier format, as the present one would hold it. Nothing stored is changed or dropped.
+
+Format 1 knew one learner, ELLA, and one reference line. It told the roles of orderers by their names.
+"""
+
+import json
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_ROLES = {"random": "baseline", "random_control": "control", "oracle": "peeks"}
+_OF_THE_LEARNER = ("cell", "tuned", "scaled", "runs", "from_baseline", "caution", "spread")
+
+
+def present_provenance(provenance: dict[str, Any]) -> dict[str, Any]:
+    if not _is_first_benchmark(provenance):
+        return provenance
+    datasets = {
+        name: about | {"learners": {"ella": {key: about[key] for key in _OF_THE_LEARNER if key in about}}}
+        for name, about in provenance["datasets"].items()
+    }
+    config = provenance["config"] | {"learners": ["ella"]}
+    return provenance | {"config": config, "datasets": datasets, "skipped": []}
+
+
+def present_frames(frames: dict[str, "pd.DataFrame"], provenance: dict[str, Any]) -> dict[str, "pd.DataFrame"]:
+    if not _is_first_benchmark(provenance):
+        return frames
+    frames, absent = {name: frame.assign(learner="ella") for name, frame in frames.items()}, float("nan")
+    for name in ("summary", "curves"):
+        frames[name] = frames[name].assign(pooled=absent, partly_pooled=absent)
+    for name in ("summary", "grid"):
+        cells = frames[name][["k", "ridge", "mu", "lam"]].to_dict("records")
+        frames[name] = frames[name].assign(cell=list(map(json.dumps, cells)))
+    roles = [_ROLES.get(name, "ranked") for name in frames["summary"].orderer]
+    return frames | {"summary": frames["summary"].assign(enough=absent, role=roles)}
+
+
+def _is_first_benchmark(provenance: dict[str, Any]) -> bool:
+    """A curriculum folder has not changed."""
+    return provenance["format"] == 1 and "curves" in provenance["frames"]

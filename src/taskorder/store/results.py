@@ -1,0 +1,85 @@
+"""A result folder, as DataFrames."""
+
+import json
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from taskorder.errors import TaskOrderError
+from taskorder.store.formats import check_format
+from taskorder.store.migrations import present_frames, present_provenance
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True)
+class Results:
+    """docs/results.md lists each frame's columns. A frame that the folder does not have is empty."""
+
+    summary: "pd.DataFrame"
+    curves: "pd.DataFrame"
+    bands: "pd.DataFrame"
+    levels: "pd.DataFrame"
+    comparisons: "pd.DataFrame"
+    picks: "pd.DataFrame"
+    spread: "pd.DataFrame"
+    grid: "pd.DataFrame"
+    timing: "pd.DataFrame"
+    runs: "pd.DataFrame"
+    intrinsic: "pd.DataFrame"
+    provenance: dict[str, Any]
+    standings: "pd.DataFrame"
+
+
+_SAVINGS = " ".join(f"{m} {m}_low {m}_high {m}_sd" for m in ("average", "final", "share", "final_share"))
+_COLUMNS = {
+    "summary": f"orderer {_SAVINGS} levels_missed splits_left_out resamples_left_out first_performance "
+    "last_performance single_task difference difference_low difference_high backward_transfer backward_transfer_low "
+    "backward_transfer_high verdict splits note repeats learner metric k ridge mu lam pooled partly_pooled cell "
+    "enough role",
+    "curves": "orderer learner split step performance single_task zero_codes backward_transfer pooled partly_pooled",
+    "bands": "orderer step performance low high learner",
+    "levels": "orderer fraction level saving share missed low high learner",
+    "comparisons": "orderer rival difference low high verdict learner",
+    "picks": "task place first runs orderer learner",
+    "spread": "split order performance deviation learner",
+    "grid": "orderer k ridge mu lam performance average learner cell",
+    "timing": "orderer purpose jobs runs seconds start_up learner",
+    "standings": "learner rival difference low high verdict",
+}
+COLUMNS = {frame: ["dataset", *names.split()] for frame, names in _COLUMNS.items()}
+"""Those of the benchmark's frames. A new column goes last, so that none moves."""
+FRAMES = list(COLUMNS)
+CURRICULUM_FRAMES = ["summary", "runs", "intrinsic"]
+
+
+def load_results(folder: str | os.PathLike[str]) -> Results:
+    """Open a result folder, such as "results/quick", of this release or any earlier one."""
+    import pandas as pd
+
+    from taskorder.store.parquet import read_table
+
+    provenance = read_provenance(Path(folder))
+    stored = {name: read_table(Path(folder, f"{name}.parquet"))[0].to_pandas() for name in provenance["frames"]}
+    frames = {name: pd.DataFrame() for name in FRAMES + CURRICULUM_FRAMES} | present_frames(stored, provenance)
+    return Results(**frames, provenance=provenance)
+
+
+def read_provenance(folder: Path) -> dict[str, Any]:
+    path = folder / "provenance.json"
+    try:
+        provenance = json.loads(path.read_bytes())
+    except (OSError, ValueError):
+        provenance = None
+    if not (isinstance(provenance, dict) and {"format", "frames"} <= provenance.keys()):
+        raise TaskOrderError(f"{folder} is not a finished result folder: {path.name} is missing or damaged.")
+    check_format(path, provenance)
+    return present_provenance(provenance)
+
+
+def case_title(provenance: dict[str, Any], dataset: str, learner: str) -> str:
+    """The learner is named only where there are several."""
+    title = provenance["titles"][dataset]
+    return f"{title}, {learner}" if len(provenance["config"]["learners"]) > 1 else title

@@ -1,0 +1,86 @@
+"""Shards: the runs of one block, under the identity of their series."""
+
+import json
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from taskorder.arrays import Floats, Ints
+from taskorder.cells import Cell
+from taskorder.files import Damaged
+from taskorder.store.parquet import read_table, write_table
+
+SCALARS = ("zero_codes", "unscored", "backward_transfer")
+_SCHEMA = pa.schema(
+    [(name, pa.string()) for name in ("dataset", "orderer", "learner", "cell")]
+    + [("k", pa.int32()), ("ridge", pa.float64()), ("mu", pa.float64()), ("lam", pa.float64())]
+    + [("split", pa.int32()), ("repeat", pa.int32())]
+    + [("order", pa.list_(pa.int32())), ("curve", pa.list_(pa.float64()))]
+    + [(name, pa.int32() if name == "unscored" else pa.float64()) for name in SCALARS]
+)
+
+
+class Shard(NamedTuple):
+    path: Path
+    table: pa.Table
+    about: dict[str, Any]
+
+
+def write_shard(path: Path, table: pa.Table, identity: dict[str, Any], **about: Any) -> None:
+    write_table(path, table, series=identity, **about)
+
+
+def read_shards(files: Iterable[Path], identity: dict[str, Any], cells: Sequence[Cell] | None = None) -> list[Shard]:
+    """Raises Damaged with every shard that is unreadable, or not of this very series and these cells."""
+    shards, bad = [], []
+    for path in files:
+        try:
+            table, about = read_table(path)
+            if about.get("series") != identity or (cells is not None and about["cells"] != list(cells)):
+                raise Damaged([path])
+        except Damaged:
+            bad.append(path)
+        else:
+            shards.append(Shard(path, table, about))
+    if bad:
+        raise Damaged(bad)
+    return shards
+
+
+def runs_table(rows: list[dict[str, Any]]) -> pa.Table:
+    """A row for each run. Its `cell` is JSON."""
+    return pa.Table.from_pylist(rows, _SCHEMA)
+
+
+@dataclass
+class Runs:
+    """A series in arrays of (cells, splits, repeats, ...), whatever blocks it came in."""
+
+    cells: list[Cell]
+    curves: Floats
+    orders: Ints
+    """Padded with -1."""
+    scalars: dict[str, Floats]
+
+    @classmethod
+    def of(cls, shards: Sequence[Shard], splits: int, repeats: int) -> "Runs":
+        table = pa.concat_tables([shard.table for shard in shards])
+        texts = table["cell"].combine_chunks().dictionary_encode()
+        cells = [json.loads(text) for text in texts.dictionary.to_pylist()]
+        split, repeat = table["split"].to_numpy(), table["repeat"].to_numpy()
+        row = np.full((len(cells), max(splits, split.max() + 1), max(repeats, repeat.max() + 1)), -1)
+        row[texts.indices.to_numpy(), split, repeat] = np.arange(len(table))
+        row = row[:, :splits, :repeats]
+        if (row < 0).any():
+            raise Damaged([shard.path for shard in shards])
+        curves = table["curve"].combine_chunks().flatten().to_numpy().reshape(len(table), -1)
+        listed = table["order"].combine_chunks()
+        lengths = listed.value_lengths().to_numpy()
+        orders = np.full((len(table), lengths.max()), -1, dtype=np.int64)
+        orders[np.arange(lengths.max()) < lengths[:, None]] = listed.flatten().to_numpy()
+        scalars = {name: table[name].to_numpy().astype(float)[row] for name in SCALARS}
+        return cls(cells, curves[row], orders[row], scalars)
