@@ -13,6 +13,7 @@ from taskorder.experiment.simulate import run
 from taskorder.experiment.stage import Stage
 from taskorder.orderers.registry import load
 from taskorder.seeds import stream
+from tests.support import ELLA
 
 PARTS = {
     "Coding": ["code_tasks"],
@@ -23,13 +24,13 @@ PARTS = {
 
 
 def shares(stage, orderer, cell):
-    run(stage, orderer, cell, (0,), stream(0))
+    run(stage, ELLA, orderer, cell, (0,), stream(0))
     with cProfile.Profile() as profile:
         for repeat in range(10):
-            run(stage, orderer, cell, (repeat,), stream(repeat))
+            run(stage, ELLA, orderer, cell, (repeat,), stream(repeat))
     seconds = dict.fromkeys([*PARTS, "Python"], 0.0)
     for (file, _, function), (_, _, own, *_) in pstats.Stats(profile).stats.items():
-        function = "performance" if file.endswith("scoring.py") else function
+        function = "performance" if file.endswith("metrics.py") else function
         seconds[next((part for part, names in PARTS.items() if function in names), "Python")] += own
     return [f"{each / sum(seconds.values()):.0%}" for each in seconds.values()]
 
@@ -38,8 +39,8 @@ def main():
     print("| Run | " + " | ".join(PARTS) + " | Python around them |\n|---|" + "--:|" * (len(PARTS) + 1))
     for case, name in ((0, "infomax"), (1, "infomax"), (4, "infomax"), (1, "lookahead")):
         data, cell, _ = CASES[case]
-        stage = Stage(split_tasks(to.load_dataset(data), (0,), scale=False), cell.ridge, Scenario())
-        print(f"| {name}, {data}, k = {cell.k} | " + " | ".join(shares(stage, load(name), cell)) + " |")
+        stage = Stage(split_tasks(to.load_dataset(data), (0,), scale=False), Scenario())
+        print(f"| {name}, {data}, k = {cell['k']} | " + " | ".join(shares(stage, load(name), cell)) + " |")
 
 
 if __name__ == "__main__":

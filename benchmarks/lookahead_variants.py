@@ -7,21 +7,23 @@ import numpy as np
 import taskorder as to
 from taskorder.analysis.intervals import interval, resample
 from taskorder.analysis.savings import savings
-from taskorder.cells import Cell
+from taskorder.arrays import with_bias
+from taskorder.cells import cell_text
 from taskorder.data.builtin import synthetic
 from taskorder.experiment.scenario import Scenario
 from taskorder.experiment.simulate import simulate
 from taskorder.learners.ella.coding import code_tasks
-from taskorder.learners.fits import fit_tasks, row_loss, with_bias
+from taskorder.learners.fits import fit_tasks, row_loss
 from taskorder.orderers.contract import Orderer
 from taskorder.orderers.registry import load
+from tests.support import ELLA, ella_cell
 
 SPLITS, REPEATS = 10, 4
 CASES = [
-    ("digit_pairs", Cell(10, math.exp(-3), math.exp(-12), math.exp(-10))),
-    ("digit_pairs", Cell(4, math.exp(-3), math.exp(-12), math.exp(-10))),
-    ("synthetic", Cell(10, math.exp(-3), math.exp(-5), math.exp(-5))),
-    ("synthetic", Cell(4, math.exp(-3), math.exp(-5), math.exp(-5))),
+    ("digit_pairs", ella_cell(10, math.exp(-3), math.exp(-12), math.exp(-10))),
+    ("digit_pairs", ella_cell(4, math.exp(-3), math.exp(-12), math.exp(-10))),
+    ("synthetic", ella_cell(10, math.exp(-3), math.exp(-5), math.exp(-5))),
+    ("synthetic", ella_cell(4, math.exp(-3), math.exp(-5), math.exp(-5))),
 ]
 
 
@@ -31,13 +33,13 @@ class CrossValidated:
     halves = None
 
     def scores(self, view):
-        learner = view.learner._learner
+        learner = view.learner._engine
         if self.halves is None:
             self.halves = [[view.tasks[task][start::2] for task in view.received] for start in (0, 1)]
-            self.fits = [fit_tasks(half, learner.loss, learner.cell.ridge) for half in self.halves]
+            self.fits = [fit_tasks(half, learner.loss, learner.ridge) for half in self.halves]
         bases, total = np.ascontiguousarray(view.learner.what_if(view.candidates).bases.swapaxes(1, 2)), 0
         for fits, other in zip(self.fits, self.halves[::-1], strict=True):
-            weights = code_tasks(bases, fits.D, fits.D_theta, view.received.copy(), learner.cell.mu)[0] @ bases
+            weights = code_tasks(bases, fits.D, fits.D_theta, view.received.copy(), learner.mu)[0] @ bases
             for i, rows in enumerate(other):
                 total += row_loss(weights[:, i] @ with_bias(rows.X).T, rows.y, learner.loss).mean(axis=1)
         return -total
@@ -62,7 +64,7 @@ def no_basis_penalty(view):
 
 
 def curves(tasks, orderer, cell):
-    runs = simulate(tasks, orderer, Scenario(), [cell], 0, "tuning", range(SPLITS), range(REPEATS))
+    runs = simulate(tasks, ELLA, orderer, Scenario(), [cell], 0, "tuning", range(SPLITS), range(REPEATS))
     return np.array([run.curve for *_, run in runs]).reshape(SPLITS, REPEATS, -1).mean(axis=1)
 
 
@@ -75,7 +77,7 @@ def average(random, curve):
 def compare(title, tasks, cell, rivals):
     random = curves(tasks, load("random"), cell)
     point, samples = average(random, curves(tasks, load("lookahead"), cell))
-    print(f"{title}, {cell}: Random goes from {random[:, 0].mean():.3f} to {random[:, -1].mean():.3f}")
+    print(f"{title}, {cell_text(cell)}: Random goes from {random[:, 0].mean():.3f} to {random[:, -1].mean():.3f}")
     print("  lookahead saves {:.0f} [{:.0f}, {:.0f}]".format(point, *interval(samples, SPLITS)))
     for rival in rivals:
         other, others = average(random, curves(tasks, rival, cell))

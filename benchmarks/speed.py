@@ -12,7 +12,6 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 import taskorder as to
-from taskorder.cells import Cell
 from taskorder.data.splits import split_tasks
 from taskorder.experiment.scenario import Scenario
 from taskorder.experiment.simulate import run
@@ -20,22 +19,22 @@ from taskorder.experiment.stage import Stage
 from taskorder.orderers.registry import load
 from taskorder.seeds import stream
 from tests import plain
-from tests.support import toy
+from tests.support import ELLA, ella_cell, toy
 
 E = math.exp
 ORDERERS = ["random", "infomax", "diversity", "diversity_pp", "qr", "minimal_loss", "minimal_loss_pool", "lookahead"]
 CASES = [
-    ("land_mine", Cell(2, E(-5), E(-12), E(-10)), ORDERERS),
-    ("london_schools", Cell(3, E(1), 1.0, E(-5)), ORDERERS),
-    ("computer_survey", Cell(3, E(1), 1.0, E(-5)), ORDERERS),
-    ("generated, 21 tasks of 100 features", Cell(3, E(1), E(-5), E(-5)), ORDERERS),
-    ("london_schools", Cell(10, E(1), 1.0, E(-5)), ["infomax"]),
+    ("land_mine", ella_cell(2, E(-5), E(-12), E(-10)), ORDERERS),
+    ("london_schools", ella_cell(3, E(1), 1.0, E(-5)), ORDERERS),
+    ("computer_survey", ella_cell(3, E(1), 1.0, E(-5)), ORDERERS),
+    ("generated, 21 tasks of 100 features", ella_cell(3, E(1), E(-5), E(-5)), ORDERERS),
+    ("london_schools", ella_cell(10, E(1), 1.0, E(-5)), ["infomax"]),
 ]
 
 
 def plain_run(name, split, fits, cell, pool, scored):
     def fresh(step):
-        return stream(0, "basis", step).standard_normal((cell.k, len(fits[0][0]))).T
+        return stream(0, "basis", step).standard_normal((cell["k"], len(fits[0][0]))).T
 
     learner, rng, waiting, curve = plain.Plain(cell, fresh(0), fits), stream(0), list(pool), []
     if name == "qr":
@@ -67,15 +66,15 @@ def main():
             print(error, file=sys.stderr)
             continue
         split = split_tasks(tasks, (0,), scale=False)
-        stage, fits = Stage(split, cell.ridge, Scenario()), [plain.fit(t, split.loss, cell.ridge) for t in split.train]
+        stage, fits = Stage(split, Scenario()), [plain.fit(t, split.loss, cell["ridge"]) for t in split.train]
         for name in (name for name in orderers if name in (sys.argv[1:] or orderers)):
-            trials = [timed(run, stage, load(name), cell, (0,), stream(0)) for _ in range(9)]
+            trials = [timed(run, stage, ELLA, load(name), cell, (0,), stream(0)) for _ in range(9)]
             ours, fast = trials[0][0], np.median([seconds for _, seconds in trials])
             (order, curve), slow = timed(plain_run, name, split, fits, cell, *stage.draw(stream(0, "pool")))
             same = order == list(ours.order) and np.allclose(curve, ours.curve, atol=1e-5)
             agree &= same
             ratio = f"{slow / fast:.0f}" + ("" if same else " (the answers differ)")
-            print(f"| {data} | {cell.k} | {name} | {1000 * fast:.1f} ms | {slow:.2f} s | {ratio} |", flush=True)
+            print(f"| {data} | {cell['k']} | {name} | {1000 * fast:.1f} ms | {slow:.2f} s | {ratio} |", flush=True)
     return 0 if agree else 1
 
 

@@ -18,6 +18,10 @@ ELLA, EFFECTS = registry.load("ella"), registry.load("random_effects")
 CELL = {"k": 3, "ridge": 0.5, "mu": 0.02, "lam": 0.01}
 
 
+def ella_cell(*values):
+    return dict(zip(CELL, values, strict=True))
+
+
 def toy(loss="squared", tasks=12, features=4, rows=40, seed=0):
     rng, made = np.random.default_rng(seed), []
     for number in range(tasks):

@@ -4,7 +4,6 @@ import ast
 import functools
 import hashlib
 import json
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -25,9 +24,10 @@ def content_hash(path: Path) -> str:
     return digest([(f.name, sha256(f)) for f in sorted(path.iterdir()) if f.is_file() and f.name[0] != "."])
 
 
+@functools.cache
 def code_hash(*modules: str) -> str:
     """Of modules of this package, such as "data.splits", and of all that they import from it."""
-    return _closure_hash([file for module in modules for file in _files(PACKAGE, module.split("."))], {})
+    return _closure_hash([file for module in modules for file in _files(PACKAGE, *module.split("."))], {})
 
 
 def module_hash(path: Path, module: str | None) -> str:
@@ -43,7 +43,8 @@ def module_hash(path: Path, module: str | None) -> str:
     return _closure_hash([path], {top: root})
 
 
-def _files(root: Path, parts: list[str]) -> list[Path]:
+@functools.cache
+def _files(root: Path, *parts: str) -> list[Path]:
     """The files that importing this name runs."""
     modules = [Path(root, *parts[:stop]) for stop in range(1, len(parts) + 1)]
     return [file for at in modules for file in (at.with_suffix(".py"), at / "__init__.py") if file.is_file()]
@@ -57,7 +58,7 @@ def _closure_hash(files: list[Path], roots: dict[str, Path]) -> str:
             seen[path], imports = _parse(path)
             for level, parts in imports:
                 root = path.parents[level - 1] if level else roots.get(parts[0])
-                files += _files(root, parts) if root else []
+                files += _files(root, *parts) if root else []
     return digest(sorted(seen.values()))
 
 
@@ -68,17 +69,20 @@ def _parse(path: Path) -> tuple[str, list[tuple[int, list[str]]]]:
         tree = ast.parse(path.read_bytes())
     except SyntaxError:  # loading it gives the message
         return sha256(path), []
+    tokens: list[str] = []
+    nodes: list[ast.AST] = []
+    _flatten(tree, tokens, nodes)
     imports = []
-    for node in ast.walk(tree):
+    for node in nodes:
         if isinstance(node, ast.Import):
             imports += [(0, alias.name.split(".")) for alias in node.names]
         elif isinstance(node, ast.ImportFrom):
             module = node.module.split(".") if node.module else []
             imports += [(node.level, [*module, alias.name]) for alias in node.names]
     if not path.is_relative_to(PACKAGE) and any(parts[0] == "taskorder" for _, parts in imports):
-        used = {node.attr for node in ast.walk(tree) if isinstance(node, ast.Attribute)}
+        used = {node.attr for node in nodes if isinstance(node, ast.Attribute)}
         imports += [(0, module.split(".")) for module in _behind(used | {parts[-1] for _, parts in imports})]
-    return digest(list(_tokens(tree))), imports
+    return digest(tokens), imports
 
 
 def _behind(names: set[str]) -> list[str]:
@@ -89,18 +93,19 @@ def _behind(names: set[str]) -> list[str]:
     return [f"taskorder.{module}" for module in modules]
 
 
-def _tokens(node: Any) -> Iterator[str]:
+def _flatten(node: Any, tokens: list[str], nodes: list[ast.AST]) -> None:
     """The syntax tree without layout, comments, docstrings, or the empty fields that Python versions add."""
-    if isinstance(node, list):
+    if isinstance(node, ast.AST):
+        nodes.append(node)
+        tokens.append(type(node).__name__)
+        for field in node._fields:
+            if field != "ctx" and (value := getattr(node, field, None)) is not None and value != []:
+                tokens.append(field)
+                _flatten(value, tokens, nodes)
+        tokens.append(")")
+    elif isinstance(node, list):
         for item in node:
             if not (isinstance(item, ast.Expr) and isinstance(item.value, ast.Constant)):
-                yield from _tokens(item)
-    elif isinstance(node, ast.AST):
-        yield type(node).__name__
-        for field, value in ast.iter_fields(node):
-            if value is not None and value != [] and field != "ctx":
-                yield field
-                yield from _tokens(value)
-        yield ")"
+                _flatten(item, tokens, nodes)
     else:
-        yield repr(node)
+        tokens.append(repr(node))
