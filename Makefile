@@ -34,10 +34,11 @@ findings: $(READY)
 	$(SNAKEMAKE) findings
 	$(BIN)/python scripts/publish.py
 
-# Needs uv.
+# Needs uv. What the conda environment names keeps the version that it has there.
 lock:
 	echo "# Every dependency, pinned. To update: make lock" > envs/requirements.txt
-	uv pip compile -q --universal --python-version 3.11 --all-extras --no-annotate --no-header pyproject.toml >> envs/requirements.txt
+	sed -n '/python=/d; s/-base=/=/; s/^  - \(.*\)=\(.*\)/\1==\2.*/p' envs/taskorder.yaml | \
+	  uv pip compile -q --universal --python-version 3.11 --all-extras --no-annotate --no-header -c - pyproject.toml >> envs/requirements.txt
 
 $(READY): envs/requirements.txt pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Python 3.11 or later is needed: make PYTHON=python3.11")'

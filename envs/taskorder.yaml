@@ -1,16 +1,17 @@
 # What jobs need under --sdm conda. They take taskorder itself from where the workflow lies.
+# `make lock` holds the pip environment to the same versions.
 channels:
   - conda-forge
 dependencies:
-  - python=3.12
+  - python=3.11
   - jinja2=3.1
   - matplotlib-base=3.11
   - numba=0.68
-  - numpy=2.5
+  - numpy=2.4
   - openpyxl=3.1
   - pandas=3.0
-  - pooch=1.9
-  - pyarrow=25
-  - pyyaml=6
+  - pyarrow=25.0
+  - pyyaml=6.0
+  - requests=2.34
   - scikit-learn=1.9
-  - scipy=1.18
+  - scipy=1.17

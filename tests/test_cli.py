@@ -6,6 +6,7 @@ import shlex
 import shutil
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import pandas as pd
 import pytest
@@ -15,6 +16,7 @@ from taskorder.cells import cell_text
 from taskorder.cli import main
 from taskorder.report.tables import Bold, Table
 from tests.support import ROOT
+from tests.workflow import wait_for
 
 SHOPS = [str(ROOT / "examples/shops.csv"), "--task=shop", "--target=sales"]
 CELL = ["--k=2", "--ridge=1", "--mu=e^-5", "--lam=0.01"]
@@ -112,6 +114,23 @@ def test_order_and_compare_choose_alike_for_each_learner(tmp_path, command):
     assert f"{best} tunes best" in said
     assert f"Chose {cell_text(cells[best])}, of" in said
     assert f"Chose {cell_text(cells['ella'])}, of 40 cells" in taskorder("order", *options).stderr
+
+
+def test_compare_in_an_awkward_folder_and_beside_a_cluster_profile(tmp_path, monkeypatch):
+    """A second one with the same --out is refused, and leaves the first its data."""
+    (here := tmp_path / "a,b [1]/out/default").mkdir(parents=True)
+    (here := here.parent.parent).joinpath("order.txt").write_text("shop 07\n")
+    monkeypatch.setenv("SNAKEMAKE_PROFILE", str(ROOT / "profiles/slurm"))
+    options = ["--orderers=given[file=order.txt]", "--splits=1", "--repeats=1", *CELL, "--out=out"]
+    with ThreadPoolExecutor() as pool:
+        first = pool.submit(taskorder, "compare", *SHOPS, *options, cwd=here)
+        wait_for(lambda: (here / "out/resources/compare.json").exists() or first.done())
+        monkeypatch.chdir(here)
+        monkeypatch.setattr(sys, "argv", ["taskorder", "compare", *SHOPS[:2], "--target=price", *options])
+        with pytest.raises(SystemExit, match="Another run is writing to out"):
+            main()
+    assert "given[file=" in first.result().stdout
+    assert "Regression on 'sales'." in to.load_results(here / "out").provenance["datasets"]["shops.csv"]["notes"]
 
 
 def test_list_and_version():

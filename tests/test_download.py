@@ -2,8 +2,14 @@
 
 import hashlib
 import io
+import shutil
+import ssl
+import subprocess
 import threading
+import time
+from email.utils import formatdate
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -16,10 +22,13 @@ from tests.workflow import NUMBERS, SHOPS, Project
 
 class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
+        self.server.requests += 1
         body, fault = self.server.body, self.server.faults.pop(0) if self.server.faults else ""
+        fault, headers = fault if isinstance(fault, tuple) else (fault, {})
         body = {"html": b"<!doctype html><html>Sign in</html>", "wrong": body[::-1]}.get(fault, body)
         self.send_response(int(fault) if fault.isdigit() else 200)
-        self.send_header("Content-Length", str(len(body)))
+        for name, value in ({"Content-Length": str(len(body))} | headers).items():
+            self.send_header(name, value)
         self.end_headers()
         self.wfile.write(body[: len(body) // 2] if fault == "cut" else body)
 
@@ -31,9 +40,10 @@ class Handler(BaseHTTPRequestHandler):
 def server(monkeypatch):
     monkeypatch.setenv("TASKORDER_OFFLINE", "0")
     monkeypatch.setenv("NO_PROXY", "127.0.0.1")
-    monkeypatch.setattr(download.time, "sleep", lambda seconds: None)
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.body, server.faults, server.url = b"the file", [], f"http://127.0.0.1:{server.server_port}/data.mat"
+        server.requests, server.pauses = 0, []
+        monkeypatch.setattr(download, "time", SimpleNamespace(sleep=server.pauses.append))
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield server
         server.shutdown()
@@ -44,7 +54,15 @@ def sha256(server):
 
 
 @pytest.mark.parametrize(
-    ("fault", "message"), [("cut", "cut off"), ("wrong", "wrong SHA-256"), ("html", "HTML page"), ("503", "status 503")]
+    ("fault", "message"),
+    [
+        ("cut", "cut off"),
+        ("wrong", "wrong SHA-256"),
+        ("html", "HTML page"),
+        ("503", "status 503"),
+        ("408", "status 408"),
+        (("", {"Content-Length": "1, 2"}), "malformed header"),
+    ],
 )
 def test_a_bad_download_is_tried_again_and_leaves_nothing(server, tmp_path, fault, message):
     server.faults = [fault] * 5
@@ -53,6 +71,43 @@ def test_a_bad_download_is_tried_again_and_leaves_nothing(server, tmp_path, faul
     assert list(tmp_path.iterdir()) == []
     download.fetch([server.url], sha256(server), tmp_path / "file")
     assert (tmp_path / "file").read_bytes() == server.body
+
+
+@pytest.mark.parametrize("dated", [False, True])
+def test_retry_after_is_honoured_unless_it_is_too_long(server, tmp_path, dated):
+    def pause(seconds):
+        return "429", {"Retry-After": formatdate(time.time() + seconds, usegmt=True) if dated else str(seconds)}
+
+    server.faults = [pause(30), pause(3000)]
+    with pytest.raises(to.TaskOrderError, match=r"status 429, and asks for a pause of (299.|3000) s"):
+        download.fetch([server.url], sha256(server), tmp_path / "file")
+    assert server.pauses == [pytest.approx(30, abs=10)]
+
+
+@pytest.mark.parametrize(
+    "fault", [("", {"Content-Length": "many"}), ("503", {"Retry-After": "soon"}), ("", {"Content-Encoding": "gzip"})]
+)
+def test_a_malformed_header_is_survived(server, tmp_path, fault):
+    server.faults = [fault]
+    download.fetch([server.url], sha256(server), tmp_path / "file")
+    assert (tmp_path / "file").read_bytes() == server.body
+
+
+@pytest.mark.skipif(not shutil.which("openssl"), reason="needs openssl, to make a certificate")
+def test_an_untrusted_certificate_is_named(server, tmp_path):
+    options = "req -x509 -newkey rsa:2048 -nodes -subj /CN=test -keyout key -out certificate"
+    subprocess.run(["openssl", *options.split()], cwd=tmp_path, check=True, capture_output=True)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(tmp_path / "certificate", tmp_path / "key")
+    server.get_request = lambda: (context.wrap_socket(server.socket.accept()[0], server_side=True), None)
+    with pytest.raises(to.TaskOrderError, match="certificate that is not trusted"):
+        download.fetch([server.url.replace("http", "https")], sha256(server), tmp_path / "file")
+
+
+@pytest.mark.parametrize("user", ["me:secret", "secret", "me:se@cret", "me:se/cret"])
+def test_an_address_is_shown_without_its_password(user):
+    assert download.without_password(f"https://{user}@example.org:8/a") == "https://***@example.org:8/a"
+    assert download.without_password("https://example.org:8/a@b") == "https://example.org:8/a@b"
 
 
 def test_the_next_address_is_used_but_none_when_offline(server, tmp_path, monkeypatch):
@@ -83,14 +138,19 @@ def test_a_generated_file_in_facial_expressions_layout_is_missed_and_then_picked
         label[0, t] = np.sign(X @ (shared + rng.normal(size=100)))[:, None]
     savemat(file := io.BytesIO(), {"feature": feature, "label": label})
     server.body, server.faults = file.getvalue(), ["html"] * 3
-    generated = {"name": "generated_faces", "url": server.url, "sha256": sha256(server)}
-    project = Project(tmp_path, config={"datasets": [SHOPS, generated], "orderers": ["lookahead"]})
+    url = server.url.replace("//", "//me:secret@")
+    generated = {"name": "generated_faces", "url": url, "sha256": sha256(server), "max_repeats": 1}
+    project = Project(tmp_path, config={"datasets": [SHOPS, generated], "orderers": ["random"], "splits": 1})
+    assert ("download" in project.run("-n").rules, server.requests) == (True, 0)
 
-    assert "generated_faces is not available. The download failed" in project.run(NUMBERS).text
+    failed = project.run(NUMBERS, "--printshellcmds")
+    assert "generated_faces is not available. The download failed" in failed.text
     assert project.results.provenance["missing"] == ["generated_faces"]
-    outcome = project.run(NUMBERS)
-    assert "download" in outcome.rules
+    outcome = project.run(NUMBERS, "--printshellcmds")
+    assert ("download" in outcome.rules, server.requests) == (True, 3 + 1)
     assert {dataset for dataset, *_ in outcome.simulated} == {"generated_faces"}
-    summary = project.results.summary.set_index(["dataset", "orderer"]).loc["generated_faces", "lookahead"]
+    assert "secret" not in failed.text + outcome.text
+    assert not [path for path in project.files() if "results" in path.parts and b"secret" in path.read_bytes()]
+    summary = project.results.summary.set_index(["dataset", "orderer"]).loc["generated_faces", "random"]
     assert summary.metric == "AUC"
     assert summary.last_performance > 0.7

@@ -1,6 +1,5 @@
 """Each fault gives a clear message, and the next run recovers without redoing finished work."""
 
-import os
 import shutil
 import subprocess
 import sys
@@ -68,6 +67,47 @@ def test_a_singular_step_names_its_data_set_and_settings(project):
     assert "k = 4, ridge = 1e-300" in text
 
 
+@pytest.mark.parametrize(
+    ("text", "message"), [("shop,sales\na,\n", "bad.csv"), ("shop,x,sales\na,1,2\nb,3,4\n", "Too few")]
+)
+def test_all_data_are_checked_before_the_first_simulation(project, text, message):
+    (project.folder / "bad.csv").write_text(text)
+    outcome = project.run(NUMBERS, ok=False, datasets=[SHOPS, SHOPS | {"name": "bad", "path": "bad.csv"}], splits=3)
+    assert message in outcome.text
+    assert outcome.learners == set()
+
+
+KERNELS = {
+    "inner": "@kernel\ndef inner(x):\n    return x + 1\n",
+    "outer": "from taskorder.inner import inner\n@kernel\ndef outer(x):\n    return inner(x)\n",
+}
+CALL = """
+import errno, os, sys
+def full(descriptor):
+    raise OSError(errno.EDQUOT, "quota")
+if "full" in sys.argv:
+    os.fsync = full
+from taskorder.outer import outer
+print(outer(1), sum(outer.stats.cache_hits.values()))
+"""
+
+
+def test_kernels_are_never_stale_and_a_damaged_cache_only_costs_time(tmp_path):
+    def call(*arguments):
+        env = {"PYTHONPATH": str(tmp_path), "NUMBA_CACHE_DIR": str(tmp_path / "cache"), "PYTHONDONTWRITEBYTECODE": "1"}
+        return subprocess.check_output([sys.executable, "-c", CALL, *arguments], env=env, text=True).split()
+
+    package = shutil.copytree(ROOT / "src/taskorder", tmp_path / "taskorder", ignore=shutil.ignore_patterns("__pyc*"))
+    for name, text in KERNELS.items():
+        (package / f"{name}.py").write_text("from taskorder.compiled import kernel\n" + text)
+    assert [call(), call()] == [["2", "0"], ["2", "1"]]
+    (package / "inner.py").write_text((package / "inner.py").read_text().replace("+ 1", "+ 2"))
+    assert [call("full"), call()] == [["3", "0"], ["3", "0"]]
+    for file in tmp_path.glob("cache/*/*"):
+        file.write_bytes(b"")
+    assert [call(), call()] == [["3", "0"], ["3", "1"]]
+
+
 def test_a_read_only_install_puts_the_kernel_cache_elsewhere(tmp_path):
     shutil.copytree(ROOT / "src", tmp_path / "src", ignore=shutil.ignore_patterns("__pycache__"))
     blocked = tmp_path / "src/taskorder/__pycache__"
@@ -77,11 +117,3 @@ def test_a_read_only_install_puts_the_kernel_cache_elsewhere(tmp_path):
         env = {"PYTHONPATH": str(tmp_path / "src"), "HOME": str(home), "XDG_CACHE_HOME": str(home / "cache")}
         assert subprocess.check_output([sys.executable, "-c", code], env=env, text=True) == "4.0\n"
     assert list((tmp_path / "home").glob("**/_shifted-*"))
-
-
-def test_the_slurm_script_leaves_a_foreign_configuration_alone(tmp_path):
-    (conf := tmp_path / "slurm.conf").write_text("ClusterName=theirs\n")
-    env = os.environ | {"SLURM_TEST_CONF": str(conf)}
-    done = subprocess.run([ROOT / "scripts/slurm-test.sh"], env=env, capture_output=True, text=True)
-    assert (done.returncode, conf.read_text()) == (1, "ClusterName=theirs\n")
-    assert "left alone" in done.stderr

@@ -65,7 +65,7 @@ import sys
 from taskorder.pipeline import config, plan
 plan.Plan(config.resolve({"learners": "ella,random_effects"}))
 assert not {"numba", "pandas", "sklearn"} & sys.modules.keys()
-import taskorder.pipeline.runs, taskorder.learners.ella.engine, taskorder.learners.random_effects.engine
+import taskorder.pipeline.steps.simulate, taskorder.learners.ella.engine, taskorder.learners.random_effects.engine
 assert not {"matplotlib", "sklearn"} & sys.modules.keys()
 """
     subprocess.run([sys.executable, "-c", code], check=True)

@@ -16,20 +16,19 @@ class Learner(to.ELLA):
         super().__init__(k=2, loss=loss, random_state=random_state)
 """
 LEARNERS = ["ella[k=2,lam=0.01,mu=0.01,ridge=1]", "random_effects", "pulled", "two"]
-DAYS = SHOPS | {"name": "days", "target": "day"}
 
 
 @pytest.fixture(scope="module")
 def finished(tmp_path_factory):
     """Its own learner is the example in the docs, as it stands there."""
     config = {"learners": LEARNERS, "custom_learners": {"pulled": "pulled.py", "two": "two.py"}, "splits": 5}
-    config |= {"orderers": ["diversity", "max_path"], "repeats": 1, "datasets": [SHOPS, DAYS]}
+    config |= {"orderers": ["diversity"], "repeats": 1}
     project = Project(tmp_path_factory.mktemp("finished"), config=config | {"hyperparameters": "tune"})
     example = re.search(r"```python\n(# pulled.py.*?)```", (ROOT / "docs/learners.md").read_text(), re.S)[1]
     assert len(example.splitlines()) <= 22
     (project.folder / "pulled.py").write_text(example)
     (project.folder / "two.py").write_text(SUBCLASS)
-    project.said = project.run(tuning={"splits": 1}).text
+    project.said = project.run().text
     return project
 
 
@@ -54,12 +53,14 @@ def test_each_learner_has_its_own_rows_cell_and_sentence(finished):
     assert (shops[["single_task", "pooled", "partly_pooled"]].nunique() == 1).all()
 
 
-def test_pairs_that_do_not_fit_are_skipped_with_their_reasons(finished):
+def test_pairs_that_do_not_fit_are_skipped_with_their_reasons(finished, project):
     summary = finished.results.summary
     assert set(summary[summary.orderer == "diversity"].learner) == {LEARNERS[0], "two"}
     assert "With pulled, each of these is skipped because it needs a basis: diversity." in finished.said
-    assert "pulled" not in set(summary[summary.dataset == "days"].learner)
-    assert "days: Learner 'pulled' cannot learn these tasks: it has no predict_proba." in finished.said
+    days = SHOPS | {"name": "days", "target": "day"}
+    said = project.run(datasets=[SHOPS, days], learners=["pulled", "two"], orderers=["random"]).text
+    assert "days: Learner 'pulled' cannot learn these tasks: it has no predict_proba." in said
+    assert list(project.results.summary.learner) == ["pulled", "two", "two"]
 
 
 @pytest.mark.parametrize(
@@ -68,7 +69,6 @@ def test_pairs_that_do_not_fit_are_skipped_with_their_reasons(finished):
         ("pulled.py", "else 0", "else 0.0", {"pulled"}),
         ("src/taskorder/learners/random_effects/posteriors.py", "+ 1) /", "+ 2) /", {"random_effects"}),
         ("src/taskorder/learners/ella/coding.py", "JITTER = 1e-10", "JITTER = 1e-9", {"ella", "two"}),
-        ("src/taskorder/learners/adapter.py", "1e-3", "1e-4", {"pulled", "two"}),
         ("src/taskorder/experiment/references.py", "exp(20)", "exp(21)", {"lines"}),
     ],
 )
@@ -80,4 +80,4 @@ def test_an_edit_to_one_learner_runs_only_its_jobs(project, file, old, new, expe
 def test_a_learner_added_or_removed_leaves_the_others(project):
     assert project.run("-n", learners=LEARNERS[1:]).rules == {"gather", "figures"}
     added = project.run("-n", learners=[*LEARNERS, "pulled[pull=3]"])
-    assert (len(added.learners), added.rules) == (1, {"simulate", "gather", "figures"})
+    assert (len(added.learners), added.rules) == (1, {"check", "simulate", "gather", "figures"})

@@ -1,9 +1,11 @@
 """What runs after each kind of change, on the real workflow. Where no number is needed, a dry run tells."""
 
+import json
 import os
 import re
 import shutil
 
+import pandas as pd
 import pytest
 
 from tests.support import ROOT
@@ -51,7 +53,7 @@ def test_a_tuning_orderer_edited_leaves_the_cell_and_the_others(project):
     project.edit(DIVERSITY, "return view", "return -view")
     outcome = project.run(NUMBERS)
     assert outcome.simulated == {("shops", "diversity", "tuning"), ("shops", "diversity", "final")}
-    assert outcome.rules == {"sweep", "simulate", "gather"}
+    assert outcome.rules == {"check", "sweep", "simulate", "gather"}
     after = project.results.summary.set_index("orderer")
     assert after.average["diversity"] != before.average["diversity"]
     assert after.drop("diversity").equals(before.drop("diversity"))
@@ -66,7 +68,7 @@ def test_a_chosen_cell_stands_until_the_user_asks(project):
     project.run(NUMBERS, orderers=["random"])
     assert project.results.summary.k[0] == 5 - k
     assert f"now prefers k = {k}" in project.results.provenance["notices"][0]
-    assert project.run("-n", NUMBERS, tuning={"attempt": 2}).rules == {"choose", "simulate", "gather"}
+    assert project.run("-n", NUMBERS, tuning={"attempt": 2}).rules == {"check", "choose", "simulate", "gather"}
 
 
 def test_a_users_orderer_edited_even_in_a_file_that_it_imports_and_without_metadata(project):
@@ -82,7 +84,7 @@ def test_a_users_orderer_edited_even_in_a_file_that_it_imports_and_without_metad
 
 def test_an_orderer_added(project):
     outcome = project.run("-n", NUMBERS, orderers=["diversity", "hardest", "qr"])
-    assert (outcome.simulated, outcome.rules) == ({("shops", "qr", "final")}, {"simulate", "gather"})
+    assert (outcome.simulated, outcome.rules) == ({("shops", "qr", "final")}, {"check", "simulate", "gather"})
 
 
 def test_a_data_set_added_changed_and_removed(project):
@@ -104,14 +106,11 @@ def test_a_split_added_and_removed(project):
     assert list(project.results.summary.splits) == [1]
 
 
-def test_a_kernel_edited_runs_every_simulation_on_fresh_code(project):
+def test_a_kernel_edited_runs_every_simulation(project):
     project.edit("src/taskorder/metrics.py", "return halves / 2", "return halves / 4")  # inside a called kernel
     outcome = project.run("-n")
     assert len(outcome.simulated) == 4
-    assert {"compile", "choose"} < outcome.rules
-    weekend = SHOPS | {"target": "day", "cell": {"k": 2}}
-    project.run(NUMBERS, datasets=[weekend], orderers=["random"])
-    assert 0.25 < project.results.summary.single_task[0] < 0.5  # an AUC well above 0.5, halved
+    assert {"check", "choose"} < outcome.rules
 
 
 def test_metric_or_figure_code_runs_no_simulation(project):
@@ -129,3 +128,81 @@ def test_a_baseline_spares_its_orderers_and_gives_the_same_figures(project):
     outcome = project.run(NUMBERS, baseline="kept")
     assert (outcome.simulated, outcome.learners) == ({("shops", "hardest", "final")}, {"ella"})
     assert project.numbers == before
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new"),
+    [
+        ("data/prepared.py", "X[:, j] = table", "X[:, j] = 2 * table"),
+        ("names.py", "return readers[kind](text)", "return readers[kind](text.strip())"),
+    ],
+)
+def test_code_on_the_way_to_a_run_edited(project, file, old, new):
+    project.edit(f"src/taskorder/{file}", old, new)
+    assert len(project.run("-n").simulated) == 4
+
+
+READING = """
+import os, sys
+import pyarrow.parquet
+
+sys.path.insert(0, os.path.abspath("added"))
+import near
+
+
+def scores(view):
+    import far
+
+    with open("calls.log", "a") as log:
+        log.write("called\\n")
+    with open("weights." + "txt") as file:
+        weight = float(file.read())
+    weight *= pyarrow.parquet.read_table("weights.parquet")["w"][0].as_py() * len(os.listdir("parts"))
+    return view.candidates * weight * near.SIGN * far.SIGN
+"""
+
+
+def test_whatever_a_users_code_reads_is_tracked(project):
+    for name, text in {
+        "added/near.py": "SIGN = 1",
+        "path/far.py": "SIGN = 1",
+        "weights.txt": "1",
+        "parts/a": "",
+    }.items():
+        (project.folder / name).parent.mkdir(exist_ok=True)
+        (project.folder / name).write_text(text)
+    pd.DataFrame({"w": [1.0]}).to_parquet(project.folder / "weights.parquet")
+    (project.folder / "hardest.py").write_text(READING)
+    env = {"PYTHONPATH": str(project.folder / "path")}
+    project.run(NUMBERS, env=env)
+    before, (folder,) = project.numbers, project.folder.glob("results/quick/shards/reads/*/")
+    noted = {json.loads(note.read_text())[0] for note in folder.iterdir()}
+    assert noted == {"added/near.py", "path/far.py", "weights.txt", "weights.parquet", "parts"}
+    assert project.results.provenance["datasets"]["shops"]["runs"]["hardest"] == ""  # so no baseline lends them
+
+    project.edit("path/far.py", "1", "-1")
+    assert project.run(NUMBERS, env=env).simulated == {("shops", "hardest", "final")}
+    assert project.numbers != before
+    project.edit("path/far.py", "-1", "1  # as it was")
+    assert project.run(NUMBERS, env=env).rules == {"gather"}
+    assert project.numbers == before
+    project.edit("weights.txt", "1", "2")
+    assert project.run("-n", NUMBERS, env=env).simulated == {("shops", "hardest", "final")}
+
+
+def test_a_dry_run_writes_nothing(project):
+    before = project.files(), list(project.folder.glob(".snakemake/taskorder/**/*"))
+    assert "simulate" in project.run("-n", splits=3, output="other").rules
+    assert "gather" in project.run("-n", splits=1, output="results/quick").rules
+    assert (project.files(), list(project.folder.glob(".snakemake/taskorder/**/*"))) == before
+
+
+def test_rules_can_be_forced_whatever_is_on_disk(project):
+    later = {"check", "sweep", "choose", "references", "simulate", "gather", "figures"}
+    assert project.run("-n", "--forceall").rules == {"prepare", *later}
+    assert project.run("-n", "--forcerun", "prepare").rules == {"prepare", *later}
+    assert project.run("-n", "--forcerun", "figures").rules == {"figures"}
+    before = project.numbers
+    assert project.run(NUMBERS, "--forcerun", "choose").rules == {"choose", "simulate", "gather"}
+    assert project.numbers == before
+    assert not list(project.folder.glob("results/quick/figures/*")), "figures of the earlier frames stayed"

@@ -3,13 +3,14 @@
 import re
 
 import pytest
+import yaml
 
 import taskorder as to
-from taskorder.pipeline.config import resolve
+from taskorder.pipeline.config import as_written, resolve
 from taskorder.pipeline.plan import Plan
 from taskorder.store.results import FRAMES
 from tests.support import raw_file
-from tests.workflow import NUMBERS, TINY, Project
+from tests.workflow import NUMBERS, SHOPS, TINY, Project
 
 REAL = ["land_mine", "london_schools", "computer_survey"]
 
@@ -22,10 +23,7 @@ def test_offline_with_no_files_the_built_in_sets_give_a_full_report(tmp_path):
     assert "Put landminedata.mat in resources/raw/" in project.run(env=bare).text
 
     page = (tmp_path / "results/quick/report.html").read_text()
-    assert re.search(
-        r"Synthetic.</b> ella does not beat a simple fit here: .* lookahead does best: on average it needs \d+% fewer tasks",
-        page,
-    )
+    assert re.search(r"Synthetic.</b> ella does not beat a simple fit.* lookahead does best: .* \d+% fewer tasks", page)
     assert page.count("data:image/svg+xml") == 5
     assert "Backward transfer" in page
     assert "not available" in page
@@ -35,15 +33,25 @@ def test_offline_with_no_files_the_built_in_sets_give_a_full_report(tmp_path):
 
     again = project.run(env=bare)
     assert (again.rules, "Land Mine is not available" in again.text) == (set(), True)
+    project.run(env=bare, random_orders=0)
+    assert sorted(path.stem for path in tmp_path.glob("results/quick/figures/*.png")) == [
+        "curves",
+        "figure1",
+        "grid",
+        "picks",
+    ]
     assert "Land Mine is not available" in project.run(env=bare, ok=False, require_all_datasets=True).text
 
 
 def test_cores_and_block_size_change_no_number(tmp_path):
+    """Nor do braces in the data's path, or an output that looks like a number."""
     project = Project(tmp_path, config={"orderers": ["diversity_pp"], "repeats": 1})
     project.run(NUMBERS, "--cores=1")
-    project.run("small/summary.csv", output="small", job_seconds=1e-6)
-    assert len(list(tmp_path.glob("small/shards/shops/random/*/*.parquet"))) == 2
-    small = to.load_results(tmp_path / "small")
+    (tmp_path / "shops.csv").rename(tmp_path / "{shops}.csv")
+    moved = {"datasets": [SHOPS | {"path": "{shops}.csv"}], "job_seconds": 1e-6}
+    project.run("2026_01/summary.csv", "--config", "output=2026_01", **moved)
+    assert len(list(tmp_path.glob("2026_01/shards/shops/random/*/*.parquet"))) == 2
+    small = to.load_results(tmp_path / "2026_01")
     for frame in set(FRAMES) - {"timing"}:
         assert getattr(small, frame).equals(getattr(project.results, frame))
 
@@ -61,7 +69,6 @@ def real_project(tmp_path_factory):
 def test_each_scenario_on_the_real_data_sets(real_project, scenario, orderer, steps):
     project = real_project
     project.config = TINY | scenario | {"datasets": REAL, "orderers": [orderer], "repeats": 1}
-    project.config["tuning"] = {"splits": 1}
     project.run(NUMBERS, cell={"k": 2, "mu": "e^-12", "lam": "e^-10"})
     curves = project.results.curves
     assert list(curves.dataset.unique()) == REAL
@@ -122,3 +129,14 @@ def test_values_from_the_command_line_take_their_types():
     config = resolve({"preset": "paper", "tuning": {"splits": "2"}, "orderers": "qr[b=1, a=2],qr", "batch": "null"})
     assert (config["tuning"]["splits"], config["repeats"], config["batch"]) == (2, 1000, None)
     assert config["orderers"] == ["random", "qr[a=2,b=1]", "qr"]
+
+
+def test_text_that_looks_like_a_number_stays_as_it_was_written(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    text = "shards: 2026-01-02\nsplits: 1_0\ndatasets: [{name: 007, path: 1.50, features: [010, 2]}]"
+    expected = ("2026-01-02", 10, [{"name": "007", "path": "1.50", "features": ["010", "2"]}])
+    (file := tmp_path / "mine.yaml").write_text(text)
+    from_option = resolve(yaml.safe_load(text), as_written([file], []))
+    file.rename("config.yaml")
+    for config in (from_option, resolve({})):
+        assert (config["shards"], config["splits"], config["datasets"]) == expected

@@ -6,12 +6,15 @@ import re
 import shutil
 import subprocess
 import sys
+import time
 from dataclasses import dataclass
+from itertools import count, product
 from pathlib import Path
 
 import taskorder as to
 from taskorder.experiment.check import warm_up
 from taskorder.pipeline.config import merge
+from taskorder.tasks import LOSSES
 from tests.support import EFFECTS, ELLA, ROOT
 
 SHOPS = {"name": "shops", "path": "shops.csv", "task": "shop", "target": "sales"}
@@ -22,6 +25,7 @@ TINY = {
     "repeats": 2,
     "random_orders": 0,
     "hyperparameters": "fixed",
+    "tuning": {"splits": 1},
 }
 NUMBERS = "results/quick/summary.csv"  # as a target, it saves drawing the figures
 
@@ -33,7 +37,7 @@ class Outcome:
 
     @property
     def rules(self):
-        return set(re.findall(r"^(?:local)?rule (\w+):", self.text, re.M)) - {"all"}
+        return set(re.findall(r"^(?:local)?(?:rule|checkpoint) (\w+):", self.text, re.M)) - {"all"}
 
     @property
     def simulated(self):
@@ -50,29 +54,53 @@ class Outcome:
         return re.findall(r"wildcards: series=([^/]+)/([^/]+)/([a-z]+)-([^/]+)-\w+,", self.text)
 
 
+def wait_for(condition):
+    for _ in range(2800):
+        if condition():
+            return
+        time.sleep(0.1)
+    raise TimeoutError
+
+
+def finish(process, ok=True):
+    text = process.communicate(timeout=280)[0]
+    assert (process.returncode == 0) == ok, text[-3000:]
+    assert "Traceback" not in text, text
+    return Outcome(process.returncode, text)
+
+
 class Project:
+    _runs = count()
+
     def __init__(self, folder, source=None, config=None):
         self.folder, self.config = Path(folder), merge(source.config if source else TINY, config or {})
         if source:
             shutil.copytree(source.folder, self.folder, dirs_exist_ok=True)
             return
-        for learner in (ELLA, EFFECTS):  # so that the copy starts with their kernels
-            warm_up(learner)
+        for learner, loss in product((ELLA, EFFECTS), LOSSES):  # so that the copy starts with their kernels
+            warm_up(learner, loss)
+        self.folder.mkdir(exist_ok=True)
         for name in ("src", "workflow", "profiles", "envs"):
             shutil.copytree(ROOT / name, self.folder / name)
         for name in ("Snakefile", "config.yaml", "examples/shops.csv"):
             shutil.copy2(ROOT / name, self.folder)
 
-    def run(self, *arguments, ok=True, env=None, **config):
+    def start(self, *arguments, env=None, python=sys.executable, **config):
         """`config` holds for this run and the later ones."""
         self.config = merge(self.config, config)
-        (self.folder / "test.json").write_text(json.dumps(self.config))
-        command = [sys.executable, "-m", "snakemake", "--configfile=test.json", "--cores=2", *arguments]
+        file = f"test{next(self._runs)}.json"
+        (self.folder / file).write_text(json.dumps(self.config))
+        command = [python, "-m", "snakemake", f"--configfile={file}", "--cores=2", *arguments]
         options = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True, "start_new_session": True}
-        done = subprocess.run(command, cwd=self.folder, env=os.environ | (env or {}), timeout=280, **options)
-        assert (done.returncode == 0) == ok, done.stdout[-3000:]
-        assert "Traceback" not in done.stdout, done.stdout
-        return Outcome(done.returncode, done.stdout)
+        return subprocess.Popen(command, cwd=self.folder, env=os.environ | (env or {}), **options)
+
+    def run(self, *arguments, ok=True, env=None, **config):
+        return finish(self.start(*arguments, env=env, **config), ok)
+
+    def files(self):
+        """Every file with its time, but for the caches of Snakemake and Python."""
+        paths = (path for path in self.folder.rglob("*") if path.is_file() and not path.name.startswith("test"))
+        return {path: path.stat().st_mtime_ns for path in paths if not {".snakemake", "__pycache__"} & {*path.parts}}
 
     def edit(self, name, old, new):
         text = (self.folder / name).read_text()

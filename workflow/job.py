@@ -1,6 +1,6 @@
 """Run one job with the very package that planned it, in whichever Python the job was given.
 
-python job.py PACKAGE_FOLDER STEP OUTPUT JSON
+python job.py PACKAGE_FOLDER STEP OUTPUT JSON [INPUT ...]
 """
 
 import gc

@@ -1,7 +1,9 @@
 # snakemake --profile profiles/generic
 # For any scheduler: put your own in the three commands. The submit command must print the job's id.
 executor: cluster-generic
-cluster-generic-submit-cmd: sbatch --parsable --output=/dev/null --mem={resources.mem_mb} --time={resources.runtime}
+cluster-generic-submit-cmd: >-
+  mkdir -p .snakemake/cluster_logs && sbatch --parsable --output=.snakemake/cluster_logs/%j.log
+  --mem={resources.mem_mb} --time={resources.runtime}
 cluster-generic-status-cmd: status.sh
 cluster-generic-cancel-cmd: scancel
 jobs: 200

@@ -4,6 +4,9 @@ import traceback
 from collections.abc import Iterable
 from pathlib import Path
 
+PREFIX = "taskorder: "
+"""It starts each line that a run has for its user."""
+
 
 class TaskOrderError(ValueError):
     """Bad input or a fault, with a message that names the cause and the fix."""

@@ -10,7 +10,7 @@ from typing import Any
 import taskorder
 from taskorder.files import sha256
 
-PACKAGE = Path(__file__).parent
+PACKAGE = Path(__file__).resolve().parent
 
 
 def digest(*parts: Any) -> str:
@@ -27,20 +27,38 @@ def content_hash(path: Path) -> str:
 @functools.cache
 def code_hash(*modules: str) -> str:
     """Of modules of this package, such as "data.splits", and of all that they import from it."""
-    return _closure_hash([file for module in modules for file in _files(PACKAGE, *module.split("."))], {})
+    return files_hash(code_files(*modules))
 
 
-def module_hash(path: Path, module: str | None) -> str:
-    """Of a file and what it imports: from its own package if it is a `module`, and otherwise from beside it.
+def code_files(*modules: str) -> set[Path]:
+    return _closure([file for module in modules for file in _files(PACKAGE, *module.split("."))], {})
 
-    Another library, such as scikit-learn, is hashed whole, which is faster than following its imports.
+
+def module_files(path: Path, module: str | None) -> set[Path]:
+    """A file and what it imports: from its own package if it is a `module`, and otherwise from beside it.
+
+    An installed library, such as scikit-learn, is taken whole, which is faster than following its imports.
     """
     if module is None:
-        return _closure_hash([path], {entry.stem: path.parent for entry in path.parent.iterdir()})
+        return _closure([path], {entry.stem: path.parent for entry in path.parent.iterdir()})
     top, root = module.partition(".")[0], path.parents[module.count(".") + (path.stem == "__init__")]
-    if top != PACKAGE.name and root.name in ("site-packages", "dist-packages") and (root / top).is_dir():
-        return digest(module, [sha256(file) for file in sorted((root / top).rglob("*.py"))])
-    return _closure_hash([path], {top: root})
+    if top != PACKAGE.name and is_installed(root) and (root / top).is_dir():
+        return set((root / top).rglob("*.py"))
+    return _closure([path], {top: root})
+
+
+def is_installed(path: Path) -> bool:
+    return not {"site-packages", "dist-packages"}.isdisjoint(path.parts)
+
+
+def files_hash(files: set[Path]) -> str:
+    """Of their code, wherever they lie."""
+    foreign = {file for file in files if is_installed(file) and not file.is_relative_to(PACKAGE)}
+    return digest(sorted(sha256(file) if file in foreign else syntax_hash(file) for file in files))
+
+
+def syntax_hash(path: Path) -> str:
+    return _parse(path)[0]
 
 
 @functools.cache
@@ -50,16 +68,17 @@ def _files(root: Path, *parts: str) -> list[Path]:
     return [file for at in modules for file in (at.with_suffix(".py"), at / "__init__.py") if file.is_file()]
 
 
-def _closure_hash(files: list[Path], roots: dict[str, Path]) -> str:
+def _closure(files: list[Path], roots: dict[str, Path]) -> set[Path]:
     """`roots` gives the folder in which each top-level name is found. Other imports are not followed."""
-    roots, seen = roots | {"taskorder": PACKAGE.parent}, {PACKAGE / "__init__.py": ""}  # it only lists names
+    roots, index = roots | {"taskorder": PACKAGE.parent}, PACKAGE / "__init__.py"  # which only lists names
+    seen = {index}
     while files:
         if (path := files.pop()) not in seen:
-            seen[path], imports = _parse(path)
-            for level, parts in imports:
+            seen.add(path)
+            for level, parts in _parse(path)[1]:
                 root = path.parents[level - 1] if level else roots.get(parts[0])
                 files += _files(root, *parts) if root else []
-    return digest(sorted(seen.values()))
+    return seen - {index}
 
 
 @functools.cache

@@ -5,6 +5,7 @@ import functools
 import importlib
 import importlib.util
 import inspect
+import os
 import re
 import sys
 from collections.abc import Callable, Mapping
@@ -15,7 +16,7 @@ from typing import Any
 
 from taskorder.errors import TaskOrderError, describe, unknown
 from taskorder.files import sha256
-from taskorder.fingerprint import PACKAGE, digest, module_hash
+from taskorder.fingerprint import PACKAGE, digest, files_hash, module_files
 from taskorder.names import canonical, parse, typed
 
 
@@ -98,12 +99,27 @@ class Plugin:
             raise TaskOrderError(f"The {self.noun}'s code '{self.where}' is not there. Check the path, or install it.")
         return path.resolve()
 
+    @property
+    def is_built_in(self) -> bool:
+        return self.where.startswith(f"taskorder.{self.noun}s.") and not self.in_file
+
+    @functools.cached_property
+    def code(self) -> set[Path]:
+        """Its file, and what that imports from beside it or from this package."""
+        return module_files(self.file, None if self.in_file else self.where)
+
+    @functools.cached_property
+    def named_files(self) -> list[Path]:
+        """Those that its parameters name."""
+        return [Path(value).absolute() for value in parse(self.name)[1].values() if os.path.isfile(value)]  # noqa: PTH113
+
+    @property
+    def files(self) -> set[Path]:
+        return {*self.code, *self.named_files}
+
     @functools.cached_property
     def hash(self) -> str:
-        """Of its file, what that imports from beside it or from this package, and any file that a parameter names."""
-        values = parse(self.name)[1].values()
-        files = [sha256(Path(value)) for value in values if len(value) < 250 and Path(value).is_file()]
-        return digest(self.attribute, module_hash(self.file, None if self.in_file else self.where), files)
+        return digest(self.attribute, files_hash(self.code), list(map(sha256, self.named_files)))
 
     @functools.cached_property
     def definition(self) -> Callable[..., Any]:

@@ -1,18 +1,69 @@
-import re
+import json
+import os
 import sys
 from pathlib import Path
 
 if (checkout := Path(workflow.basedir, "src")).is_dir():
     sys.path.insert(0, str(checkout))
 
-from taskorder.pipeline import session
+from taskorder.pipeline.config import as_written
+from taskorder.pipeline.jobs import step_hash
+from taskorder.pipeline.launch import job_command, quote_python, quote_scripts
+from taskorder.pipeline.plan import holds
+from taskorder.pipeline.session import Session
 
-# The plan says what is to be made. Rules only map its files to the steps in pipeline/jobs.py.
-plan = session.start(config, in_job=workflow.remote_exec)
-JOB = session.job_command(own_python=not workflow.deployment_settings.deployment_method)
+# The plan says what is to be made. Rules only map its files to the steps in pipeline/steps/.
+typed = as_written(workflow.config_settings.configfiles, workflow.config_settings.config_args or [])
+session = Session(config, typed, in_job=workflow.remote_exec)
+OUTPUT, SHARDS = session.plan.output, session.plan.shards
+JOB = job_command(own_python=not workflow.deployment_settings.deployment_method)
 shell.prefix('set -euo pipefail; step() ({JOB} "$@"); ')  # not a param: a moved install reruns nothing
 ENV = str(Path(workflow.basedir, "envs/taskorder.yaml"))
-LOGS = plan.output / "logs"
+LOGS = OUTPUT / "logs"
+CAPTIONS = Path(workflow.basedir, "workflow/report")
+
+quote_python()
+if "TASKORDER_DATA" in os.environ:
+    workflow.register_envvars("TASKORDER_DATA")
+
+
+onstart:
+    session.begin()
+    quote_scripts(workflow.executor_settings)
+
+
+def plan():
+    """For input and params functions, which Snakemake calls again once the downloads have been tried."""
+    for file in session.downloads:
+        checkpoints.download.get(file=file)
+    return session.settled()
+
+
+def unless_made(output, inputs, *rules):
+    """The inputs of a file whose name holds a hash of all that it depends on.
+
+    Once it exists it is final, and time stamps play no part: it needs nothing, unless one of `rules` is forced.
+    """
+    forced = workflow.dag_settings.forceall or not set(rules).isdisjoint(workflow.dag_settings.forcerun)
+    if forced or workflow.remote_exec:
+        return list(map(str, inputs))
+    return [] if Path(output).exists() else [ancient(str(path)) for path in inputs]
+
+
+def redo_unless(current, output):
+    """For files of fixed names. Snakemake misses a change of params once .snakemake/ is lost, so keys decide."""
+    if not current:
+        workflow.dag.forcefiles.add(str(output))
+
+
+def keyed(step, inputs):
+    """The input function of a step that writes its key."""
+
+    def function(wildcards):
+        redo_unless(not session.downloads and session.plan.is_current(step), session.plan.key_file(step))
+        return inputs(plan())
+
+    return function
 
 
 def growing(amount):
@@ -20,10 +71,35 @@ def growing(amount):
     return lambda wildcards, attempt: (amount(wildcards) if callable(amount) else amount) * 2 ** (attempt - 1)
 
 
-def stamp(output, key):
-    return session.stamp(output, key, in_job=workflow.remote_exec)
+def dataset(wildcards):
+    return plan().find_dataset(wildcards.dataset)
 
 
-def only(names):
-    """A wildcard constraint that matches these names, and nothing if there are none."""
-    return "|".join(map(re.escape, names)) or "(?!)"
+def raw_files(wildcards):
+    """Snakemake would take braces in a path for a wildcard. The file's hash is in the output's name in any case."""
+    raw = dataset(wildcards).raw
+    return [raw] if raw and "{" not in str(raw) else []
+
+
+def series(wildcards):
+    return plan().find(wildcards.series).series
+
+
+def block_inputs(*rules, checked=True):
+    def function(wildcards):
+        inputs = [*series(wildcards).inputs, *([plan().checked] if checked else [])]
+        return unless_made(SHARDS / wildcards.series / f"{wildcards.block}.parquet", inputs, "prepare", *rules)
+
+    return function
+
+
+def sweep_shards(wildcards):
+    """A chosen cell stands: once its file exists it needs nothing, so a new sweep cannot move it."""
+    case = plan().find_case(wildcards.case)
+    return unless_made(case.choice, plan().shard_files(case.deciding), "prepare", "check", "sweep", "choose")
+
+
+def studies(wildcards):
+    redo_unless(holds(Path("results/findings/.key"), step_hash("findings")), "results/findings")
+    presets = ["paper", "paper_all", "paper_variants", "paper_penalties", "paper_rounds", "paper_demo_cell"]
+    return expand("results/{preset}/provenance.json", preset=presets)

@@ -1,9 +1,11 @@
 from taskorder.store.results import CURRICULUM_FRAMES
 
-COURSE = plan.output / "curriculum"
+COURSE = OUTPUT / "curriculum"
 
 
 use rule simulate as train with:
+    input:
+        block_inputs("train", checked=False),
     wildcard_constraints:
         series=r"[^/]+/[^/]+/lesson-[^/]+",
         block=r"[^/]+",
@@ -11,14 +13,14 @@ use rule simulate as train with:
 
 rule curriculum:
     input:
-        lambda w: plan.shard_files(plan.lessons),
-        stamp=stamp(COURSE / "report.html", plan.key("curriculum")),
+        keyed("curriculum", lambda plan: plan.shard_files(plan.lessons)),
     output:
         [COURSE / f"{frame}.parquet" for frame in CURRICULUM_FRAMES],
         [COURSE / name for name in ("summary.csv", "provenance.json")],
         expand(COURSE / "figures/{name}.{kind}", name=["gains", "agreement"], kind=["pdf", "png"]),
         expand(COURSE / "tables/{name}.{kind}", name=["curricula", "intrinsic"], kind=["tex", "md"]),
         page=report(COURSE / "report.html", caption=CAPTIONS / "page.rst", category="Curricula"),
+        key=session.plan.key_file("curriculum"),
     log:
         LOGS / "curriculum.log",
     conda:
@@ -27,6 +29,6 @@ rule curriculum:
         mem_mb=growing(800),
         runtime=growing(10),
     params:
-        job=lambda w: plan.job,
+        job=lambda w: json.dumps({"plan": session.plan.arguments, "key": session.plan.key("curriculum")}),
     shell:
-        "step curriculum {input.stamp:q} {params.job:q} 2>&1 | tee {log:q}"
+        "step curriculum {output.key:q} {params.job:q} {input:q} 2>&1 | tee {log:q}"

@@ -1,40 +1,49 @@
-# Prepared files carry a hash of their source in their name. One that exists is therefore final,
-# and no rule claims it: it stands even after its raw file has gone.
-UNPREPARED = {d.prepared.stem: d for d in plan.datasets if not d.prepared.exists()}
-WANTED = {d.file: d for d in UNPREPARED.values() if d.urls and not d.raw.exists()}
-
-
-rule download:
+# Whether a data set can be had is known only after its download, so that is a checkpoint.
+checkpoint download:
     output:
-        "resources/raw/{file}",
+        session.attempts / "{file}",
     log:
         LOGS / "download/{file}.log",
-    wildcard_constraints:
-        file=only(WANTED),
     localrule: True  # compute nodes need no network
     conda:
         ENV
     params:
-        job=lambda w: WANTED[w.file].job,
+        job=lambda w: json.dumps({"sha256": session.downloads[w.file].sha256}),
     shell:
         "step download {output:q} {params.job:q} 2>&1 | tee {log:q}"
 
 
 rule prepare:
     input:
-        lambda w: [str(raw)] if (raw := UNPREPARED[w.dataset].raw) else [],
+        lambda w: unless_made(dataset(w).prepared, raw_files(w), "prepare"),
     output:
-        "resources/prepared/{dataset}.parquet",
+        SHARDS / "prepared/{dataset}.parquet",
     log:
         LOGS / "prepare/{dataset}.log",
-    wildcard_constraints:
-        dataset=only(UNPREPARED),
     conda:
         ENV
     resources:
-        mem_mb=growing(lambda w: UNPREPARED[w.dataset].megabytes),
+        mem_mb=growing(lambda w: dataset(w).megabytes),
         runtime=growing(15),
     params:
-        job=lambda w: UNPREPARED[w.dataset].job,
+        job=lambda w: dataset(w).job,
     shell:
         "step prepare {output:q} {params.job:q} 2>&1 | tee {log:q}"
+
+
+rule check:
+    input:
+        lambda w: unless_made(plan().checked, [each.prepared for each in plan().datasets], "prepare", "check"),
+    output:
+        SHARDS / "checked/{key}",
+    log:
+        LOGS / "check/{key}.log",
+    conda:
+        ENV
+    resources:
+        mem_mb=growing(lambda w: max(each.megabytes for each in plan().datasets)),
+        runtime=growing(15),
+    params:
+        job=lambda w: json.dumps(plan().arguments),
+    shell:
+        "step check {output:q} {params.job:q} {input:q} 2>&1 | tee {log:q}"

@@ -1,15 +1,7 @@
-import json
-
-from taskorder.fingerprint import code_hash
-
-STUDIES = expand("results/paper{study}", study=["", "_all", "_variants", "_penalties", "_rounds", "_demo_cell"])
-
-
-# `make findings` runs these presets, and then this.
+# `make findings` runs the paper's presets, and then this.
 rule findings:
     input:
-        expand("{folder}/provenance.json", folder=STUDIES),
-        stamp=stamp(Path("results/findings"), code_hash("studies.paper.findings")),
+        studies,
     output:
         directory("results/findings"),
     log:
@@ -20,6 +12,6 @@ rule findings:
         mem_mb=growing(1500),
         runtime=growing(15),
     params:
-        job=json.dumps(STUDIES),
+        key=lambda w: json.dumps(step_hash("findings")),
     shell:
-        "step findings {output:q} {params.job:q} 2>&1 | tee {log:q}"
+        "step findings {output:q} {params.key:q} {input:q} 2>&1 | tee {log:q}"

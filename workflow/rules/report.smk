@@ -1,54 +1,63 @@
+from taskorder.pipeline.plan import TABLES
 from taskorder.store.results import FRAMES
 
-CAPTIONS = Path(workflow.basedir, "workflow/report")
+FIGURES = session.plan.figures
 
 
 rule gather:
     input:
-        lambda w: plan.shard_files(plan.runs),
-        [case.choice for case in plan.cases if case.choice],
-        stamp=stamp(plan.output / "summary.csv", plan.key("gather")),
+        keyed("gather", lambda plan: [*plan.shard_files(plan.runs), *plan.choices]),
     output:
-        frames=[plan.output / f"{frame}.parquet" for frame in FRAMES],
-        summary=report(plan.output / "summary.csv", caption=CAPTIONS / "summary.rst", category="Tables"),
-        provenance=plan.output / "provenance.json",
+        frames=[OUTPUT / f"{frame}.parquet" for frame in FRAMES],
+        summary=report(OUTPUT / "summary.csv", caption=CAPTIONS / "summary.rst", category="Tables"),
+        provenance=OUTPUT / "provenance.json",
+        key=session.plan.key_file("gather"),
     log:
         LOGS / "gather.log",
     conda:
         ENV
     resources:
-        mem_mb=growing(lambda w: plan.gathering.megabytes),
-        runtime=growing(lambda w: plan.gathering.minutes),
+        mem_mb=growing(lambda w: session.plan.gathering.megabytes),
+        runtime=growing(lambda w: session.plan.gathering.minutes),
     params:
-        job=lambda w: plan.job,
+        job=lambda w: json.dumps({"plan": session.plan.arguments, "key": session.plan.key("gather")}),
     shell:
-        "step gather {input.stamp:q} {params.job:q} 2>&1 | tee {log:q}"
+        "step gather {output.key:q} {params.job:q} {input:q} 2>&1 | tee {log:q}"
 
 
 rule figures:
     input:
-        list(rules.gather.output),
-        stamp=stamp(plan.output / "report.html", plan.key("figures")),
+        keyed("figures", lambda plan: [*rules.gather.output.frames, rules.gather.output.provenance]),
+        key=rules.gather.output.key,
     output:
         [
-            report(plan.output / f"figures/{name}.png", caption=CAPTIONS / f"{name}.rst", category="Figures")
-            for name in plan.figures
+            report(OUTPUT / f"figures/{name}.png", caption=CAPTIONS / f"{name}.rst", category="Figures")
+            for name in FIGURES
         ],
-        [plan.output / f"figures/{name}.pdf" for name in plan.figures],
+        [OUTPUT / f"figures/{name}.pdf" for name in FIGURES],
         [
-            report(plan.output / f"tables/{name}.{kind}", caption=CAPTIONS / f"{name}.rst", category="Tables")
-            for name in ("table1", "table2", "learners")
+            report(OUTPUT / f"tables/{name}.{kind}", caption=CAPTIONS / f"{name}.rst", category="Tables")
+            for name in TABLES
             for kind in ("tex", "md")
         ],
-        page=report(plan.output / "report.html", caption=CAPTIONS / "page.rst", category="Report"),
+        page=report(OUTPUT / "report.html", caption=CAPTIONS / "page.rst", category="Report"),
+        key=session.plan.key_file("figures"),
     log:
         LOGS / "figures.log",
     conda:
         ENV
     resources:
-        mem_mb=growing(800 + 20 * len(plan.datasets)),
-        runtime=growing(10 + len(plan.datasets)),
+        mem_mb=growing(800 + 20 * len(session.plan.cases)),
+        runtime=growing(10 + len(session.plan.cases)),
     params:
-        job=lambda w: plan.job,
+        job=lambda w: json.dumps(
+            {
+                "folder": str(OUTPUT),
+                "figures": FIGURES,
+                "code": step_hash("figures"),
+                "gathered": session.plan.key("gather"),
+                "key": session.plan.key("figures"),
+            }
+        ),
     shell:
-        "step figures {input.stamp:q} {params.job:q} 2>&1 | tee {log:q}"
+        "step figures {output.key:q} {params.job:q} {input.key:q} 2>&1 | tee {log:q}"

@@ -1,33 +1,12 @@
 # A shard's folder is named after a hash of all that its numbers depend on. So an edit asks for
-# new files, with or without .snakemake/, and time stamps play no part: every input is `ancient`.
-
-# A chosen cell stands. Once its file exists no rule claims it, so a new sweep cannot move it.
-UNCHOSEN = {case.choice.stem: case for case in plan.cases if case.choice and not case.choice.exists()}
-COMPILED = {case.compiled.name: case.name for case in plan.cases}
-
-
-rule compile:
-    output:
-        plan.shards / "compiled/{learner}",
-    log:
-        LOGS / "compile/{learner}.log",
-    priority: 2
-    conda:
-        ENV
-    resources:
-        mem_mb=growing(800),
-        runtime=growing(10),
-    params:
-        job=lambda w: plan.cast.job(COMPILED[w.learner]),
-    shell:
-        "step compile {output:q} {params.job:q} 2>&1 | tee {log:q}"
+# new files, with or without .snakemake/.
 
 
 rule simulate:
     input:
-        lambda w: [ancient(str(path)) for path in plan.find(w.series).series.inputs],
+        block_inputs("check", "sweep", "choose", "simulate"),
     output:
-        plan.shards / "{series}/{block}.parquet",
+        SHARDS / "{series}/{block}.parquet",
     log:
         LOGS / "{series}/{block}.log",
     wildcard_constraints:
@@ -36,15 +15,18 @@ rule simulate:
     conda:
         ENV
     resources:
-        mem_mb=growing(lambda w: plan.needs(w.series, w.block).megabytes),
-        runtime=growing(lambda w: plan.needs(w.series, w.block).minutes),
+        mem_mb=growing(lambda w: plan().needs(w.series, w.block).megabytes),
+        runtime=growing(lambda w: plan().needs(w.series, w.block).minutes),
     params:
-        job=lambda w: plan.find(w.series).series.job,
+        step=lambda w: series(w).STEP,
+        job=lambda w: series(w).job,
     shell:
-        "step run {output:q} {params.job:q} 2>&1 | tee {log:q}"
+        "step {params.step} {output:q} {params.job:q} 2>&1 | tee {log:q}"
 
 
 use rule simulate as sweep with:
+    input:
+        block_inputs("check", "sweep"),
     wildcard_constraints:
         series=r"[^/]+/[^/]+/tuning-[^/]+",
         block=r"[^/]+",
@@ -52,6 +34,8 @@ use rule simulate as sweep with:
 
 
 use rule simulate as references with:
+    input:
+        block_inputs("check", "references"),
     wildcard_constraints:
         series=r"[^/]+/[^/]+/reference-[^/]+",
         block=r"[^/]+",
@@ -59,18 +43,16 @@ use rule simulate as references with:
 
 rule choose:
     input:
-        lambda w: plan.shard_files(UNCHOSEN[w.case].deciding),
+        sweep_shards,
     output:
-        plan.shards / "chosen/{case}.json",
+        SHARDS / "chosen/{case}.json",
     log:
         LOGS / "choose/{case}.log",
-    wildcard_constraints:
-        case=only(UNCHOSEN),
     priority: 2
     localrule: True
     conda:
         ENV
     params:
-        job=lambda w: plan.job,
+        job=lambda w: json.dumps(plan().arguments),
     shell:
-        "step choose {output:q} {params.job:q} 2>&1 | tee {log:q}"
+        "step choose {output:q} {params.job:q} {input:q} 2>&1 | tee {log:q}"

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 import subprocess
 from pathlib import Path
 from typing import Any
@@ -16,14 +17,15 @@ from taskorder.commands.workflow import snakemake
 from taskorder.data import prepared
 from taskorder.data.catalog import CATALOG
 from taskorder.data.download import RAW
-from taskorder.errors import TaskOrderError
+from taskorder.errors import PREFIX, TaskOrderError
 from taskorder.experiment.scenario import Scenario
 from taskorder.experiment.simulate import check_suitable
-from taskorder.files import write_text
+from taskorder.files import whole, write_text
+from taskorder.fingerprint import digest
 from taskorder.names import canonical, parse
 from taskorder.orderers import BASELINE
 from taskorder.orderers.registry import load
-from taskorder.pipeline.session import PREFIX
+from taskorder.pipeline.locks import locked
 from taskorder.plugins import LEARNERS, ORDERERS, Family
 from taskorder.report import sentences
 from taskorder.report.cases import Case, cases
@@ -41,19 +43,14 @@ def compare(request: Request, settings: dict[str, Any], out: Path, cores: int | 
     names = [request.tune(request.learners([AUTO]))[0].name if name == AUTO else name for name in settings["learners"]]
     config: dict[str, Any] = {key: settings[key] for key in ("splits", "repeats")}
     config |= {"output": ".", "seed": request.seed}
-    config |= _from_inside(LEARNERS, names) | _from_inside(ORDERERS, settings["orderers"])
     config |= {"grid": request.grid, "scale": "auto" if request.scale is None else request.scale}
-    entry: dict[str, Any] = {"name": request.source}
-    if not is_named(request.source):
-        name = Path(request.source).resolve().name
-        entry = {"name": f"{name} (yours)" if name in CATALOG else name, "path": "resources/tasks.parquet"}
-        prepared.save(tasks, out / "resources/tasks.parquet")
-    if None not in request.ella.values():
-        entry["cell"] = {axis: request.grid[axis][0] for axis in ("k", "ridge")} | request.grid["penalties"][0]
-    write_text(out / "resources/compare.json", json.dumps(config | {"datasets": [entry]}, indent=1))
-    _run(out, ["--configfile=resources/compare.json", f"--cores={cores or 'all'}"])
+    with locked(out, wait=False, name=".compare.lock"):  # the workflow takes its own, but these files come first
+        config |= _from_inside(LEARNERS, names, out) | _from_inside(ORDERERS, settings["orderers"], out)
+        config["datasets"] = [_dataset(request, out)]
+        write_text(out / "resources/compare.json", json.dumps(config, indent=1))
+        _run(out, ["--configfile=resources/compare.json", f"--cores={cores or 'all'}"])
+        ran = cases(load_results(out))
 
-    ran = cases(load_results(out))
     own = dict(zip(map(canonical, config["learners"]), request.learners(names), strict=True))
     for case in (case for case in ran if case.about["tuned"]):
         request.say_choice(own[case.learner], case.about["cell"], f" for {case.learner}" if len(ran) > 1 else "")
@@ -76,21 +73,44 @@ def _show(case: Case) -> None:
     print(sentences.finding(case).removeprefix(warning).strip(), flush=True)
 
 
-def _from_inside(family: Family, names: list[str]) -> dict[str, Any]:
-    """The workflow runs in the result folder, so files that plug-ins name need their full paths."""
+def _dataset(request: Request, out: Path) -> dict[str, Any]:
+    entry: dict[str, Any] = {"name": request.source}
+    if not is_named(request.source):
+        name = Path(request.source).resolve().name
+        entry = {"name": f"{name} (yours)" if name in CATALOG else name, "path": "resources/tasks.parquet"}
+        prepared.save(request.tasks, out / "resources/tasks.parquet")
+    if None not in request.ella.values():
+        entry["cell"] = {axis: request.grid[axis][0] for axis in ("k", "ridge")} | request.grid["penalties"][0]
+    return entry
+
+
+def _from_inside(family: Family, names: list[str], out: Path) -> dict[str, Any]:
+    """The workflow runs in the result folder, so files that plug-ins name need paths that hold from there."""
     inside, custom = [], {}
     for name in names:
         (base, parameters), plugin = parse(name), family.find(name)
         if plugin.in_file:
             custom[base] = f"{plugin.file}:{plugin.attribute}"
-        pairs = [f"{k}={Path(v).resolve() if os.path.isfile(v) else v}" for k, v in parameters.items()]  # noqa: PTH113
-        inside.append(f"{base}[{','.join(pairs)}]")
+        inside.append(f"{base}[{','.join(f'{key}={_reachable(value, out)}' for key, value in parameters.items())}]")
     return {f"{family.noun}s": inside, f"custom_{family.noun}s": custom} if names else {}
+
+
+def _reachable(value: str, out: Path) -> str:
+    """A file's full path, or that of a copy where a name could not hold it."""
+    if not os.path.isfile(value):  # noqa: PTH113 - it never raises, whatever the text
+        return value
+    if not re.search(r"[][,]", full := str(Path(value).resolve())):
+        return full
+    copy = Path("resources", digest(full), Path(value).name)
+    with whole(out / copy) as temporary:
+        shutil.copyfile(full, temporary)
+    return str(copy)
 
 
 def _run(out: Path, arguments: list[str]) -> None:
     """Snakemake's own talk becomes a progress bar. Our messages pass through, once each."""
     environment = os.environ | {"TASKORDER_DATA": str(Path(os.environ.get("TASKORDER_DATA") or RAW).resolve())}
+    environment.pop("SNAKEMAKE_PROFILE", None)  # it runs here, whatever cluster the user has
     options: dict[str, Any] = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "errors": "replace"}
     messages: dict[str, None] = {}
     tenths = 0

@@ -19,7 +19,7 @@ from taskorder.learners.registry import load
 from taskorder.orderers.contract import Orderer, Picker, View
 from taskorder.orderers.registry import resolve
 from taskorder.seeds import stream
-from taskorder.tasks import LOSSES
+from taskorder.tasks import LOSSES, Loss
 
 _LEARNERS = ("ella[k=2,lam=0.01,mu=0.01,ridge=0.5]", "random_effects")
 _SCENARIOS = (Scenario(targeted=True), Scenario(rounds=2, batch=4, targeted=True), Scenario())
@@ -51,12 +51,11 @@ def check_orderer(orderer: str | Callable[..., Any], *, needs_target: bool = Fal
                 )
 
 
-def warm_up(learner: Learner) -> None:
-    """Call the kernels of a learner and of the metrics, so that they are compiled."""
-    orderers = [resolve(name) for name in ("diversity", "minimal_loss_pool", "lookahead")]
-    for loss, orderer in product(LOSSES, orderers):
+def warm_up(learner: Learner, loss: Loss) -> None:
+    """Call the kernels of a learner and of the metric, so that they are compiled."""
+    stage = Stage(split_tasks(small(loss), ("check",), scale=False), Scenario())
+    for orderer in map(resolve, ("diversity", "minimal_loss_pool", "lookahead")):
         if not orderer.unfit(learner.offers):
-            stage = Stage(split_tasks(small(loss), ("check",), scale=False), Scenario())
             run(stage, learner, orderer, dict(learner.defaults), ("check",), stream("check"))
 
 

@@ -17,7 +17,9 @@ from taskorder.pipeline.cast import Cast
 from taskorder.pipeline.config import Config
 from taskorder.pipeline.costs import Cost, Work
 from taskorder.pipeline.datasets import Dataset
-from taskorder.pipeline.series import References, Simulation, references_hash, simulation_hash
+from taskorder.pipeline.jobs import step_hash
+from taskorder.pipeline.reads import Reads
+from taskorder.pipeline.series import References, Simulation
 
 
 def runs_hash(work: Work) -> str:
@@ -25,6 +27,11 @@ def runs_hash(work: Work) -> str:
     series = work.series
     settled = {"cells": series.settled_cells(), "choice": ""} if isinstance(series, Simulation) else {}
     return digest(series.identity | settled, work.splits, work.repeats)
+
+
+def lent_as(work: Work) -> str:
+    """The hash under which a result folder lends these curves. None fits if they rest on other files."""
+    return "" if isinstance(work.series, Simulation) and Reads(work.series.reads).noted() else runs_hash(work)
 
 
 class Benchmark:
@@ -37,7 +44,7 @@ class Benchmark:
         self.shared |= {"prepared": str(dataset.prepared), "data_hash": dataset.key}
         lines = References(
             **self.shared,
-            code={"references": references_hash()},
+            code={"references": step_hash("references")},
             scenario=replace(self.scenario(takes_raw_data=True), rounds=1, batch=None, backward_transfer=False),
             tuning={key: config["tuning"][key] for key in ("splits", "repeats")},
         )
@@ -71,7 +78,6 @@ class Case:
         given = self.learner.given(config, dataset.entry)
         self.given = earlier.get("cell") if given is None else given
         shards, tuning, own_hash = Path(config["shards"]), config["tuning"], cast.learners[name].hash
-        self.compiled = shards / f"compiled/{slug(name)}-{digest(simulation_hash(), own_hash)}"
 
         self.choice: Path | None = None
         """The file of the chosen cell, unless the cell is given."""
@@ -86,7 +92,8 @@ class Case:
             for orderer, cells in product(swept, self.grid):
                 self.sweep.append(self._work(orderer, "tuning", tuning["splits"], tuning["repeats"], cells, last_only))
                 self.deciding += self.sweep[-1:] if orderer in judges else []
-            code = simulation_hash(), own_hash, code_hash("analysis.choice")
+            reads = [work.series.code["reads"] for work in self.deciding]
+            code = step_hash("simulate"), own_hash, code_hash("analysis.choice"), reads
             scenario = asdict(replace(self.scenario, backward_transfer=False))
             key = digest(dataset.key, code, config["seed"], scenario, self.grid, tuning)
             self.choice = shards / f"chosen/{slug(dataset.name)}-{slug(name)}-{key}.json"
@@ -109,18 +116,21 @@ class Case:
         self, orderer: str, purpose: str, splits: int, repeats: int, cells: list[Cell], last_only: bool = False
     ) -> Work:
         learner, picker = self.benchmark.cast.learners[self.name], self.benchmark.cast.orderers[orderer]
+        built_in = learner.plugin.is_built_in and picker.plugin.is_built_in
+        notes = "" if built_in else f"{self.benchmark.config['shards']}/reads/{learner.hash}-{picker.hash}"
+        code = {"simulation": step_hash("simulate"), "learner": learner.hash, "orderer": picker.hash}
         series = Simulation(
             **self.benchmark.shared,
             purpose=purpose,
-            code={"simulation": simulation_hash(), "learner": learner.hash, "orderer": picker.hash},
+            code=code | {"reads": Reads(notes).changes()},
             learner=self.name,
             orderer=orderer,
-            sources={"learner": learner.source, "orderer": picker.source},
+            sources={"learner": learner.plugin.source, "orderer": picker.plugin.source},
             scenario=self.scenario if purpose == "final" else replace(self.scenario, backward_transfer=False),
             last_only=last_only,
             cells=cells,
             choice="" if cells else str(self.choice),
-            compiled=str(self.compiled) if self.learner.has_kernels else "",
+            reads=notes,
         )
 
         def estimates() -> list[Cost]:

@@ -1,6 +1,5 @@
 """The config's learners and orderers, loaded, checked and hashed."""
 
-import json
 from typing import NamedTuple
 
 from taskorder.errors import TaskOrderError
@@ -9,19 +8,19 @@ from taskorder.learners.contract import Learner
 from taskorder.orderers import registry as orderers
 from taskorder.orderers.contract import Orderer
 from taskorder.pipeline.config import Config
-from taskorder.plugins import LEARNERS, ORDERERS
+from taskorder.plugins import LEARNERS, ORDERERS, Plugin
 from taskorder.tasks import LOSSES
 
 
 class CastLearner(NamedTuple):
     learner: Learner
-    source: str
+    plugin: Plugin
     hash: str
 
 
 class CastOrderer(NamedTuple):
     orderer: Orderer
-    source: str
+    plugin: Plugin
     hash: str
 
 
@@ -33,10 +32,10 @@ class Cast:
         for name in config["learners"]:
             plugin = LEARNERS.find(name, config["custom_learners"])
             learner = learners.load(plugin)
-            self.learners[name] = CastLearner(learner, plugin.source, learners.learner_hash(plugin, learner))
+            self.learners[name] = CastLearner(learner, plugin, learners.learner_hash(plugin, learner))
         for name in dict.fromkeys([*config["orderers"], *config["tuning"]["orderers"]]):
             plugin = ORDERERS.find(name, config["custom_orderers"])
-            self.orderers[name] = CastOrderer(orderers.load(plugin), plugin.source, plugin.hash)
+            self.orderers[name] = CastOrderer(orderers.load(plugin), plugin, plugin.hash)
 
     def fitting(self, learner: str, names: list[str]) -> list[str]:
         """Those of the orderers that the learner has enough for."""
@@ -44,9 +43,6 @@ class Cast:
 
     def lacking(self, learner: str, orderer: str) -> str:
         return self.orderers[orderer].orderer.unfit(self.learners[learner].learner.offers)
-
-    def job(self, learner: str) -> str:
-        return json.dumps({"name": learner, "source": self.learners[learner].source})
 
     def check(self) -> None:
         """Start each once, so that a fault shows before any job."""

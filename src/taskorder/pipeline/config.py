@@ -1,9 +1,11 @@
 """Settings: the shipped defaults, then the preset, then the user's own. Checked by schema."""
 
+import datetime
 import functools
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -20,16 +22,16 @@ ROOT = PACKAGE / "_workflow" if (PACKAGE / "_workflow").is_dir() else PACKAGE.pa
 """The folder of the Snakefile: inside an installed package, or the top of a checkout."""
 
 
-def resolve(overrides: Mapping[str, Any]) -> Config:
-    """A config.yaml in the working folder lies between the preset and `overrides`."""
+def resolve(overrides: Mapping[str, Any], written: Mapping[str, Any] | None = None) -> Config:
+    """A config.yaml in the working folder lies between the preset and `overrides`. See `as_written` for the rest."""
     shipped, local = _read(ROOT / "config.yaml"), Path("config.yaml")
     mine = _read(local) if local.is_file() and not local.samefile(ROOT / "config.yaml") else {}
-    mine = merge(mine, overrides)
+    mine, written = merge(mine, overrides), merge(as_written([local], []), written or {})
     schema = _read(ROOT / "workflow/schemas/config.schema.yaml")
     both = merge(shipped, mine)
     if not isinstance(both["presets"], dict) or str(both["preset"]) not in both["presets"]:
         raise unknown("preset", both["preset"], shipped["presets"])
-    config = _coerce(merge(merge(shipped, both["presets"][str(both["preset"])] or {}), mine), schema)
+    config = _coerce(merge(merge(shipped, both["presets"][str(both["preset"])] or {}), mine), schema, written)
     _check(config, schema)
 
     del config["presets"]
@@ -44,6 +46,16 @@ def resolve(overrides: Mapping[str, Any]) -> Config:
     if config["targeted"] and not config["held_out"]:
         raise TaskOrderError("The target is a held-out task, so 'targeted' needs 'held_out' above 0.")
     return config
+
+
+def as_written(files: Iterable[Path], arguments: Iterable[str]) -> Config:
+    """Config files and KEY=VALUE arguments, with every value as text. Read as a number, 2026_01 would be 202601."""
+    written: Config = {}
+    for file in files:
+        with suppress(OSError, yaml.YAMLError):  # whoever reads it for its values names the fault
+            content = yaml.load(file.read_bytes(), yaml.BaseLoader)
+            written = merge(written, content if isinstance(content, dict) else {})
+    return written | dict(argument.partition("=")[::2] for argument in arguments)
 
 
 @functools.cache
@@ -75,14 +87,18 @@ def _read(path: Path) -> Config:
     return content
 
 
-def _coerce(value: Any, schema: Mapping[str, Any]) -> Any:
+def _coerce(value: Any, schema: Mapping[str, Any], written: Any = None) -> Any:
     """Give values the types that the schema wants: `--config` makes text of all that is nested."""
     kinds = schema.get("type", [])
     if isinstance(value, Mapping):
-        return {key: _coerce(item, schema.get("properties", {}).get(key, {})) for key, item in value.items()}
+        texts, known = written if isinstance(written, Mapping) else {}, schema.get("properties", {})
+        return {key: _coerce(item, known.get(key, {}), texts.get(key)) for key, item in value.items()}
     if "array" in kinds and value is not None:
         items = split_list(value) if isinstance(value, str) else value if isinstance(value, list) else [value]
-        return [_coerce(item, schema["items"]) for item in items]
+        listed = written if isinstance(written, list) and len(written) == len(items) else [None] * len(items)
+        return [_coerce(item, schema["items"], text) for item, text in zip(items, listed, strict=True)]
+    if "string" in kinds and isinstance(written, str) and type(value) in (int, float, datetime.date):
+        return written
     if isinstance(value, bool) or not isinstance(value, str | int | float):
         return value
     word = str(value).lower()

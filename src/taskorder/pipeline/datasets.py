@@ -2,26 +2,27 @@
 
 import functools
 import json
-import tempfile
+import re
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import Any
-from urllib.parse import urlparse
 
 from taskorder.data import download
 from taskorder.data.catalog import CATALOG, Shape
 from taskorder.errors import TaskOrderError, unknown
 from taskorder.fingerprint import code_hash, content_hash, digest
 from taskorder.names import slug
+from taskorder.pipeline.jobs import step_modules
 
 _NOT_FOR_THE_READER = {"name", "path", "url", "sha256", "scale", "cell", "max_repeats"}
 
 
 @dataclass(frozen=True)
 class Dataset:
-    """One entry of `datasets:`."""
+    """One entry of `datasets:`. Once prepared, it is kept with the `shards`, so that no other run touches it."""
 
     entry: dict[str, Any]
+    shards: Path = Path()
 
     def __post_init__(self) -> None:
         known, keys = CATALOG.get(self.name), self.entry.keys()
@@ -54,7 +55,8 @@ class Dataset:
     def file(self) -> str:
         if self.name in CATALOG:
             return CATALOG[self.name].file
-        return slug(self.name) + PurePosixPath(urlparse(self.entry.get("url", "")).path).suffix
+        path = re.sub(r"^\w+://[^/]*|[?#].*", "", self.public_entry.get("url", ""))
+        return slug(self.name) + PurePosixPath(path).suffix
 
     @functools.cached_property
     def sha256(self) -> str:
@@ -73,12 +75,20 @@ class Dataset:
     @functools.cached_property
     def key(self) -> str:
         """A hash of the raw data, and of the options and the code that read them."""
-        reader = "tables.read" if self.name not in CATALOG else "published" if self.urls else "builtin"
-        return digest(self.sha256 or self.name, self.options, code_hash(f"data.{reader}"))
+        return digest(self.sha256 or self.name, self.options, code_hash(*self.modules))
+
+    @property
+    def modules(self) -> tuple[str, ...]:
+        return *step_modules("prepare"), "data.load" if self.name in CATALOG else "data.tables.read"
 
     @property
     def prepared(self) -> Path:
-        return Path(f"resources/prepared/{slug(self.name)}-{self.key}.parquet")
+        return self.shards / f"prepared/{slug(self.name)}-{self.key}.parquet"
+
+    @property
+    def public_entry(self) -> dict[str, Any]:
+        """As it may be printed and stored."""
+        return self.entry | ({"url": download.without_password(self.entry["url"])} if "url" in self.entry else {})
 
     @property
     def job(self) -> str:
@@ -105,20 +115,20 @@ class Dataset:
         files = [] if not self.raw else list(self.raw.iterdir()) if self.raw.is_dir() else [self.raw]
         return sum(file.stat().st_size for file in files if file.is_file())
 
-    def obstacle(self, may_ask: bool) -> str:
-        """Why it cannot be had, and what to do; empty if it can. `may_ask` allows use of the network.
+    def needs_download(self) -> bool:
+        return bool(self.urls) and self.obstacle() == self.unavailable(download.OFFLINE)
 
-        An address counts only if it gives the right bytes. A mere answer could be a login page, and
-        the download rule's failure would then hold up every other data set's tables.
-        """
+    def obstacle(self) -> str:
+        """Why it cannot be had without a download, and what to do. Empty if it can."""
         if "path" in self.entry:
-            return "" if self.raw and self.raw.exists() else f"{self.raw} is not there. Check its path in the config."
+            there = self.raw and self.raw.exists()
+            return "" if there else self.unavailable(f"{self.raw} is not there. Check its path in the config.")
         try:
-            if not (self.prepared.exists() or self.raw is None or self.raw.exists()):
-                if not may_ask:
-                    return "It has not been downloaded."
-                with tempfile.TemporaryDirectory() as folder:
-                    download.fetch(self.urls, self.sha256, Path(folder, self.file))
+            there = self.prepared.exists() or self.raw is None or self.raw.exists()
         except TaskOrderError as error:
-            return f"{error} {download.advice(self.file, self.urls)}"
-        return ""
+            return self.unavailable(str(error))
+        return "" if there else self.unavailable(download.OFFLINE)
+
+    def unavailable(self, reason: str) -> str:
+        advice = f" {download.advice(self.file, self.urls)}" if self.urls else ""
+        return f"{self.title} is not available. {reason}{advice}"

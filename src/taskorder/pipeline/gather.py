@@ -19,12 +19,13 @@ from taskorder.errors import TaskOrderError
 from taskorder.files import Damaged
 from taskorder.learners.contract import cannot_learn
 from taskorder.orderers import BASELINE
-from taskorder.pipeline.benchmark import Benchmark, Case, runs_hash
+from taskorder.pipeline.benchmark import Benchmark, Case, lent_as, runs_hash
 from taskorder.pipeline.datasets import Dataset
+from taskorder.pipeline.jobs import step_hash
 from taskorder.pipeline.notices import notices
 from taskorder.pipeline.plan import Plan
 from taskorder.pipeline.reading import Digest, preferred_cell, read_all
-from taskorder.pipeline.series import read_choice, simulation_hash
+from taskorder.pipeline.series import read_choice
 from taskorder.store.folder import write_folder
 from taskorder.store.results import COLUMNS, Results, load_results
 
@@ -44,8 +45,8 @@ class Part:
             self.frames[name] = pd.concat([*earlier, frame.assign(**labels)], ignore_index=True)
 
 
-def gather(plan: Plan) -> None:
-    digests, baseline, whole = read_all(plan, plan.runs), _baseline(plan), Part()
+def gather(plan: Plan, shards: list[Path]) -> None:
+    digests, baseline, whole = read_all(plan.runs, shards), _baseline(plan), Part()
     for benchmark in plan.benchmarks:
         part = _dataset(benchmark, digests, baseline)
         if part.about["learners"]:
@@ -79,7 +80,7 @@ def _provenance(plan: Plan, digests: Digests) -> dict[str, Any]:
         "config": plan.config,
         "simulated_with": list(versions.values()),
         "code": {
-            "simulation": simulation_hash(),
+            "simulation": step_hash("simulate"),
             "learners": {name: member.hash for name, member in plan.cast.learners.items()},
             "orderers": {name: member.hash for name, member in plan.cast.orderers.items()},
         },
@@ -160,7 +161,7 @@ def _case(case: Case, digests: Digests, baseline: Results | None, lines: pd.Data
         "scaled": case.scenario.scale,
         "cell": cell,
         "tuned": bool(case.choice),
-        "runs": {orderer: runs_hash(work) for orderer, work in case.finals.items()},
+        "runs": {orderer: lent_as(work) for orderer, work in case.finals.items()},
         "from_baseline": case.borrowed,
         "caution": "" if summary.note.iloc[0] else case.learner.caution(cell, dataset["features"]),
     }

@@ -14,7 +14,8 @@ from taskorder.pipeline import costs
 from taskorder.pipeline.config import Config
 from taskorder.pipeline.costs import Cost, Work
 from taskorder.pipeline.datasets import Dataset
-from taskorder.pipeline.series import Lesson, lesson_hash
+from taskorder.pipeline.jobs import step_hash
+from taskorder.pipeline.series import Lesson
 
 DIGITS, DIGITS_SHAPE = "digits", Shape(1, 64, 1_797)
 
@@ -35,7 +36,7 @@ def lessons(config: Config, datasets: list[Dataset]) -> Iterator[Work]:
             seed=config["seed"],
             prepared=str(dataset.prepared) if dataset else "",
             data_hash=dataset.key if dataset else "bundled with scikit-learn",
-            code={"curriculum": lesson_hash()},
+            code={"curriculum": step_hash("train")},
             training={key: settings[key] for key in ("updates", "batch_size", "hidden")},
         )
         yield Work(lesson, config["splits"], 1, partial(_costs, dataset, lesson))

@@ -4,24 +4,28 @@ Every cluster job parses the Snakefile again, so planning compiles nothing and r
 """
 
 import functools
-import json
 from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 from statistics import median
+from typing import Any, TypeVar
 
 from taskorder.errors import TaskOrderError
-from taskorder.fingerprint import PACKAGE, code_hash, content_hash, digest
+from taskorder.fingerprint import PACKAGE, content_hash, digest
 from taskorder.pipeline import costs, lessons
-from taskorder.pipeline.benchmark import Benchmark
+from taskorder.pipeline.benchmark import Benchmark, Case
 from taskorder.pipeline.blocks import Block, cover, finished
 from taskorder.pipeline.cast import Cast
 from taskorder.pipeline.config import Config
 from taskorder.pipeline.costs import Work
 from taskorder.pipeline.datasets import Dataset
+from taskorder.pipeline.jobs import require_unchanged, step_hash
 from taskorder.store.results import read_provenance
 
-CHANGED = "The code, the data or the config changed while the workflow ran. Run it again."
+T = TypeVar("T")
+
+FIGURES = ("figure1", "curves", "picks", "spread", "grid")
+TABLES = ("table1", "table2", "learners")
 
 
 class Plan:
@@ -30,7 +34,9 @@ class Plan:
     def __init__(self, config: Config, missing: Iterable[str] = ()) -> None:
         self.config, self.missing = config, sorted(missing)
         self.output, self.shards = Path(config["output"]), Path(config["shards"])
-        self.datasets = [Dataset(entry) for entry in config["datasets"] if entry["name"] not in self.missing]
+        self.datasets = [
+            Dataset(entry, self.shards) for entry in config["datasets"] if entry["name"] not in self.missing
+        ]
         self.baseline = read_provenance(Path(config["baseline"])) if config["baseline"] else {"datasets": {}}
         self.cast = Cast(config)
         earlier = self.baseline["datasets"]
@@ -49,32 +55,50 @@ class Plan:
         lessons.check(self.config)
 
     @property
-    def job(self) -> str:
-        return json.dumps({"config": self.config, "missing": self.missing}, sort_keys=True)
+    def arguments(self) -> dict[str, Any]:
+        """From these, a job makes the same plan."""
+        return {"config": self.config, "missing": self.missing}
 
     @property
     def figures(self) -> list[str]:
-        names = ["figure1", "curves", "picks"]
-        if self.config["random_orders"] > 1:
-            names.append("spread")
-        if self.config["hyperparameters"] == "sweep" and any(case.sweep for case in self.cases):
-            names.append("grid")
-        return names
+        swept = self.config["hyperparameters"] == "sweep" and any(case.sweep for case in self.cases)
+        wanted = {"spread": self.config["random_orders"] > 1, "grid": swept}
+        return [name for name in FIGURES if wanted.get(name, True)]
+
+    @functools.cached_property
+    def checked(self) -> Path:
+        """It is made once the data are found fit for all that is to run on them."""
+        return self.shards / "checked" / digest([work.series.folder for work in self.runs], step_hash("check"))
 
     def key(self, step: str) -> str:
         """A hash of all that the step "gather", "figures" or "curriculum" depends on."""
-        work, modules = {
-            "gather": (self.runs, ["pipeline.gather"]),
-            "figures": (self.runs, ["pipeline.gather", "report.benchmark"]),
-            "curriculum": (self.lessons, ["pipeline.plan", "studies.curricula.gather"]),
-        }[step]
         pages = "" if step == "gather" else content_hash(PACKAGE / "report/templates")
-        return digest(self.job, [each.series.folder for each in work], self.baseline, code_hash(*modules), pages)
+        if step == "figures":
+            return digest(self.key("gather"), step_hash(step), pages)
+        folders = [work.series.folder for work in (self.runs if step == "gather" else self.lessons)]
+        return digest(self.arguments, folders, self.baseline, step_hash(step), pages)
+
+    def key_file(self, step: str) -> Path:
+        """These steps make files of fixed names, and last of all write their key here."""
+        return self.output / ".keys" / step
+
+    def is_current(self, step: str) -> bool:
+        return holds(self.key_file(step), self.key(step))
+
+    @property
+    def choices(self) -> list[Path]:
+        return [case.choice for case in self.cases if case.choice]
+
+    # From the name of a file to what makes it. A cluster job finds none if something was edited while it waited.
 
     def find(self, folder: str) -> Work:
-        if folder not in self._work:
-            raise TaskOrderError(CHANGED)
-        return self._work[folder]
+        return _named(self._work, folder)
+
+    def find_dataset(self, stem: str) -> Dataset:
+        return _named({dataset.prepared.stem: dataset for dataset in self.datasets}, stem)
+
+    def find_case(self, stem: str) -> Case:
+        return _named({case.choice.stem: case for case in self.cases if case.choice}, stem)
 
     def shard_files(self, wanted: Iterable[Work]) -> list[Path]:
         files = []
@@ -93,3 +117,12 @@ class Plan:
         """It holds one series at a time."""
         numbers = [0, *(work.splits * work.repeats * work.costs()[0].kept for work in self.runs)]
         return costs.Needs(800 + 50 * max(numbers) // 2**20, 10 + sum(numbers) // 10**7)
+
+
+def holds(path: Path, key: str) -> bool:
+    return path.is_file() and path.read_text() == key
+
+
+def _named(things: dict[str, T], name: str) -> T:
+    require_unchanged(name in things)
+    return things[name]

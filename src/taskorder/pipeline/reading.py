@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,6 @@ from taskorder.files import Damaged
 from taskorder.orderers import BASELINE
 from taskorder.pipeline.benchmark import Case
 from taskorder.pipeline.costs import Work
-from taskorder.pipeline.plan import Plan
 from taskorder.pipeline.series import Simulation
 from taskorder.store.shards import Runs, Shard, read_shards
 
@@ -32,13 +32,13 @@ class Digest:
     unscored: int = 0
 
 
-def read_all(plan: Plan, wanted: Iterable[Work]) -> dict[str, Digest]:
+def read_all(wanted: Iterable[Work], files: list[Path]) -> dict[str, Digest]:
     """By folder. Raises Damaged with every shard that cannot be used."""
     digests, damaged = {}, []
     for work in wanted:
         cells = work.series.settled_cells() if isinstance(work.series, Simulation) else None
         try:
-            shards = read_shards(plan.shard_files([work]), work.series.identity, cells)
+            shards = read_shards(work.series.among(files), work.series.identity, cells)
             digests[work.series.folder] = _digest(work, shards)
         except Damaged as error:
             damaged += error.paths

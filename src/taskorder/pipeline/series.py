@@ -3,6 +3,7 @@
 import functools
 import json
 from abc import ABC, abstractmethod
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, ClassVar, Self
@@ -10,25 +11,14 @@ from typing import Any, ClassVar, Self
 from taskorder.cells import Cell
 from taskorder.experiment.scenario import Scenario
 from taskorder.files import Damaged, write_text
-from taskorder.fingerprint import code_hash, digest
+from taskorder.fingerprint import digest
 from taskorder.names import slug
-
-
-def simulation_hash() -> str:
-    """The splits, the loop and the metrics, with no learner and no orderer."""
-    return code_hash("experiment.simulate")
-
-
-def references_hash() -> str:
-    return code_hash("experiment.references")
-
-
-def lesson_hash() -> str:
-    return code_hash("studies.curricula.train")
 
 
 @dataclass(frozen=True, kw_only=True)
 class Series(ABC):
+    STEP: ClassVar[str]
+    """The step that makes its shards."""
     _PLACES: ClassVar[tuple[str, ...]] = ("prepared",)
     """The fields that only say where something lies."""
 
@@ -59,6 +49,11 @@ class Series(ABC):
     def inputs(self) -> list[str]:
         return [self.prepared] if self.prepared else []
 
+    def among(self, files: Iterable[Path]) -> list[Path]:
+        """Its own shards."""
+        name = Path(self.folder).name
+        return [file for file in files if file.parent.name == name]
+
     @functools.cached_property
     def job(self) -> str:
         return json.dumps(asdict(self))
@@ -73,7 +68,8 @@ class Series(ABC):
 class Simulation(Series):
     """One orderer with one learner, for the purpose "tuning", "final" or "spread"."""
 
-    _PLACES = ("prepared", "sources", "choice", "compiled")
+    STEP = "simulate"
+    _PLACES = ("prepared", "sources", "choice", "reads")
 
     learner: str
     orderer: str
@@ -83,7 +79,8 @@ class Simulation(Series):
     cells: list[Cell]
     """Empty if the cell is to be read from `choice`."""
     choice: str
-    compiled: str
+    reads: str
+    """The folder of the notes on what a user's code reads. Empty if both plug-ins are built in."""
 
     @property
     def labels(self) -> tuple[str, str]:
@@ -95,7 +92,7 @@ class Simulation(Series):
 
     @property
     def inputs(self) -> list[str]:
-        return [path for path in (self.prepared, self.choice, self.compiled) if path]
+        return [path for path in (self.prepared, self.choice) if path]
 
     def settled_cells(self) -> list[Cell]:
         return self.cells or [read_choice(Path(self.choice))]
@@ -104,6 +101,8 @@ class Simulation(Series):
 @dataclass(frozen=True, kw_only=True)
 class References(Series):
     """The reference lines. They are quick to tune, so each job does that itself, and all choose alike."""
+
+    STEP = "references"
 
     purpose: str = "reference"
     scenario: Scenario
@@ -117,6 +116,8 @@ class References(Series):
 @dataclass(frozen=True, kw_only=True)
 class Lesson(Series):
     """Training over examples, with a seed for each split: one curriculum, or else the intrinsic order."""
+
+    STEP = "train"
 
     purpose: str = "lesson"
     training: dict[str, int]

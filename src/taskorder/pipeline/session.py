@@ -1,81 +1,90 @@
-"""The start and the end of a Snakemake run: checks before any job, and the notice at exit."""
+"""One Snakemake process: the checks before any job, the downloads, the locks, and the notice at exit.
+
+Making one changes nothing on disk, and uses no network. Only `begin` does, when jobs are about to run.
+"""
 
 import atexit
+import json
 import os
-import shlex
+import shutil
 import sys
-from collections.abc import Mapping
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+import uuid
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any
 
-from taskorder.errors import TaskOrderError
-from taskorder.files import write_text
-from taskorder.fingerprint import PACKAGE
-from taskorder.names import slug
-from taskorder.pipeline.config import ROOT, resolve
+from taskorder.data import download
+from taskorder.errors import PREFIX, TaskOrderError
+from taskorder.pipeline.config import resolve
 from taskorder.pipeline.datasets import Dataset
+from taskorder.pipeline.locks import locked
 from taskorder.pipeline.plan import Plan
 from taskorder.store.results import read_provenance
 
-PREFIX = "taskorder: "
 
+class Session:
+    """`written` is the config as the user typed it. In a cluster job, the checks and downloads are already done."""
 
-def start(overrides: Mapping[str, Any], in_job: bool) -> Plan:
-    """The plan, or an exit with a short message. In a cluster job the checks are already done."""
-    try:
-        config = resolve(overrides)
-        datasets = [Dataset(entry) for entry in config["datasets"]]
-        if not in_job:
-            Plan(config, [dataset.name for dataset in datasets]).check()
-        with ThreadPoolExecutor() as pool:
-            obstacles = pool.map(lambda dataset: dataset.obstacle(may_ask=not in_job), datasets)
-        missing = {d.name: f"{d.title} is not available. {o}" for d, o in zip(datasets, obstacles, strict=True) if o}
-        if missing and (config["require_all_datasets"] or len(missing) == len(datasets)):
-            raise TaskOrderError(f"\n{PREFIX}".join(missing.values()))
+    def __init__(self, overrides: Mapping[str, Any], written: Mapping[str, Any], in_job: bool) -> None:
+        self.attempts = Path(".snakemake/taskorder", uuid.uuid4().hex)
+        """Where this run's downloads say how they went."""
+        self._held = ExitStack()
+        with _stopping():
+            config = resolve(overrides, written)
+            datasets = [Dataset(entry, Path(config["shards"])) for entry in config["datasets"]]
+            may_download = not in_job and not download.is_offline()
+            self.downloads = {each.file: each for each in datasets if may_download and each.needs_download()}
+            """By the file's name."""
+            self.obstacles = {each.name: each.obstacle() for each in datasets if each not in self.downloads.values()}
+            config["datasets"] = [each.public_entry for each in datasets]
+            self.plan = self._plan(config, check=not in_job)
+            """Until the downloads are settled, it counts on them all."""
+        if not in_job:  # `onsuccess` is silent when there was nothing to do
+            atexit.register(self._farewell)
+
+    def begin(self) -> None:
+        """Take the locks, and hand the downloads their addresses: in a command, a password could be printed."""
+        with _stopping():
+            self._held.enter_context(locked(self.plan.output, wait=False))
+            self._held.enter_context(locked(self.plan.shards, wait=True, name=".shards.lock"))
+        self._held.callback(shutil.rmtree, self.attempts, ignore_errors=True)
+        if self.downloads:
+            os.environ[download.ADDRESSES] = json.dumps({file: each.urls for file, each in self.downloads.items()})
+
+    def settled(self) -> Plan:
+        """The plan, once every download has been tried."""
+        if tried := {file: each for file, each in self.downloads.items() if each.name not in self.obstacles}:
+            for file, dataset in tried.items():
+                failure = (self.attempts / file).read_text(encoding="utf-8")
+                self.obstacles[dataset.name] = dataset.unavailable(failure) if failure else ""
+            with _stopping():
+                self.plan = self._plan(self.plan.config, check=False)
+        return self.plan
+
+    def _plan(self, config: dict[str, Any], check: bool) -> Plan:
+        missing = {name: obstacle for name, obstacle in self.obstacles.items() if obstacle}
         plan = Plan(config, missing)
+        if check:
+            plan.check()
+        if missing and (config["require_all_datasets"] or not plan.datasets):
+            raise TaskOrderError(f"\n{PREFIX}".join(missing.values()))
+        return plan
+
+    def _farewell(self) -> None:
+        lines, plan = list(filter(None, self.obstacles.values())), self.plan
+        with suppress(OSError, TaskOrderError):  # no results yet
+            if plan.is_current("figures"):
+                lines = [*read_provenance(plan.output)["notices"], *lines, f"The report is {plan.output}/report.html"]
+        for line in lines:
+            print(PREFIX + line, file=sys.stderr)
+        self._held.close()
+
+
+@contextmanager
+def _stopping() -> Iterator[None]:
+    try:
+        yield
     except (TaskOrderError, OSError) as error:
-        _stop(error)
-    if not in_job:  # `onsuccess` is silent when there was nothing to do
-        atexit.register(_farewell, plan, list(missing.values()))
-    return plan
-
-
-def job_command(own_python: bool) -> str:
-    """Under `--sdm conda` a job takes the Python of its environment."""
-    words = [sys.executable if own_python else "python", "-P", ROOT / "workflow/job.py", PACKAGE]
-    # glibc would hand a step's work arrays back to the system each time, which costs a tenth of a run.
-    return "MALLOC_TOP_PAD_=67108864 MALLOC_MMAP_THRESHOLD_=33554432 " + shlex.join(map(str, words))
-
-
-def stamp(output: Path, key: str, in_job: bool) -> Path:
-    """An input for the rule that makes `output`, whose name is fixed: it is new whenever `key` is.
-
-    Snakemake misses a change of params once .snakemake/ is lost. This file goes with it, and comes back new.
-    """
-    path = _stamp_path(output)
-    if not in_job and not (path.exists() and path.read_text() == key):
-        try:
-            write_text(path, key)
-        except TaskOrderError as error:
-            _stop(error)
-    return path
-
-
-def _stamp_path(output: Path) -> Path:
-    return Path(".snakemake/taskorder", slug(str(output)))
-
-
-def _stop(error: Exception) -> NoReturn:
-    print(f"{PREFIX}{error}", file=sys.stderr, flush=True)
-    os._exit(1)  # Snakemake would print any exception with a traceback
-
-
-def _farewell(plan: Plan, lines: list[str]) -> None:
-    page = plan.output / "report.html"
-    with suppress(OSError, TaskOrderError):  # no results yet
-        if page.stat().st_mtime >= _stamp_path(page).stat().st_mtime:
-            lines = [*read_provenance(plan.output)["notices"], *lines, f"The report is {page}"]
-    for line in lines:
-        print(PREFIX + line, file=sys.stderr)
+        print(f"{PREFIX}{error}", file=sys.stderr, flush=True)
+        os._exit(1)  # Snakemake would print any exception with a traceback

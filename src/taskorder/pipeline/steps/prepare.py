@@ -1,0 +1,22 @@
+"""Read a data set, and keep it as Parquet."""
+
+import sys
+from pathlib import Path
+from typing import Any
+
+import taskorder
+from taskorder.data import prepared
+from taskorder.data.catalog import CATALOG
+from taskorder.pipeline.datasets import Dataset
+from taskorder.pipeline.jobs import require_unchanged
+
+
+def main(output: Path, entry: dict[str, Any], inputs: list[Path]) -> None:
+    dataset = Dataset(entry)
+    if dataset.name in CATALOG:
+        tasks = taskorder.load_dataset(dataset.name)
+    else:
+        tasks = taskorder.read_tasks(dataset.raw or "", **dataset.options)
+        print(*(f"{dataset.name}: {note}" for note in tasks.notes), sep="\n", file=sys.stderr)
+    require_unchanged(dataset.prepared.name == output.name)  # after reading, so that an edit meanwhile shows too
+    prepared.save(tasks, output)

@@ -1,0 +1,35 @@
+"""One block of runs of one orderer with one learner."""
+
+import time
+from contextlib import nullcontext
+from pathlib import Path
+from typing import Any
+
+from taskorder.data import prepared
+from taskorder.experiment.simulate import simulate
+from taskorder.learners import registry as learners
+from taskorder.orderers import registry as orderers
+from taskorder.pipeline.blocks import Block
+from taskorder.pipeline.jobs import on_dataset, require_unchanged, step_hash
+from taskorder.pipeline.reads import Reads
+from taskorder.pipeline.series import Simulation
+from taskorder.pipeline.writing import write_runs
+from taskorder.plugins import Plugin
+
+
+def main(output: Path, job: dict[str, Any], inputs: list[Path]) -> None:
+    """A learner that cannot learn these tasks leaves a shard with its reason, and no runs."""
+    series = Simulation.from_job(job)
+    plugins = {noun: Plugin(noun, job[noun], source) for noun, source in series.sources.items()}
+    tasks, cells, reads = prepared.load(Path(series.prepared)), series.settled_cells(), Reads(series.reads)
+    splits, repeats = Block.parse(output.stem)
+    with reads.watching(plugins.values()) if series.reads else nullcontext(), on_dataset(series.dataset):
+        learner, orderer = learners.load(plugins["learner"]), orderers.load(plugins["orderer"])
+        code = {"learner": learners.learner_hash(plugins["learner"], learner), "orderer": plugins["orderer"].hash}
+        require_unchanged(series.code == code | {"simulation": step_hash("simulate"), "reads": reads.changes()})
+        start, runs = time.process_time(), []
+        if not (unfit := learner.unfit(tasks.loss)):
+            where = series.seed, series.purpose, splits, repeats
+            runs = list(simulate(tasks, learner, orderer, series.scenario, cells, *where, series.last_only))
+    require_unchanged(series.code["reads"] == reads.changes())
+    write_runs(output, series, tasks, learner, orderer.name, runs, start, cells=cells, unfit=unfit)

@@ -1,0 +1,104 @@
+"""The shipped profiles and environments, with stand-ins for the scheduler. `make slurm-test` uses a real one."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import yaml
+
+from taskorder.commands.workflow import snakemake
+from tests.support import ROOT
+from tests.workflow import NUMBERS, Project, finish
+
+# All the job state codes of `man squeue`.
+ENDED = ["BOOT_FAIL", "CANCELLED", "DEADLINE", "FAILED", "NODE_FAIL", "OUT_OF_MEMORY", "TIMEOUT"]
+LIVE = ["CONFIGURING", "COMPLETING", "PENDING", "PREEMPTED", "RUNNING", "RESV_DEL_HOLD", "REQUEUE_FED", "REQUEUE_HOLD"]
+LIVE += ["REQUEUED", "RESIZING", "REVOKED", "SIGNALING", "SPECIAL_EXIT", "STAGE_OUT", "STOPPED", "SUSPENDED"]
+OUTAGE = "echo 'slurm_load_jobs error: Unable to contact slurm controller (connect failure)' >&2; exit 1"
+FORGOTTEN = "echo 'slurm_load_jobs error: Invalid job id specified' >&2; exit 1"
+
+
+def commands(folder, **scripts):
+    """An environment in which these scripts stand for commands."""
+    folder.mkdir(exist_ok=True)
+    for name, script in scripts.items():
+        (folder / name).write_text(f"#!/bin/sh\n{script}\n")
+        (folder / name).chmod(0o755)
+    return {"PATH": f"{folder}:{os.environ['PATH']}"}
+
+
+@pytest.mark.parametrize(
+    ("squeue", "sacct", "expected"),
+    [
+        *((f"echo {state}", "", "running") for state in [*LIVE, "A_STATE_OF_A_LATER_RELEASE"]),
+        *((f"echo {state}", "", "failed") for state in ENDED),
+        ("echo COMPLETED", "", "success"),
+        (OUTAGE, "echo 'Slurm accounting storage is disabled' >&2; exit 1", "running"),
+        (FORGOTTEN, "echo 'sacct: error: Connection refused' >&2; exit 1", "running"),
+        (FORGOTTEN, "echo 'Slurm accounting storage is disabled' >&2; exit 1", "failed"),
+        (FORGOTTEN, "echo COMPLETED", "success"),
+        ("", "echo COMPLETED", "success"),
+        (FORGOTTEN, "echo 'CANCELLED by 1000'", "failed"),
+        (FORGOTTEN, "echo PREEMPTED", "failed"),
+        (FORGOTTEN, "", "failed"),
+    ],
+)
+def test_the_status_of_a_job(tmp_path, squeue, sacct, expected):
+    env = commands(tmp_path, squeue=squeue, sacct=sacct)
+    assert (
+        subprocess.check_output([ROOT / "profiles/generic/status.sh", "7;name"], env=env, text=True) == f"{expected}\n"
+    )
+
+
+SBATCH = """
+id=$$
+for word; do case "$word" in --output=*) log=$(echo "${word#*=}" | sed "s/%j/$id/") ;; esac; script=$word; done
+cp "$script" "script$id"
+if env -i PATH="$PATH" HOME="$HOME" sh "$script" >"$log" 2>&1; then echo COMPLETED; else echo FAILED; fi >"state$id"
+echo $id
+"""
+
+
+def test_the_generic_profile_from_an_install_with_a_space_in_its_path(tmp_path):
+    """Its scheduler passes no variable on, and runs each job as it is submitted."""
+    project = Project(tmp_path / "my work", config={"orderers": ["random"], "splits": 1})
+    python = project.folder / "my env/bin" / Path(sys.executable).name
+    (project.folder / "my env").symlink_to(sys.prefix)
+    env = commands(tmp_path / "bin", sbatch=SBATCH, squeue='cat "state${4#*=}"') | {"TASKORDER_DATA": "raw files"}
+    profile = ["--profile", project.folder / "profiles/generic", "--seconds-between-status-checks=1", "--retries=0"]
+    finish(project.start(NUMBERS, *profile, env=env, python=python))
+    assert len(project.results.summary) == 1
+    scripts, logs = list(project.folder.glob("script*")), list(project.folder.glob(".snakemake/cluster_logs/*.log"))
+    assert len(scripts) == len(logs) == 5
+    assert all("TASKORDER_DATA='raw files'" in script.read_text() for script in scripts)
+    assert all(log.stat().st_size for log in logs)
+
+
+def test_shipped_profiles_are_found_however_they_are_named(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for folder in ("default", "generic"):
+        (tmp_path / folder).mkdir()
+    assert snakemake(["--profile=generic"]) == snakemake(["--profile", "generic"])
+    assert snakemake(["--profile=generic"])[-1] == str(ROOT / "profiles/generic")
+    assert f"--workflow-profile={ROOT / 'profiles/default'}" in snakemake([])
+    shutil.copy(ROOT / "profiles/generic/config.yaml", "generic")
+    assert snakemake(["--profile=generic"])[-1] == "generic"
+
+
+def test_the_conda_environment_and_the_pip_lock_agree():
+    locked = re.findall(r"^([\w-]+)==(\S+)", (ROOT / "envs/requirements.txt").read_text(), re.M)
+    _, *packages = yaml.safe_load((ROOT / "envs/taskorder.yaml").read_text())["dependencies"]
+    for name, version in (package.replace("-base", "").split("=") for package in packages):
+        assert {pin.rsplit(".", pin.count(".") - 1)[0] for each, pin in locked if each == name} == {version}, name
+
+
+def test_the_slurm_script_leaves_a_foreign_configuration_alone(tmp_path):
+    (conf := tmp_path / "slurm.conf").write_text("ClusterName=theirs\n")
+    env = os.environ | {"SLURM_TEST_CONF": str(conf)}
+    done = subprocess.run([ROOT / "scripts/slurm-test.sh"], env=env, capture_output=True, text=True)
+    assert (done.returncode, conf.read_text()) == (1, "ClusterName=theirs\n")
+    assert "left alone" in done.stderr
