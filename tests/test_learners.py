@@ -1,5 +1,7 @@
 """A user's own learner: the adapter, the public check, and the faults that are named."""
 
+import sys
+
 import numpy as np
 import pytest
 from sklearn.linear_model import SGDClassifier, SGDRegressor
@@ -8,6 +10,7 @@ from sklearn.naive_bayes import GaussianNB
 import taskorder as to
 from taskorder.data.splits import split_tasks
 from taskorder.learners.adapter import Adapter
+from taskorder.learners.check import check_copies
 from taskorder.learners.random_effects.model import RandomEffects
 from taskorder.learners.registry import from_class, load
 from taskorder.pipeline.config import defaults
@@ -108,9 +111,9 @@ def test_these_orderers_work_on_any_learner(orderer, model, loss):
 
 
 def test_a_scikit_learn_estimator_keeps_its_own_loss_and_is_seeded():
-    learner = load("sklearn.linear_model:SGDClassifier[alpha=e^-3]")
+    learner = load("sklearn.linear_model:SGDClassifier[alpha=e^-3,penalty=None]")
     model = learner.model(learner.default, "logistic", 7)
-    assert model.get_params() == SGDClassifier(alpha=np.exp(-3), random_state=7).get_params()
+    assert model.get_params() == SGDClassifier(alpha=np.exp(-3), penalty=None, random_state=7).get_params()
     first, second = (runs(toy("logistic"), "random", learner=learner)[0].curve for _ in range(2))
     assert list(first) == list(second)
     assert first.min() > 0.7
@@ -174,6 +177,11 @@ def test_a_subclass_is_tuned_like_its_parent_as_far_as_its_constructor_allows():
         def __init__(self, ridge=1.0):
             super().__init__(k=2, ridge=ridge)
 
+    class Fixing(to.ELLA):
+        def __init__(self, **options):
+            super().__init__(k=2, **options)
+
+    assert adapted(Fixing).grid(defaults()) == load("ella[k=2]").grid(defaults())
     assert adapted(Narrow).grid(defaults()) == load("ella").grid(defaults())
     (cells,) = adapted(Two).grid(defaults())
     assert [(cell["k"], round(np.log(cell["ridge"]))) for cell in cells] == [(2, -5), (2, -3), (2, -1), (2, 1)]
@@ -228,6 +236,57 @@ def shared_rows(self, pull=2, rows={}):  # noqa: B006
     self.pull, type(self).rows = pull, rows
 
 
+class Averaging:
+    means = {}  # noqa: RUF012
+
+    def partial_fit(self, X, y, task):
+        self.means[task] = y.mean()
+
+    def predict(self, X, task):
+        return np.full(len(X), np.mean(list(self.means.values())))
+
+
+def test_shared_state_is_refused_before_a_run_and_an_unseeded_learner_gets_a_warning():
+    with pytest.raises(to.TaskOrderError, match="changed when its copy learned"):
+        check_copies(adapted(Averaging), {}, toy())
+    assert "predict differently" in check_copies(adapted(variant(partial_fit=unseeded)), {}, toy())
+    assert check_copies(adapted(Means), {}, toy()) == ""
+
+
+def test_a_wrapper_that_takes_any_keyword_is_told_the_task():
+    class Wrapper:
+        def __init__(self):
+            self.model = RandomEffects()
+
+        def partial_fit(self, X, y, **options):
+            self.model.partial_fit(X, y, **options)
+
+        def predict(self, X, **options):
+            return self.model.predict(X, **options)
+
+    class Named(Wrapper):
+        def partial_fit(self, X, y, task):
+            self.model.partial_fit(X, y, task)
+
+        def predict(self, X, task):
+            return self.model.predict(X, task)
+
+    first, second = (runs(toy(tasks=6), "random", learner=adapted(each))[0].curve for each in (Wrapper, Named))
+    assert list(first) == list(second)
+
+
+def test_each_file_gets_the_helper_beside_it_and_a_module_may_lie_in_the_working_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", sys.path[:])
+    source = "from tests.test_learners import Means\nimport pulls\nclass Learner(Means): grid = {'pull': pulls.ALL}"
+    for version in (1, 2):
+        (folder := tmp_path / f"version{version}").mkdir()
+        (folder / "pulls.py").write_text(f"ALL = [{version}]")
+        (folder / "model.py").write_text(source)
+    assert [load(f"version{version}/model.py").axes for version in (1, 2, 1)] == [{"pull": [n]} for n in (1, 2, 1)]
+    assert load("version1.model:Learner").axes == {"pull": [1]}
+
+
 def drifting(self, X, task):
     self.pull += 1
     return Means.predict(self, X, task)
@@ -257,6 +316,7 @@ def with_generator(self, pull=2):
         (variant(grid={"pull": 3}), "must map each argument to a list"),
         (variant(grid=[1, 2]), "must map each argument to a list"),
         (variant(grid={"pull": [print]}), "must map each argument to a list"),
+        (variant(predict=lambda self, X, task_id=None: X), "in predict, name 'task_id' task"),
         (Means(), "not as an instance"),
         ("sklearn.linear_model:Ridge", "has no method partial_fit"),
         ("numpy:mean", "must be a class"),

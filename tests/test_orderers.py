@@ -237,3 +237,9 @@ def test_rows_that_come_sorted_reach_the_orderer_shuffled():
 def test_a_target_is_a_name_even_as_a_number():
     tasks = to.TaskSet([to.Task(i + 1, task.X, task.y) for i, task in enumerate(toy())], "squared")
     assert set(tasks.names) - set(to.order_tasks(tasks, "lookahead", to.ELLA(random_state=0), target=3)) == {"3"}
+
+
+def test_a_named_tuple_takes_its_parameters(tmp_path):
+    source = "import typing\nclass By(typing.NamedTuple):\n sign: int = 1\n def scores(self, view):\n  return "
+    (tmp_path / "by.py").write_text(source + "[self.sign * len(view.tasks[t]) for t in view.candidates]")
+    assert order(f"{tmp_path}/by.py:By[sign=-1]") == toy().names

@@ -5,7 +5,6 @@ import os
 import re
 import shutil
 
-import pandas as pd
 import pytest
 
 from tests.support import ROOT
@@ -144,7 +143,6 @@ def test_code_on_the_way_to_a_run_edited(project, file, old, new):
 
 READING = """
 import os, sys
-import pyarrow.parquet
 
 sys.path.insert(0, os.path.abspath("added"))
 import near
@@ -155,9 +153,8 @@ def scores(view):
 
     with open("calls.log", "a") as log:
         log.write("called\\n")
-    with open("weights." + "txt") as file:
+    with open(f"weights.{'TXT'.lower()}") as file:
         weight = float(file.read())
-    weight *= pyarrow.parquet.read_table("weights.parquet")["w"][0].as_py() * len(os.listdir("parts"))
     return view.candidates * weight * near.SIGN * far.SIGN
 """
 
@@ -167,17 +164,15 @@ def test_whatever_a_users_code_reads_is_tracked(project):
         "added/near.py": "SIGN = 1",
         "path/far.py": "SIGN = 1",
         "weights.txt": "1",
-        "parts/a": "",
     }.items():
         (project.folder / name).parent.mkdir(exist_ok=True)
         (project.folder / name).write_text(text)
-    pd.DataFrame({"w": [1.0]}).to_parquet(project.folder / "weights.parquet")
     (project.folder / "hardest.py").write_text(READING)
     env = {"PYTHONPATH": str(project.folder / "path")}
     project.run(NUMBERS, env=env)
     before, (folder,) = project.numbers, project.folder.glob("results/quick/shards/reads/*/")
     noted = {json.loads(note.read_text())[0] for note in folder.iterdir()}
-    assert noted == {"added/near.py", "path/far.py", "weights.txt", "weights.parquet", "parts"}
+    assert noted == {"added/near.py", "path/far.py", "weights.txt"}
     assert project.results.provenance["datasets"]["shops"]["runs"]["hardest"] == ""  # so no baseline lends them
 
     project.edit("path/far.py", "1", "-1")

@@ -12,7 +12,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from importlib.metadata import entry_points
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from taskorder.errors import TaskOrderError, describe, unknown
 from taskorder.files import sha256
@@ -90,6 +90,8 @@ class Plugin:
 
     @functools.cached_property
     def file(self) -> Path:
+        if not (self.in_file or self.is_built_in or str(Path.cwd()) in sys.path):
+            sys.path.append(str(Path.cwd()))  # or it would depend on how Python was started whether a module is found
         try:
             spec = None if self.in_file else importlib.util.find_spec(self.where)
         except ImportError:
@@ -145,31 +147,58 @@ class Plugin:
         return {key: typed(key, text, defaults.get(key)) for key, text in texts.items()}
 
 
-def signature(definition: Callable[..., Any], method: str = "__init__") -> tuple[dict[str, Any], bool]:
-    """The parameters after the first of a function, or of a class's method, with their defaults; and whether it
-    takes any others. A method that takes `**kwargs` is taken to pass them on to its parent's.
-    """
+class Signature(NamedTuple):
+    defaults: dict[str, Any]
+    """Of each named parameter after the first."""
+    takes_any: bool
+    """Whether it has `**kwargs`."""
+    open_ended: bool
+    """Whether even its furthest parent's has, so that nothing says what those may hold."""
+
+
+def signature(definition: Callable[..., Any], method: str = "__init__") -> Signature:
+    """Of a function, or of a class's method. One that takes `**kwargs` is taken to pass them on to its parent's."""
     functions = [definition]
     if inspect.isclass(definition):
-        functions = [getattr(base, method) for base in definition.__mro__[:-1] if method in vars(base)]
+        owners = definition.__mro__[:-1]
+        if method == "__init__" and not any(method in vars(base) for base in owners):
+            method = "__new__"
+        functions = [getattr(base, method) for base in owners if method in vars(base)]
     defaults: dict[str, Any] = {}
-    takes_any = False
-    for depth, function in enumerate(functions):
+    passes_on = []
+    for function in functions:
         declared = list(inspect.signature(function).parameters.values())
         named = [p for p in declared[1:] if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)]
         defaults |= {p.name: p.default for p in named if p.name not in defaults}
-        passes_on = any(p.kind == p.VAR_KEYWORD for p in declared)
-        takes_any = takes_any or (passes_on and depth == 0)
-        if not passes_on:
+        passes_on.append(any(p.kind == p.VAR_KEYWORD for p in declared))
+        if not passes_on[-1]:
             break
-    return defaults, takes_any
+    return Signature(defaults, any(passes_on[:1]), any(passes_on[-1:]))
+
+
+_FOLDERS: list[str] = []
+"""Those that were put on `sys.path` for the files beside a user's."""
 
 
 def _run(path: Path, where: str) -> Any:
-    """A user's file as a module, and never from stale bytecode."""
-    if str(path.parent) not in sys.path:  # for the files beside it
-        sys.path.append(str(path.parent))
+    """A user's file as a module, never from stale bytecode. The files beside it come before another plug-in's."""
+    folder = str(path.parent)
+    if folder in _FOLDERS or folder not in sys.path:
+        others = [each for each in _FOLDERS if each != folder]
+        sys.path[:] = [*(each for each in sys.path if each not in _FOLDERS), folder, *others]
+        _FOLDERS[:] = [folder, *others]
+        beside = {entry.stem for entry in path.parent.iterdir()}
+        for name, module in list(sys.modules.items()):
+            top = name.partition(".")[0]
+            if top in beside and any(_lies_in(module, Path(other, top)) for other in others):
+                del sys.modules[name]
     module = sys.modules[f"_plugin_{path.stem}"] = type(sys)(f"_plugin_{path.stem}")
     module.__file__ = str(path)
     exec(compile(path.read_bytes(), where, "exec"), vars(module))
     return module
+
+
+def _lies_in(module: Any, stem: Path) -> bool:
+    """Whether it is the module or the package of that path without an ending."""
+    file = getattr(module, "__file__", None)
+    return bool(file) and Path(str(file)).with_suffix("").is_relative_to(stem)

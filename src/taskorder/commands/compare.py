@@ -22,6 +22,7 @@ from taskorder.experiment.scenario import Scenario
 from taskorder.experiment.simulate import check_suitable
 from taskorder.files import whole, write_text
 from taskorder.fingerprint import digest
+from taskorder.learners.registry import load as load_learner
 from taskorder.names import canonical, parse
 from taskorder.orderers import BASELINE
 from taskorder.orderers.registry import load
@@ -51,7 +52,7 @@ def compare(request: Request, settings: dict[str, Any], out: Path, cores: int | 
         _run(out, ["--configfile=resources/compare.json", f"--cores={cores or 'all'}"])
         ran = cases(load_results(out))
 
-    own = dict(zip(map(canonical, config["learners"]), request.learners(names), strict=True))
+    own = dict(zip(map(canonical, config["learners"]), map(load_learner, names), strict=True))
     for case in (case for case in ran if case.about["tuned"]):
         request.say_choice(own[case.learner], case.about["cell"], f" for {case.learner}" if len(ran) > 1 else "")
     for case in ran:

@@ -4,10 +4,11 @@ import sys
 
 import pandas as pd
 
-from taskorder.commands.common import AUTO, Request, progress
+from taskorder.commands.common import AUTO, Request, progress, say
 from taskorder.data.splits import Scaling
 from taskorder.errors import TaskOrderError
 from taskorder.experiment.order import ordered
+from taskorder.learners.check import check_copies
 from taskorder.orderers.contract import Orderer
 from taskorder.store.spreadsheet import csv_text
 from taskorder.tasks import TaskSet
@@ -29,6 +30,8 @@ def order(request: Request, name: str, orderer: Orderer, goal: str | None) -> No
         request.say_choice(learner, cell)
     if request.scales(learner):  # nothing is tested here, so every row is a training row
         tasks = TaskSet(Scaling.learn(tasks.tasks, tasks.loss)(tasks.tasks), tasks.loss, tasks.features)
+    if not learner.has_kernels and (warning := check_copies(learner, cell, tasks)):
+        say(warning)
     model = learner.model(cell, tasks.loss, request.seed)
     with progress() as bar:
         picks = list(bar.track(ordered(tasks, orderer, model, goal, request.seed), len(tasks), description="Ordering"))

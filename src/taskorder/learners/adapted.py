@@ -24,7 +24,7 @@ class Adapted(Learner):
     def __init__(self, name: str, parameters: Mapping[str, Any], definition: type) -> None:
         super().__init__(name, parameters)
         check_methods(name, definition)
-        self.definition, (self.declared, takes_any) = definition, signature(definition)
+        self.definition, (self.declared, takes_any, _) = definition, signature(definition)
         listed = getattr(definition, "grid", {})
         self.listed: dict[str, list[Any]] = {}
         try:
@@ -70,7 +70,13 @@ class Subclassed(Adapted):
     def __init__(self, name: str, parameters: Mapping[str, Any], definition: Any) -> None:
         super().__init__(name, parameters, definition)
         first = {key: values[0] for key, values in self.axes.items()}
-        self.defaults = _plain(self.model(first | self.parameters, "squared", 0)._cell())
+        start = first | self.parameters
+        self.defaults = _plain(self.model(start, "squared", 0)._cell())
+        for key in [key for key in self.defaults if key in self.declared and key not in start]:
+            try:
+                self.model(start | {key: self.defaults[key]}, "squared", 0)
+            except TaskOrderError:  # as after super().__init__(k=2, **kwargs)
+                del self.declared[key]
         settled = {key: value for key, value in self.defaults.items() if key not in self.declared}
         self.parent: Learner = definition._kind(name, settled | self.parameters)
         self.offers = self.parent.offers
@@ -113,6 +119,9 @@ def check_methods(name: str, definition: type) -> None:
     for method in ("partial_fit", "predict"):
         if not hasattr(definition, method):
             raise TaskOrderError(f"Learner '{name}' has no method {method}. It needs partial_fit and predict.")
+        named = signature(definition, method).defaults
+        if "task" not in named and (near := [key for key in named if key.startswith("task")]):
+            raise TaskOrderError(f"Learner '{name}' would never be told the task: in {method}, name '{near[0]}' task.")
 
 
 def unfit(model: Any, loss: Loss) -> str:

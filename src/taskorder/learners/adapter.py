@@ -172,4 +172,7 @@ def copied(name: str, model: Any) -> Any:
 
 @functools.lru_cache(maxsize=64)
 def _named(definition: Any, method: str) -> frozenset[str]:
-    return frozenset(signature(definition, method)[0])
+    """With `**kwargs` alone, a wrapper is given the task. scikit-learn's own would refuse it."""
+    found, owner = signature(definition, method), getattr(getattr(definition, method, None), "__module__", "")
+    takes_task = found.open_ended and not owner.startswith("sklearn.")
+    return frozenset([*found.defaults, "task"] if takes_task else found.defaults)

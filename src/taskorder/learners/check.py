@@ -10,7 +10,9 @@ from taskorder.errors import TaskOrderError
 from taskorder.learners.adapter import Adapter
 from taskorder.learners.contract import Learner
 from taskorder.learners.registry import from_class, load
-from taskorder.tasks import LOSSES, Loss
+from taskorder.tasks import LOSSES, Loss, TaskSet
+
+_SHARED = "changed when its copy learned. Keep its state on the instance, not on the class."
 
 
 def check_learner(learner: str | type) -> None:
@@ -30,6 +32,26 @@ def check_learner(learner: str | type) -> None:
     for loss in losses:
         for cell in found.listed_cells():
             _check(found, cell, loss)
+
+
+def check_copies(learner: Learner, cell: dict[str, Any], tasks: TaskSet) -> str:
+    """Refuse a learner whose copies share state, on a few of the tasks that it is to run on: held-out tasks
+    would leak into it. If it does not even repeat itself, that cannot be told, and this gives a warning.
+    """
+    *some, new = (task[:: -(-len(task) // 100)] for task in tasks.tasks[:4])
+    engine = Adapter(learner.name, learner.model(cell, tasks.loss, 0), tasks.loss)
+    engine.receive(np.arange(len(some)), engine.batch(some))
+    engine.learn(0)
+    first, again = (engine.margins(engine.serving(new), new) for _ in range(2))
+    engine.after(np.arange(1, len(some)))
+    if not np.allclose(first, again, rtol=1e-5):
+        return (
+            f"Two copies of learner '{learner.name}' predict differently from the same rows. Either it draws without "
+            "random_state, and runs will not repeat, or it keeps state on its class, and they are wrong."
+        )
+    if not np.allclose(first, engine.margins(engine.serving(new), new), rtol=1e-5):
+        raise TaskOrderError(f"Learner '{learner.name}' {_SHARED}")
+    return ""
 
 
 def _check(learner: Learner, cell: dict[str, Any], loss: Loss) -> None:
@@ -57,7 +79,8 @@ def _check(learner: Learner, cell: dict[str, Any], loss: Loss) -> None:
     require(engine.model, "gave other predictions when asked again. Let predict change nothing, and draw nothing.")
     require(engine.copy().model, "predicts otherwise once it is copied. Let copy.deepcopy keep all of its state.")
     twin = engine.after(np.array([len(tasks)]))
-    require(engine.model, "changed when its copy learned. Keep its state on the instance, not on the class.")
+    require(engine.model, _SHARED)
+    check_copies(learner, cell, small(loss))
     served = engine.serving(new)
     engine.margins(served, new)
     if hasattr(served, "transfer"):

@@ -1,6 +1,7 @@
 """A built-in learner in the hands of a user: its engine, behind scikit-learn's conventions."""
 
 import secrets
+import warnings
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from numbers import Integral
 from typing import Any, Self, cast
@@ -203,10 +204,8 @@ class Estimator(BaseEstimator):
         names = list(getattr(self, "feature_names_in_", ()))
         strangers = [column for column in columns if isinstance(column, str) and column not in names]
         if names and strangers:
-            raise TaskOrderError(
-                f"Task '{task}' has the column '{strangers[0]}', which earlier rows did not have. "
-                "Give the columns of feature_names_in_."
-            )
+            message = f"Task '{task}' has the column '{strangers[0]}', which is new. Columns are taken by position."
+            warnings.warn(message, stacklevel=4)
 
     def _classes_with(self, y: ArrayLike) -> tuple[Any, Any]:
         """The labels seen, and the two classes. If only one is seen, the pair is 0/1 or -1/1."""

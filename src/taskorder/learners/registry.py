@@ -7,6 +7,7 @@ from typing import Any
 from taskorder.errors import TaskOrderError, unknown
 from taskorder.fingerprint import code_hash, digest
 from taskorder.learners.contract import Learner
+from taskorder.names import parse
 from taskorder.plugins import LEARNERS, Plugin, signature
 
 
@@ -17,7 +18,10 @@ def load(learner: str | Plugin) -> Learner:
     if inspect.isclass(definition) and issubclass(definition, Learner):
         found = definition(plugin.name, plugin.parameters(definition.defaults))
     else:
-        found = from_class(plugin.name, definition, plugin.parameters(*signature(definition)))
+        defaults, takes_any, _ = signature(definition)
+        nones = {key: None for key, text in parse(plugin.name)[1].items() if text == "None"}
+        parameters = plugin.parameters(defaults | {key: "" for key in nones if key in defaults}, takes_any)
+        found = from_class(plugin.name, definition, parameters | nones)
     try:
         found.check(found.default)
     except TaskOrderError as error:

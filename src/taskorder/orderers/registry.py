@@ -11,7 +11,7 @@ from taskorder.plugins import ORDERERS, Plugin, signature
 def load(orderer: str | Plugin) -> Orderer:
     """With its parameters checked against its signature."""
     plugin = ORDERERS.find(orderer) if isinstance(orderer, str) else orderer
-    defaults, takes_any = signature(plugin.definition)
+    defaults, takes_any, _ = signature(plugin.definition)
     return Orderer(plugin.name, plugin.definition, plugin.parameters({"reverse": False} | defaults, takes_any))
 
 

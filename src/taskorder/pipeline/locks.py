@@ -8,9 +8,11 @@ from pathlib import Path
 
 from taskorder.errors import PREFIX, TaskOrderError
 
+OUTPUT_LOCK = ".results.lock"
+
 
 @contextmanager
-def locked(folder: Path, *, wait: bool, name: str = ".lock") -> Iterator[None]:
+def locked(folder: Path, *, wait: bool, name: str = OUTPUT_LOCK) -> Iterator[None]:
     folder.mkdir(parents=True, exist_ok=True)
     with (folder / name).open("a") as file:
         try:
