@@ -6,6 +6,7 @@ from hypothesis import settings
 # Tests never reach the network, and they change folders.
 os.environ["TASKORDER_OFFLINE"] = "1"
 os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"  # the other core has tests of its own
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # hundreds of jobs would each compile the package
 if os.environ.get("TASKORDER_DATA"):
     os.environ["TASKORDER_DATA"] = str(Path(os.environ["TASKORDER_DATA"]).resolve())
 

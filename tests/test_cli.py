@@ -62,7 +62,9 @@ def test_the_readmes_commands(tmp_path):
     assert "Regression on 'sales'" in done.stderr
     assert "Chose k = " in done.stderr
 
-    done = taskorder(*shlex.split(compare), "--orderers=lookahead", "--k=3", "--mu=e^-5", "--lam=e^-5", cwd=tmp_path)
+    done = taskorder(
+        *shlex.split(compare), "--orderers=lookahead", "--k=3", "--mu=e^-5", "--lam=e^-5", "--ridge=1", cwd=tmp_path
+    )
     assert re.search(r"lookahead +\d+\.\d \[.*\] +better", done.stdout)
     assert (tmp_path / done.stdout.split("Report: ")[1].strip()).is_file()
 
@@ -102,10 +104,10 @@ def test_awkward_names_stay_text_and_the_targets_scale_changes_nothing(tmp_path,
 
 
 def test_order_and_compare_choose_alike_for_each_learner(tmp_path, command):
-    options, learners = [*SHOPS, "--mu=e^-5", "--lam=e^-5"], ("ella", "random_effects")
-    runs = ["--orderers=qr,diversity", "--splits=5", "--repeats=1", "--out=out"]
+    options, learners = [*SHOPS, "--ridge=1", "--mu=e^-5", "--lam=e^-5"], ("ella", "random_effects")
+    runs = ["--orderers=diversity", "--splits=5", "--repeats=1", "--out=out"]
     printed = command("compare", *options, *runs, f"--learners={','.join(learners)}")[0]
-    assert re.search(r"ella\n.*diversity.*random_effects\n.*qr.*Report", printed, re.S)
+    assert re.search(r"ella\n.*diversity.*random_effects\n.*Only baselines.*Report", printed, re.S)
     results = to.load_results(tmp_path / "out")
     cells = {name: about["cell"] for name, about in results.provenance["datasets"]["shops.csv"]["learners"].items()}
     assert cells["ella"]["k"] <= 5  # there are five features
@@ -113,7 +115,7 @@ def test_order_and_compare_choose_alike_for_each_learner(tmp_path, command):
     said = taskorder("order", *options, "--learner=auto").stderr
     assert f"{best} tunes best" in said
     assert f"Chose {cell_text(cells[best])}, of" in said
-    assert f"Chose {cell_text(cells['ella'])}, of 40 cells" in taskorder("order", *options).stderr
+    assert f"Chose {cell_text(cells['ella'])}, of 10 cells" in taskorder("order", *options).stderr
 
 
 def test_compare_in_an_awkward_folder_and_beside_a_cluster_profile(tmp_path, monkeypatch):

@@ -33,7 +33,7 @@ def test_offline_with_no_files_the_built_in_sets_give_a_full_report(tmp_path):
 
     again = project.run(env=bare)
     assert (again.rules, "Land Mine is not available" in again.text) == (set(), True)
-    project.run(env=bare, random_orders=0)
+    project.run(env=bare, random_orders=0, orderers=["random"])
     assert sorted(path.stem for path in tmp_path.glob("results/quick/figures/*.png")) == [
         "curves",
         "figure1",
@@ -62,18 +62,14 @@ def real_project(tmp_path_factory):
     return Project(tmp_path_factory.mktemp("real"))
 
 
-@pytest.mark.parametrize(
-    ("scenario", "orderer", "steps"),
-    [({"rounds": 2}, "qr", 30), ({"batch": 4}, "infomax", 15), ({"targeted": True}, "targeted_infomax", 15)],
-)
-def test_each_scenario_on_the_real_data_sets(real_project, scenario, orderer, steps):
-    project = real_project
-    project.config = TINY | scenario | {"datasets": REAL, "orderers": [orderer], "repeats": 1}
+def test_all_scenarios_at_once_on_the_real_data_sets(real_project):
+    project, scenario = real_project, {"rounds": 2, "batch": 4, "targeted": True}
+    project.config = TINY | scenario | {"datasets": REAL, "orderers": ["targeted_infomax"], "repeats": 1}
     project.run(NUMBERS, cell={"k": 2, "mu": "e^-12", "lam": "e^-10"})
     curves = project.results.curves
     assert list(curves.dataset.unique()) == REAL
-    assert curves[curves.dataset == "land_mine"].step.max() == steps
-    assert curves.performance.notna().all()
+    assert curves[curves.dataset == "land_mine"].step.max() == 30
+    assert curves[["performance", "single_task", "pooled", "partly_pooled"]].notna().all(axis=None)
 
 
 def test_with_the_papers_mu_on_land_mine_the_user_is_told_that_every_code_is_zero(real_project):

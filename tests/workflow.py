@@ -1,5 +1,6 @@
 """A copy of the checkout in which a test may run the real workflow, and edit any file."""
 
+import compileall
 import json
 import os
 import re
@@ -79,6 +80,7 @@ class Project:
             return
         for learner, loss in product((ELLA, EFFECTS), LOSSES):  # so that the copy starts with their kernels
             warm_up(learner, loss)
+        compileall.compile_dir(ROOT / "src", quiet=1)
         self.folder.mkdir(exist_ok=True)
         for name in ("src", "workflow", "profiles", "envs"):
             shutil.copytree(ROOT / name, self.folder / name)

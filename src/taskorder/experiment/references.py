@@ -3,12 +3,15 @@
 They go through the same runs as a learner, so each is paired with it in split, pool and scored tasks.
 """
 
+import functools
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
+from taskorder.analysis.choice import Choice
 from taskorder.arrays import Floats
 from taskorder.cells import Cell, combinations
 from taskorder.experiment.tuning import Tuner
@@ -32,20 +35,26 @@ class Lines(Learner):
     def engine(self, cell: Cell, loss: Loss, features: int, key: Key) -> Engine:
         return _ENGINES[cell["line"]](loss, features, cell)
 
-    def chosen(self, tuner: Tuner) -> list[Cell]:
-        """Each line's best cell. The partly pooled one starts from the best pooled fit.
+    def chosen(self, tuner: Tuner, scales: Sequence[bool]) -> list[Cell]:
+        """Each line's best cell, with the `scale` that suits it best."""
+        found = [self._tuned(replace(tuner, scenario=replace(tuner.scenario, scale=scale))) for scale in scales]
+        return [max(line, key=lambda choice: choice.performance).cell for line in zip(*found, strict=True)]
+
+    def _tuned(self, tuner: Tuner) -> list[Choice]:
+        """The partly pooled line starts from the best pooled fit.
 
         Its two ridges are searched together in coarse steps, and then each in fine ones.
         """
 
-        def best(line: str, **axes: Sequence[float]) -> Cell:
-            return tuner.choose(self, [{"line": line} | cell for cell in combinations(axes)]).cell
+        def best(line: str, **axes: Sequence[float]) -> Choice:
+            fixed = {"line": line, "scale": tuner.scenario.scale}
+            return tuner.choose(self, [fixed | cell for cell in combinations(axes)])
 
         alone, together = best("single_task", ridge=RIDGES), best("pooled", pooled_ridge=RIDGES)
-        centre = {"pooled_ridge": [together["pooled_ridge"]]}
-        partly = best("partly_pooled", ridge=[*RIDGES[2::3], RIGID], bias_ridge=RIDGES[2::3], **centre)
-        partly = best("partly_pooled", ridge=[*RIDGES, RIGID], bias_ridge=[partly["bias_ridge"]], **centre)
-        return [alone, together, best("partly_pooled", ridge=[partly["ridge"]], bias_ridge=RIDGES, **centre)]
+        partly = functools.partial(best, "partly_pooled", pooled_ridge=[together.cell["pooled_ridge"]])
+        coarse = partly(ridge=[*RIDGES[2::3], RIGID], bias_ridge=RIDGES[2::3]).cell
+        finer = partly(ridge=[*RIDGES, RIGID], bias_ridge=[coarse["bias_ridge"]]).cell
+        return [alone, together, partly(ridge=[finer["ridge"]], bias_ridge=RIDGES)]
 
 
 class _Alone(NamedTuple):

@@ -46,6 +46,7 @@ class Benchmark:
             **self.shared,
             code={"references": step_hash("references")},
             scenario=replace(self.scenario(takes_raw_data=True), rounds=1, batch=None, backward_transfer=False),
+            scales=sorted({self.scenario(takes_raw_data).scale for takes_raw_data in (False, True)}),
             tuning={key: config["tuning"][key] for key in ("splits", "repeats")},
         )
         self.references = Work(lines, config["splits"], self.repeats, lambda: [costs.of_references(dataset.shape)])

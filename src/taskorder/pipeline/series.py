@@ -106,6 +106,8 @@ class References(Series):
 
     purpose: str = "reference"
     scenario: Scenario
+    scales: list[bool]
+    """The values of `scale` to try: any that a learner may get, or its lead could come from that alone."""
     tuning: dict[str, int]
 
     @property

@@ -96,7 +96,7 @@ def _reference_lines(ax: Axes, case: Case) -> None:
     for (line, name), dashes in zip(LINES.items(), _LINE_DASHES, strict=True):
         if (height := scores[line]) < edge:
             height, edge = edge, edge - span / 6
-            text = f"↓ {scores[line]:.3g}"
+            text = f"↓ {scores[line]:.3g}".replace("-", "\N{MINUS SIGN}")
             ax.text(0.98, height, text, transform=ax.get_yaxis_transform(), ha="right", va="bottom", color="#555555")
         ax.axhline(height, color="#555555", linestyle=dashes, linewidth=0.8, gid=name)
 

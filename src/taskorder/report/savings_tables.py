@@ -98,7 +98,7 @@ def learners_table(results: Results) -> Table:
     for dataset, about in results.provenance["datasets"].items():
         own = [case for case in cases(results) if case.dataset == dataset]
         lines = {name: own[0].baseline[line] for line, name in LINES.items()}
-        places = decimals(max(map(abs, lines.values())), 4)
+        places = decimals(min(map(abs, lines.values())), 4)
         rows = [[name, number(score, f".{places}f"), "", ""] for name, score in lines.items()]
         for case in own:
             gains = [_gain(case.over_best_line, f"+.{places}f"), ""]

@@ -1,12 +1,14 @@
 """One block of the reference lines."""
 
 import time
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from taskorder.cells import Cell
 from taskorder.data import prepared
 from taskorder.experiment.references import Lines
-from taskorder.experiment.simulate import simulate
+from taskorder.experiment.simulate import Run, simulate
 from taskorder.experiment.tuning import AT_RANDOM, Tuner
 from taskorder.pipeline.blocks import Block
 from taskorder.pipeline.jobs import on_dataset, require_unchanged, step_hash
@@ -18,8 +20,11 @@ def main(output: Path, job: dict[str, Any], inputs: list[Path]) -> None:
     series, lines, (splits, repeats) = References.from_job(job), Lines(), Block.parse(output.stem)
     require_unchanged(series.code == {"references": step_hash("references")})
     tasks, start = prepared.load(Path(series.prepared)), time.process_time()
+    runs: list[tuple[Cell, int, int, Run]] = []
     with on_dataset(series.dataset):
-        cells = lines.chosen(Tuner(tasks, series.scenario, series.seed, **series.tuning, measure="last"))
-        where = series.seed, "final", splits, repeats
-        runs = list(simulate(tasks, lines, AT_RANDOM, series.scenario, cells, *where, last_only=True))
+        tuner = Tuner(tasks, series.scenario, series.seed, **series.tuning, measure="last")
+        cells, where = lines.chosen(tuner, series.scales), (series.seed, "final", splits, repeats)
+        for cell in cells:
+            scenario = replace(series.scenario, scale=cell["scale"])
+            runs += simulate(tasks, lines, AT_RANDOM, scenario, [cell], *where, last_only=True)
     write_runs(output, series, tasks, lines, AT_RANDOM.name, runs, start, cells=cells, unfit="")
