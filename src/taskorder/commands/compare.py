@@ -21,13 +21,13 @@ from taskorder.errors import PREFIX, TaskOrderError
 from taskorder.experiment.scenario import Scenario
 from taskorder.experiment.simulate import check_suitable
 from taskorder.files import whole, write_text
-from taskorder.fingerprint import digest
+from taskorder.fingerprint import digest, is_installed
 from taskorder.learners.registry import load as load_learner
 from taskorder.names import canonical, parse
 from taskorder.orderers import BASELINE
 from taskorder.orderers.registry import load
 from taskorder.pipeline.locks import locked
-from taskorder.plugins import LEARNERS, ORDERERS, Family
+from taskorder.plugins import LEARNERS, ORDERERS, Family, Plugin
 from taskorder.report import sentences
 from taskorder.report.cases import Case, cases
 from taskorder.report.tables import ranged
@@ -49,7 +49,8 @@ def compare(request: Request, settings: dict[str, Any], out: Path, cores: int | 
         config |= _from_inside(LEARNERS, names, out) | _from_inside(ORDERERS, settings["orderers"], out)
         config["datasets"] = [_dataset(request, out)]
         write_text(out / "resources/compare.json", json.dumps(config, indent=1))
-        _run(out, ["--configfile=resources/compare.json", f"--cores={cores or 'all'}"])
+        plugins = [*map(LEARNERS.find, names), *map(ORDERERS.find, settings["orderers"])]
+        _run(out, ["--configfile=resources/compare.json", f"--cores={cores or 'all'}"], _environment(plugins))
         ran = cases(load_results(out))
 
     own = dict(zip(map(canonical, config["learners"]), map(load_learner, names), strict=True))
@@ -108,10 +109,19 @@ def _reachable(value: str, out: Path) -> str:
     return str(copy)
 
 
-def _run(out: Path, arguments: list[str]) -> None:
-    """Snakemake's own talk becomes a progress bar. Our messages pass through, once each."""
-    environment = os.environ | {"TASKORDER_DATA": str(Path(os.environ.get("TASKORDER_DATA") or RAW).resolve())}
+def _environment(plugins: list[Plugin]) -> dict[str, str]:
+    """What is found from here must be found from the result folder too."""
+    folders = [folder for folder in os.environ.get("PYTHONPATH", "").split(os.pathsep) if folder]
+    modules = [plugin for plugin in plugins if not (plugin.in_file or plugin.is_built_in or is_installed(plugin.file))]
+    if any(plugin.file.is_relative_to(Path.cwd()) for plugin in modules):
+        folders.append(".")
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(str(Path(folder).resolve()) for folder in folders)}
     environment.pop("SNAKEMAKE_PROFILE", None)  # it runs here, whatever cluster the user has
+    return environment | {"TASKORDER_DATA": str(Path(os.environ.get("TASKORDER_DATA") or RAW).resolve())}
+
+
+def _run(out: Path, arguments: list[str], environment: dict[str, str]) -> None:
+    """Snakemake's own talk becomes a progress bar. Our messages pass through, once each."""
     options: dict[str, Any] = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "errors": "replace"}
     messages: dict[str, None] = {}
     tenths = 0

@@ -144,8 +144,10 @@ def _case(case: Case, digests: Digests, baseline: Results | None, lines: pd.Data
     for work in case.sweep:
         part.add(digests[work.series.folder].frames)
     for orderer, work in case.finals.items():
-        borrowed = baseline and orderer in case.borrowed
-        part.add(_borrowed(baseline, case, orderer) if baseline and borrowed else digests[work.series.folder].frames)
+        if baseline and orderer in case.borrowed:
+            part.add(_borrowed(baseline, case, orderer))
+        else:
+            part.add(digests[work.series.folder].frames)
     part.frames["curves"] = part.frames["curves"].drop(columns=list(LINES), errors="ignore").join(lines, on="split")
     part.add(summarise(part.frames["curves"]))
 
