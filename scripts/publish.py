@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 
 MADE, PAGE = Path("results/findings"), Path("docs/findings.md")
-FIGURES = [("paper", "figure1"), ("paper", "grid"), ("paper_all", "figure1"), ("paper_all", "curves")]
+FIGURES = [("paper", "figure1"), ("paper", "grid"), ("paper_all", "curves")]
 
 
 def filled(match: re.Match[str]) -> str:
