@@ -58,13 +58,14 @@ SBATCH = """
 id=$$
 for word; do case "$word" in --output=*) log=$(echo "${word#*=}" | sed "s/%j/$id/") ;; esac; script=$word; done
 cp "$script" "script$id"
+if grep -q '"rule": "prepare"' "$script"; then sh "$script" >/dev/null 2>&1 && touch made_meanwhile; fi
 if env -i PATH="$PATH" HOME="$HOME" sh "$script" >"$log" 2>&1; then echo COMPLETED; else echo FAILED; fi >"state$id"
 echo $id
 """
 
 
 def test_the_generic_profile_from_an_install_with_a_space_in_its_path(tmp_path):
-    """Its scheduler passes no variable on, and runs each job as it is submitted."""
+    """Its scheduler passes no variable on, and runs each job as it is submitted. One job finds its file made."""
     project = Project(tmp_path / "my work", config={"orderers": ["random"], "splits": 1})
     python = project.folder / "my env/bin" / Path(sys.executable).name
     (project.folder / "my env").symlink_to(sys.prefix)
@@ -72,6 +73,7 @@ def test_the_generic_profile_from_an_install_with_a_space_in_its_path(tmp_path):
     profile = ["--profile", project.folder / "profiles/generic", "--seconds-between-status-checks=1", "--retries=0"]
     finish(project.start(NUMBERS, *profile, env=env, python=python))
     assert len(project.results.summary) == 1
+    assert (project.folder / "made_meanwhile").exists()
     scripts, logs = list(project.folder.glob("script*")), list(project.folder.glob(".snakemake/cluster_logs/*.log"))
     assert len(scripts) == len(logs) == 5
     assert all("TASKORDER_DATA='raw files'" in script.read_text() for script in scripts)
