@@ -123,8 +123,8 @@ def test_compare_in_an_awkward_folder_and_beside_a_cluster_profile(tmp_path, mon
     (here := tmp_path / "a,b [1]/out/default").mkdir(parents=True)
     (here := here.parent.parent).joinpath("order.txt").write_text("shop 07\n")
     monkeypatch.setenv("SNAKEMAKE_PROFILE", str(ROOT / "profiles/slurm"))
-    (here / "mine.py").write_text("def largest(view): return [len(view.tasks[t]) for t in view.candidates]")
-    options = ["--orderers=given[file=order.txt],mine:largest", "--splits=1", "--repeats=1", *CELL, "--out=out"]
+    (here / "sizes.py").write_text("def largest(view): return [len(view.tasks[t]) for t in view.candidates]")
+    options = ["--orderers=given[file=order.txt],sizes:largest", "--splits=1", "--repeats=1", *CELL, "--out=out"]
     with ThreadPoolExecutor() as pool:
         first = pool.submit(taskorder, "compare", *SHOPS, *options, cwd=here)
         wait_for(lambda: (here / "out/resources/compare.json").exists() or first.done())
@@ -132,7 +132,7 @@ def test_compare_in_an_awkward_folder_and_beside_a_cluster_profile(tmp_path, mon
         monkeypatch.setattr(sys, "argv", ["taskorder", "compare", *SHOPS[:2], "--target=price", *options])
         with pytest.raises(SystemExit, match="Another run is writing to out"):
             main()
-    assert all(name in first.result().stdout for name in ("given[file=", "mine:largest"))
+    assert all(name in first.result().stdout for name in ("given[file=", "sizes:largest"))
     assert "Regression on 'sales'." in to.load_results(here / "out").provenance["datasets"]["shops.csv"]["notes"]
 
 
