@@ -15,8 +15,8 @@ datasets:
   - synthetic
 require_all_datasets: false # true: a data set that cannot be had is an error
 
-# Each has its own grid and its own panel: ella, random_effects, or your own. A parameter in the name, as in
-# random_effects[tau=0.1], is not tuned. An orderer that needs more than a learner offers is skipped for it.
+# Each has its own grid and its own panel: ella, random_effects, linear, network, or your own. A parameter in the
+# name, as in random_effects[tau=0.1], is not tuned. An orderer that needs more than a learner offers is skipped for it.
 learners: [ella]
 custom_learners: {} # names for your own, such as {mine: my_learner.py:Mine}
 
@@ -37,12 +37,18 @@ splits: 10 # of each task's rows into training and test; below 10 there are no v
 repeats: 10 # for each split: draws of the pool, and of whatever the learner draws
 random_orders: 10 # for each split: orders of one pool, for the spread; 0 leaves it out
 
+protocol: transfer # transfer: how soon are new tasks served? retention: how much of each task is left at the end?
+heads: shared # where tasks differ in their classes: one shared head, one for each task, or one over every class
+landscape: 1000 # under retention, task trainings for each split and repeat: every order, or a sample; 0 leaves it out
+
+# These five, and random_orders, are for the transfer protocol.
 held_out: 0.5 # the share of tasks that are scored and never learned; 0 scores the pool itself
 rounds: 1 # each task's training rows arrive in this many chunks
 batch: null # tasks arrive this many at a time; null means all at once
 targeted: false # true: the goal is one held-out task, whose training rows orderers may see
 backward_transfer: false # true: also follow the tasks already learned
-scale: auto # standardise on the training rows: true, false, or auto (all but the shipped sets under ELLA)
+
+scale: auto # standardise on the training rows: true, false, or auto (all but split_*, and the shipped sets under ELLA)
 
 hyperparameters: tune # tune, fixed (`cell`, or defaults), or sweep (tune, and run every orderer on the grid)
 cell: {k: 3, ridge: 1, mu: e^-5, lam: e^-5} # this and `grid` are ELLA's
@@ -77,6 +83,14 @@ curriculum: # for `snakemake curriculum`, which takes `splits` as its number of 
 
 presets:
   quick: {}
+
+  retention:
+    protocol: retention
+    datasets: [split_digits, split_fashion]
+    learners: [network, "network[method=l2]", "network[method=ewc]", "network[method=replay]", linear]
+    orderers: [periphery_to_core, max_path, max_residual, rehearsal, "rehearsal[reverse=true]"]
+    repeats: 2
+    tuning: {splits: 10, repeats: 2}
 
   paper: &paper
     datasets: [facial_expression, land_mine, london_schools, computer_survey]

@@ -9,8 +9,8 @@ import taskorder as to
 from benchmarks.speed import CASES
 from taskorder.data.splits import split_tasks
 from taskorder.experiment.scenario import Scenario
-from taskorder.experiment.simulate import run
 from taskorder.experiment.stage import Stage
+from taskorder.experiment.transfer import run
 from taskorder.orderers.registry import load
 from taskorder.seeds import stream
 from tests.support import ELLA

@@ -17,8 +17,8 @@ from threadpoolctl import threadpool_limits
 import taskorder as to
 from taskorder.data.splits import split_tasks
 from taskorder.experiment.scenario import Scenario
-from taskorder.experiment.simulate import run
 from taskorder.experiment.stage import Stage
+from taskorder.experiment.transfer import run
 from taskorder.orderers.registry import load
 from taskorder.seeds import stream
 from tests.support import EFFECTS, ELLA

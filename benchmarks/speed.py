@@ -14,8 +14,8 @@ from threadpoolctl import threadpool_limits
 import taskorder as to
 from taskorder.data.splits import split_tasks
 from taskorder.experiment.scenario import Scenario
-from taskorder.experiment.simulate import run
 from taskorder.experiment.stage import Stage
+from taskorder.experiment.transfer import run
 from taskorder.orderers.registry import load
 from taskorder.seeds import stream
 from tests import plain
@@ -39,7 +39,10 @@ def plain_run(name, split, fits, cell, pool, scored):
     learner, rng, waiting, curve = plain.Plain(cell, fresh(0), fits), stream(0), list(pool), []
     if name == "qr":
         rows = [split.train[t] for t in pool]
-        fixed = {t: plain.qr(rows, task, (len(task) + 1) // 2, split.loss) for t, task in zip(pool, rows, strict=True)}
+        fixed = {
+            t: plain.qr(rows, task, (len(task) + 1) // 2, split.problem.loss)
+            for t, task in zip(pool, rows, strict=True)
+        }
     while waiting:
         if name in ("random", "qr"):
             scores = rng.random(len(waiting)) if name == "random" else [fixed[t] for t in waiting]
@@ -47,7 +50,9 @@ def plain_run(name, split, fits, cell, pool, scored):
             scores = getattr(learner, name)(waiting)
         pick = rng.choice(len(waiting), p=scores / sum(scores)) if name == "diversity_pp" else np.argmax(scores)
         learner.learn(waiting.pop(pick), fresh(len(curve) + 1))
-        curve.append(np.mean([plain.score(learner.L @ learner.code(t), split.test[t], split.loss) for t in scored]))
+        curve.append(
+            np.mean([plain.score(learner.L @ learner.code(t), split.test[t], split.problem.loss) for t in scored])
+        )
     return list(learner.learned), curve
 
 
@@ -66,7 +71,7 @@ def main():
             print(error, file=sys.stderr)
             continue
         split = split_tasks(tasks, (0,), scale=False)
-        stage, fits = Stage(split, Scenario()), [plain.fit(t, split.loss, cell["ridge"]) for t in split.train]
+        stage, fits = Stage(split, Scenario()), [plain.fit(t, split.problem.loss, cell["ridge"]) for t in split.train]
         for name in (name for name in orderers if name in (sys.argv[1:] or orderers)):
             trials = [timed(run, stage, ELLA, load(name), cell, (0,), stream(0)) for _ in range(9)]
             ours, fast = trials[0][0], np.median([seconds for _, seconds in trials])

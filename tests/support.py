@@ -12,6 +12,7 @@ from taskorder.experiment.scenario import Scenario
 from taskorder.experiment.simulate import simulate
 from taskorder.learners import registry
 from taskorder.orderers.registry import load, resolve
+from taskorder.problem import Problem
 
 ROOT = Path(__file__).parent.parent
 ELLA, EFFECTS = registry.load("ella"), registry.load("random_effects")
@@ -31,12 +32,24 @@ def toy(loss="squared", tasks=12, features=4, rows=40, seed=0):
     return to.TaskSet(made, loss)
 
 
+def classified(tasks=4, classes=3, rows=60, own=False, seed=0):
+    """Clusters around a centre for each class. With `own`, no two tasks have a class in common."""
+    rng, made = np.random.default_rng(seed), []
+    centres = 2 * rng.normal(size=(tasks * classes, 4))
+    for number in range(tasks):
+        y = np.arange(rows) % classes + number * classes * own
+        made.append(to.Task(f"t{number}", centres[y] + rng.normal(size=4) + rng.normal(size=(rows, 4)), y))
+    return to.TaskSet(made, "logistic")
+
+
 def raw_file(name):
-    """The raw file of one of the paper's data sets, or a skip."""
-    path = Path(os.environ.get("TASKORDER_DATA") or ROOT / "resources/raw") / CATALOG[name].file
-    if not path.is_file():
-        pytest.skip(f"needs {path.name}: set TASKORDER_DATA to a folder that holds it")
-    return path.resolve()
+    """The first raw file of a data set that is downloaded, or a skip."""
+    folder = Path(os.environ.get("TASKORDER_DATA") or ROOT / "resources/raw")
+    paths = [folder / file.name for file in CATALOG[name].files]
+    for path in paths:
+        if not path.is_file():
+            pytest.skip(f"needs {path.name}: set TASKORDER_DATA to a folder that holds it")
+    return paths[0].resolve()
 
 
 def real(name):
@@ -46,7 +59,7 @@ def real(name):
 
 def engine_with(tasks, loss, cell=CELL, learner=ELLA):
     """It has received the tasks, and learned none."""
-    engine = learner.engine(cell, loss, tasks[0].X.shape[1], (0,))
+    engine = learner.engine(cell, Problem(loss, tasks[0].X.shape[1]), (0,))
     engine.receive(np.arange(len(tasks)), engine.batch(tasks))
     return engine
 

@@ -14,7 +14,7 @@ import pytest
 import taskorder as to
 from taskorder.cells import cell_text
 from taskorder.cli import main
-from taskorder.report.tables import Bold, Table
+from taskorder.report.tables import Bold, Table, save_tables
 from tests.support import ROOT
 from tests.workflow import wait_for
 
@@ -93,7 +93,7 @@ def test_awkward_names_stay_text_and_the_targets_scale_changes_nothing(tmp_path,
 
     if not shutil.which("pdflatex"):
         pytest.skip("pdflatex is not installed, so the tables were not compiled")
-    Table(" ".join(AWKWARD), AWKWARD[:2], [[[n, Bold(n)] for n in AWKWARD]], AWKWARD).save(out / "tables/names")
+    save_tables(out / "tables/names", Table(" ".join(AWKWARD), AWKWARD[:2], [[[n, Bold(n)] for n in AWKWARD]], AWKWARD))
     tables = "".join(rf"\input{{tables/{name}}}" for name in ("table1", "table2", "names"))
     for packages in ("booktabs", "booktabs,graphicx"):
         (out / "main.tex").write_text(

@@ -6,8 +6,9 @@ import pytest
 import taskorder as to
 from taskorder.data.splits import Split, split_tasks
 from taskorder.experiment.scenario import Scenario
-from taskorder.experiment.simulate import run, simulate
+from taskorder.experiment.simulate import simulate
 from taskorder.experiment.stage import Stage
+from taskorder.experiment.transfer import run
 from taskorder.orderers.contract import Orderer
 from taskorder.orderers.registry import load
 from taskorder.plugins import ORDERERS
@@ -69,7 +70,7 @@ def test_test_rows_and_held_out_tasks_change_no_order(learner, name, scenario):
     pool, scored = stage.draw(stream(1, "pool"))
     seen = {*pool, *scored} if scenario.targeted else set(pool)
     train = [(split if t in seen else other).train[t] for t in range(12)]
-    changed = Stage(Split(train, other.test, "squared"), scenario)
+    changed = Stage(Split(train, other.test, split.problem), scenario)
     first, second = (run(each, learner, load(name), learner.default, (1,), stream(0)) for each in (stage, changed))
     assert list(first.order) == list(second.order)
     assert not np.allclose(first.curve, second.curve)

@@ -27,8 +27,10 @@ def test_a_format_1_folder_opens_whole(folder):
         assert len(frame)
         pd.testing.assert_frame_equal(opened[frame.columns], frame)
         if "curves" in stored["frames"]:
-            assert set(opened.columns) == set(COLUMNS[name])
-            assert list(frame.columns) == COLUMNS[name][: frame.shape[1]]  # no column has gone or moved since
+            assert set(opened.columns) == set(COLUMNS["transfer"][name])
+            assert (
+                list(frame.columns) == COLUMNS["transfer"][name][: frame.shape[1]]
+            )  # no column has gone or moved since
     assert contains(results.provenance, stored)
 
 

@@ -10,7 +10,8 @@ from taskorder.arrays import with_bias
 from taskorder.learners.cholesky import in_lanes, invert_all, solve_all
 from taskorder.learners.ella import coding
 from taskorder.learners.fits import fit_tasks, packed_index, sigmoid
-from taskorder.metrics import METRICS
+from taskorder.metrics import metric_of
+from taskorder.problem import Problem
 from tests import plain
 from tests.support import toy
 
@@ -65,7 +66,7 @@ def test_scores_match_scikit_learn(seed, rows, loss):
     labels = [np.arange(rows + i) % 2 for i in range(3)]
     tasks = [to.Task("", rng.integers(3, size=(len(y), 4)), rng.permutation(y)) for y in labels]
     weights = rng.integers(-2, 3, size=(2, 2, 5)).astype(float)  # whole numbers, so many ties
-    metric = METRICS[loss](tasks)
+    metric = metric_of(Problem(loss))(tasks)
     scores = metric.of_weights(weights, np.array([2, 0]))
     expected = [[plain.score(w, tasks[t], loss) for w, t in zip(row, (2, 0), strict=True)] for row in weights]
     np.testing.assert_allclose(scores, expected, atol=1e-12)

@@ -12,9 +12,20 @@ from tests.support import ROOT
 
 PACKAGE = ROOT / "src/taskorder"
 LAYERS = [
-    *("errors", "arrays", "seeds", "files", "names", "cells", "limits", "tasks", "fingerprint", "plugins"),
-    *("compiled", "metrics", "store", "data", "curriculum", "learners", "orderers", "analysis", "experiment"),
-    *("report", "studies", "pipeline", "commands", "cli", "__main__"),
+    *("errors", "arrays", "seeds", "files", "names", "cells", "limits", "counts", "tasks", "problem"),
+    *(
+        "fingerprint",
+        "plugins",
+        "compiled",
+        "metrics",
+        "store",
+        "data",
+        "curriculum",
+        "learners",
+        "orderers",
+        "analysis",
+    ),
+    *("experiment", "report", "studies", "pipeline", "commands", "cli", "__main__"),
 ]
 """Each may import only those before it."""
 
@@ -51,8 +62,8 @@ def test_nothing_imports_a_learner_or_an_orderer_but_itself(family):
 
 
 def test_no_code_compares_with_the_name_of_a_learner_or_an_orderer():
-    """A study may speak of its own orderers. "random" and "curriculum" are also a control and a step."""
-    names = {*LEARNERS.built_in, *ORDERERS.built_in} - {"curriculum"}
+    """A study may speak of its own orderers. "curriculum" is also a step, and "linear" a weighting."""
+    names = {*LEARNERS.built_in, *ORDERERS.built_in} - {"curriculum", "linear"}
     for module, tree in SOURCES.items():
         for node in ast.walk(tree):
             if isinstance(node, ast.Compare) and module[0] != "studies":

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from taskorder.store.results import FRAMES
+from taskorder.store.results import COLUMNS
 from tests.support import ROOT
 from tests.workflow import SHOPS, Project
 
@@ -39,7 +39,11 @@ def project(finished, tmp_path):
 
 def test_each_learner_has_its_own_rows_cell_and_sentence(finished):
     results, page = finished.results, (finished.folder / "results/quick/report.html").read_text()
-    for frame in set(FRAMES) - {"grid", "spread", "comparisons"}:  # which need a grid, random orders, or a rival
+    for frame in set(COLUMNS["transfer"]) - {
+        "grid",
+        "spread",
+        "comparisons",
+    }:  # which need a grid, random orders, or a rival
         assert set(getattr(results, frame).learner) - {""} == set(LEARNERS), frame
     assert results.grid[results.grid.dataset == "shops"].learner.value_counts().to_dict() == {
         "random_effects": 6,

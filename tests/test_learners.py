@@ -15,6 +15,7 @@ from taskorder.learners.random_effects.model import RandomEffects
 from taskorder.learners.registry import from_class, load
 from taskorder.pipeline.config import defaults
 from taskorder.plugins import LEARNERS
+from taskorder.problem import Problem
 from tests import plain
 from tests.frozen import every_method
 from tests.support import EFFECTS, runs, toy
@@ -62,7 +63,7 @@ def test_a_run_equals_the_protocol_written_out(rounds):
 
 def test_lookahead_takes_the_loss_on_each_second_half_after_a_transfer_on_the_first():
     tasks, learned = [task[:20] for task in toy(tasks=4)], [0]
-    engine = Adapter("means", Means(), "squared")
+    engine = Adapter("means", Means(), Problem("squared"))
     engine.receive(np.arange(4), engine.batch(tasks))
     engine.learn(0)
     expected = [
@@ -98,11 +99,13 @@ def test_a_batched_engine_equals_its_model_behind_the_adapter(loss, scenario):
     ("model", "loss"),
     [
         (Means(), "squared"),
+        (to.make_learner("network", loss="logistic"), "logistic"),
+        (to.make_learner("linear"), "squared"),
         (RandomEffects(loss="logistic"), "logistic"),
         (SGDRegressor(), "squared"),
         (GaussianNB(), "logistic"),
     ],
-    ids=["own", "built in", "regressor", "classifier"],
+    ids=["own", "network", "linear", "built in", "regressor", "classifier"],
 )
 def test_these_orderers_work_on_any_learner(orderer, model, loss):
     tasks = toy(loss, tasks=4)
@@ -112,7 +115,7 @@ def test_these_orderers_work_on_any_learner(orderer, model, loss):
 
 def test_a_scikit_learn_estimator_keeps_its_own_loss_and_is_seeded():
     learner = load("sklearn.linear_model:SGDClassifier[alpha=e^-3,penalty=None]")
-    model = learner.model(learner.default, "logistic", 7)
+    model = learner.model(learner.default, Problem("logistic"), 7)
     assert model.get_params() == SGDClassifier(alpha=np.exp(-3), penalty=None, random_state=7).get_params()
     first, second = (runs(toy("logistic"), "random", learner=learner)[0].curve for _ in range(2))
     assert list(first) == list(second)
@@ -128,7 +131,7 @@ def test_the_constructor_gets_what_it_names_and_the_grids_own_values():
 
     learner = adapted(Named)
     (cells,) = learner.grid({})
-    loss, classes, *rest = learner.model(cells[0], "logistic", 3).given
+    loss, classes, *rest = learner.model(cells[0], Problem("logistic"), 3).given
     assert (cells, loss, list(classes), rest) == (
         [{"layers": [2, 3]}, {"layers": [4]}],
         "logistic",
@@ -248,9 +251,11 @@ class Averaging:
 
 def test_shared_state_is_refused_before_a_run_and_an_unseeded_learner_gets_a_warning():
     with pytest.raises(to.TaskOrderError, match="changed when its copy learned"):
-        check_copies(adapted(Averaging), {}, toy())
-    assert "predict differently" in check_copies(adapted(variant(partial_fit=unseeded)), {}, toy())
-    assert check_copies(adapted(Means), {}, toy()) == ""
+        check_copies(adapted(Averaging), {}, toy().tasks, Problem("squared"))
+    assert "predict differently" in check_copies(
+        adapted(variant(partial_fit=unseeded)), {}, toy().tasks, Problem("squared")
+    )
+    assert check_copies(adapted(Means), {}, toy().tasks, Problem("squared")) == ""
 
 
 def test_a_wrapper_that_takes_any_keyword_is_told_the_task():
@@ -320,7 +325,7 @@ def with_generator(self, pull=2):
         (Means(), "not as an instance"),
         ("sklearn.linear_model:Ridge", "has no method partial_fit"),
         ("numpy:mean", "must be a class"),
-        ("ela", "Unknown learner 'ela'. Valid: ella, random_effects"),
+        ("ela", "Unknown learner 'ela'. Valid: ella, linear, network"),
         ("random_effects[k=2]", "Valid: nu, tau"),
         ("random_effects[tau=0]", "tau must be a positive number"),
         ("absent.py:Mine", "is not there"),

@@ -15,6 +15,7 @@ from taskorder.orderers.dissimilarity import dissimilarity
 from taskorder.orderers.max_path import longest_path
 from taskorder.orderers.registry import load
 from taskorder.plugins import ORDERERS
+from taskorder.problem import Problem
 from taskorder.seeds import stream
 from tests import plain
 from tests.support import CELL, ELLA, engine_with, runs, toy
@@ -26,7 +27,7 @@ SCENARIOS = [Scenario(), Scenario(rounds=2), Scenario(rounds=2, batch=2)]
 def follow(loss, scenario, name, expected, target=None):
     """Run the real loop, with the plain learner in step, and compare the scores before each pick."""
     stage = Stage(split_tasks(toy(loss, rows=80), (0,), False), scenario)
-    learner, scores = ELLA.engine(CELL, loss, 4, (0,)), load(name).start().scores
+    learner, scores = ELLA.engine(CELL, Problem(loss, 4), (0,)), load(name).start().scores
     rival = plain.Plain(CELL, learner.components.T, {})
     if target:
         learner.receive(np.array([target]), stage.batch(learner, np.array([target])))

@@ -8,6 +8,7 @@ from statsmodels.regression.mixed_linear_model import MixedLM
 
 import taskorder as to
 from taskorder.learners.random_effects.engine import REFRESH
+from taskorder.problem import Problem
 from tests import plain
 from tests.support import EFFECTS, engine_with, runs, toy
 
@@ -24,7 +25,7 @@ def same_prior(model, rival):
 @pytest.mark.parametrize("loss", LOSSES)
 @pytest.mark.parametrize(("count", "refresh"), [(12, 10**9), (REFRESH + 6, REFRESH)])
 def test_every_step_matches_the_formulas_also_when_tasks_are_learned_again(loss, count, refresh):
-    tasks, model = toy(loss, count), EFFECTS.model(CELL, loss, None)
+    tasks, model = toy(loss, count), EFFECTS.model(CELL, Problem(loss), None)
     rival = plain.PlainEffects(5, loss, **CELL, refresh=refresh)
     for task in tasks:
         model.partial_fit(task.X[:20], task.y[:20], task=task.name)
@@ -38,7 +39,7 @@ def test_every_step_matches_the_formulas_also_when_tasks_are_learned_again(loss,
 
 @pytest.mark.parametrize("loss", LOSSES)
 def test_transfer_gives_the_posterior_and_a_task_with_no_rows_gets_the_mean(loss):
-    (*old, new), model, rival = toy(loss), EFFECTS.model(CELL, loss, None), plain.PlainEffects(5, loss, **CELL)
+    (*old, new), model, rival = toy(loss), EFFECTS.model(CELL, Problem(loss), None), plain.PlainEffects(5, loss, **CELL)
     for task in old:
         model.partial_fit(task.X, task.y, task=task.name)
         rival.learn(task)

@@ -96,7 +96,7 @@ def test_two_valued_targets_mean_classification(read, no, yes):
     content = f"shop,x,sold\na,1,{yes}\na,5,{no}\nb,2,{no}\n"
     tasks = read(content)
     assert (tasks.loss, tasks[0].y.tolist()) == ("logistic", [1, 0])
-    assert "Tasks with one class are learned, but cannot be scored: b." in tasks.notes
+    assert "Tasks with one class are learned, but have no AUC: b." in tasks.notes
     assert "Tasks with fewer than 4 rows are kept, but say little: a, b." in tasks.notes
     assert read(content, loss="squared").loss == "squared"
 
@@ -154,7 +154,10 @@ def test_a_frames_own_column_labels_will_do():
         (CLEAN.replace("red", '"red', 1), "stray quotation mark"),
         (CLEAN.replace("Sold", "Units"), "Unknown column 'sold'. Valid: Shop, Price, Colour, Units"),
         (CLEAN.replace("Colour", "Price"), "2 columns are named 'Price'"),
-        ("shop,x,sold\na,1,low\na,2,mid\na,3,low\nb,1,top\n", r"Row 3, column 'sold': the target has 3 classes"),
+        (
+            "shop,x,sold\na,1,low\na,2,mid\na,3,low\nb,1,top\n",
+            r"Row 3, column 'sold': the class 'mid' has 1 of the rows",
+        ),
         ("shop,x,sold\na,1,2\nb,2,2\n", "always 2"),
         ("shop,sold\na,1\nb,2\n", "No column is left"),
         ("shop,x,sold\n", "no rows"),

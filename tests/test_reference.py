@@ -11,6 +11,7 @@ from taskorder.experiment.scenario import Scenario
 from taskorder.experiment.stage import Stage
 from taskorder.learners.fits import packed_index
 from taskorder.orderers.registry import load
+from taskorder.problem import Problem
 from tests.support import ROOT, engine_with, real
 
 REAL = {"landmine_k2": "land_mine", "school": "london_schools"}
@@ -32,7 +33,7 @@ class Case:
                 [to.Task("", np.array(t[f"X_{part}"])[:, :-1], t[f"y_{part}"]) for t in self.trace["tasks"]]
                 for part in ("train", "test")
             )
-        self.stage = Stage(Split(train, test, s["loss"]), Scenario())
+        self.stage = Stage(Split(train, test, Problem(s["loss"], train[0].X.shape[1])), Scenario())
         self.learner, self.all = engine_with(train, s["loss"], self.cell), np.arange(len(train))
 
     def check(self, basis, metric):

@@ -26,3 +26,8 @@ def location_and_scale(values: Floats) -> tuple[Floats, Floats]:
 
 def with_bias(X: Floats) -> Floats:
     return np.column_stack([X, np.ones(len(X))])
+
+
+def linear_margins(weights: A, X: A) -> A:
+    """Weights (..., d), with the bias last, give (..., rows)."""
+    return weights[..., :-1] @ X.T + weights[..., -1:]

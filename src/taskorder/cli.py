@@ -26,8 +26,22 @@ def _option(text: str, metavar: str, **options: Any) -> Any:
     return typer.Option(help=text, metavar=metavar, **options)
 
 
-_READING = ("task", "target", "features", "exclude", "categorical", "loss", "missing", "decimal", "encoding", "sheet")
-_LEARNERS = "ella, random_effects, auto (the better of those two), mine.py:Class and package.module:Class"
+_READING = (
+    "task",
+    "target",
+    "features",
+    "exclude",
+    "categorical",
+    "loss",
+    "missing",
+    "decimal",
+    "encoding",
+    "sheet",
+    "classes_per_task",
+)
+_LEARNERS = (
+    "ella, random_effects, auto (the better of those two), linear, network, mine.py:Class and package.module:Class"
+)
 Source = Annotated[
     str,
     typer.Argument(
@@ -44,13 +58,20 @@ Missing = Annotated[str | None, _option("What to do with rows that have empty ce
 Decimal = Annotated[str | None, _option("The decimal mark, where the file leaves it open.", ".|,")]
 Encoding = Annotated[str | None, _option("Such as cp1250. Default: UTF-8, UTF-16 or Windows-1252.", "NAME")]
 Sheet = Annotated[str | None, _option("The sheet of a workbook.", "NAME")]
+ClassesPerTask = Annotated[
+    str | None, _option("With no task column: so many classes to a task, or the groups listed.", "N|a+b,c+d")
+]
+Protocol = Annotated[str, _option("The goal: to serve new tasks soon, or to keep all tasks.", "transfer|retention")]
+Heads = Annotated[
+    str, _option("Where tasks differ in their classes: one head, one for each, or one over all.", "shared|task|class")
+]
 K = Annotated[int | None, _option("ELLA's components in the shared basis. Default: tuned.", "N")]
 Ridge = Annotated[str | None, _option("ELLA's penalty on single-task fits, such as 0.5 or e^-1. Default: tuned.", "X")]
 Mu = Annotated[str | None, _option("ELLA's penalty on codes. Default: tuned.", "X")]
 Lam = Annotated[str | None, _option("ELLA's penalty on the basis, lambda. Default: tuned.", "X")]
 Scale = Annotated[
     bool | None,
-    typer.Option("--scale/--no-scale", help="Standardise. Default: yes, but not a shipped data set for ELLA."),
+    typer.Option("--scale/--no-scale", help="Standardise. Default: yes, but not split_*, or a shipped set for ELLA."),
 ]
 Seed = Annotated[int, _option("The master seed.", "N", min=0)]
 
@@ -60,7 +81,7 @@ def _request(options: dict[str, Any]) -> "Request":
 
     tasks = read(options["source"], {key: options[key] for key in _READING})
     ella = {key: options[key] for key in ("k", "ridge", "mu", "lam")}
-    return Request(options["source"], tasks, ella, options["scale"], options["seed"])
+    return Request(options["source"], tasks, ella, *(options[key] for key in ("scale", "seed", "protocol", "heads")))
 
 
 def _version(asked: bool) -> None:
@@ -84,9 +105,17 @@ def order(
     source: Source,
     task: Task = None,
     target: Target = None,
-    orderer: Annotated[str, _option("See `taskorder list`, or give mine.py:function.", "NAME")] = "lookahead",
+    orderer: Annotated[
+        str | None,
+        _option(
+            "See `taskorder list`, or give mine.py:function. Default: lookahead; for retention, rehearsal.", "NAME"
+        ),
+    ] = None,
     learner: Annotated[str, _option(f"One of {_LEARNERS}.", "NAME")] = "ella",
     goal: Annotated[str | None, _option("Order the others for the sake of this one task.", "TASK")] = None,
+    protocol: Protocol = "transfer",
+    heads: Heads = "shared",
+    classes_per_task: ClassesPerTask = None,
     features: Features = None,
     exclude: Exclude = None,
     categorical: Categorical = None,
@@ -109,7 +138,7 @@ def order(
     from taskorder.commands.order import order
     from taskorder.orderers.registry import resolve
 
-    found = resolve(orderer)
+    found = resolve(orderer or ("rehearsal" if protocol == "retention" else "lookahead"))
     order(_request(context.params), learner, found, goal)
 
 
@@ -120,11 +149,16 @@ def compare(
     out: Annotated[Path, _option("The folder for the report and the results.", "DIR")],
     task: Task = None,
     target: Target = None,
-    orderers: Annotated[str | None, _option("Default: those of the quick preset.", "A,B")] = None,
+    orderers: Annotated[
+        str | None, _option("Default: those of the quick preset, or of the retention preset.", "A,B")
+    ] = None,
     learners: Annotated[str, _option(f"Any of {_LEARNERS}.", "A,B")] = "ella",
     splits: Annotated[int, _option("Splits into training and test rows. A verdict needs 10.", "N", min=1)] = 10,
-    repeats: Annotated[int, _option("Runs on each split.", "N", min=1)] = 10,
+    repeats: Annotated[int | None, _option("Runs on each split. Default: 10; for retention, 2.", "N", min=1)] = None,
     cores: Annotated[int | None, _option("Default: all.", "N", min=1)] = None,
+    protocol: Protocol = "transfer",
+    heads: Heads = "shared",
+    classes_per_task: ClassesPerTask = None,
     features: Features = None,
     exclude: Exclude = None,
     categorical: Categorical = None,

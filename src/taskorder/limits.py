@@ -5,6 +5,7 @@ from taskorder.errors import TaskOrderError
 TASKS = 100_000
 CATEGORIES = 500  # in one text column
 FEATURES = 2_000
+CLASSES = 1_000
 VALUES = 250_000_000  # numbers in one array, which then takes 2 GB
 
 

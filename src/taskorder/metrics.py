@@ -5,9 +5,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from taskorder.arrays import Bools, Floats, Ints, with_bias
+from taskorder.arrays import Bools, Floats, Ints, linear_margins, with_bias
 from taskorder.compiled import kernel
-from taskorder.tasks import Loss, Task
+from taskorder.problem import Problem
+from taskorder.tasks import Task
 
 
 class Metric(ABC):
@@ -21,11 +22,11 @@ class Metric(ABC):
 
     @abstractmethod
     def of_weights(self, weights: Floats, tasks: Ints) -> Floats:
-        """Weights (n, tasks, d) give scores (n, tasks)."""
+        """Weights (n, tasks, d) give scores (n, tasks). With more than two classes they are (n, tasks, classes, d)."""
 
     @abstractmethod
     def of_predictions(self, values: Floats, task: int) -> float:
-        """`values` are predicted targets, or for classes anything that grows with the positive one's odds."""
+        """`values` are margins: predicted targets, the log odds of class 1, or (classes, rows) for more than two."""
 
 
 class MinusRMSE(Metric):
@@ -73,7 +74,39 @@ class AUC(Metric):
         return _wins(values[positive], values[~positive]) / (positive.sum() * (~positive).sum())
 
 
-METRICS: dict[Loss, type[Metric]] = {"squared": MinusRMSE, "logistic": AUC}
+class Accuracy(Metric):
+    name = "accuracy"
+
+    def __init__(self, tasks: Sequence[Task], unit: float = 1.0) -> None:
+        super().__init__(tasks, unit)
+        self.scorable = np.array([len(task) > 0 for task in tasks])
+
+    def of_weights(self, weights: Floats, tasks: Ints) -> Floats:
+        scores = np.empty(weights.shape[:2])
+        for i, task in enumerate(self.tasks[task] for task in tasks.tolist()):
+            margins = linear_margins(weights[:, i], task.X)
+            scores[:, i] = ((margins.argmax(axis=1) if weights.ndim > 3 else margins > 0) == task.y).mean(axis=1)
+        return scores
+
+    def of_predictions(self, values: Floats, task: int) -> float:
+        y = self.tasks[task].y
+        return np.count_nonzero(likeliest(values) == y) / len(y)
+
+
+def metric_of(problem: Problem) -> type[Metric]:
+    if problem.loss == "squared":
+        return MinusRMSE
+    return Accuracy if problem.many or problem.retention else AUC
+
+
+def training_metric(problem: Problem, tasks: Sequence[Task]) -> Metric:
+    """What is retained of these training rows."""
+    return MinusRMSE(tasks) if problem.loss == "squared" else Accuracy(tasks)
+
+
+def likeliest(margins: Floats) -> Ints:
+    """Each row's label."""
+    return margins.argmax(axis=0) if margins.ndim > 1 else (margins > 0).astype(np.int64)
 
 
 @kernel

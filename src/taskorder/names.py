@@ -10,12 +10,15 @@ from taskorder.errors import TaskOrderError
 
 
 def parse(name: str) -> tuple[str, dict[str, str]]:
-    """
+    """A value may be a name with parameters of its own.
+
     >>> parse("qr[ classes=5, standardize=false ]")
     ('qr', {'classes': '5', 'standardize': 'false'})
+    >>> parse("rehearsal[stand_in=network[hidden=8,steps=20],rows=0.1]")[1]
+    {'stand_in': 'network[hidden=8,steps=20]', 'rows': '0.1'}
     """
-    match = re.fullmatch(r"\s*([^\[\]]+?)\s*(?:\[([^\[\]]*)\])?\s*", name)
-    pairs = [part.partition("=") for part in (match[2] or "").split(",") if part.strip()] if match else []
+    match = re.fullmatch(r"\s*([^\[\]]+?)\s*(?:\[((?:[^\[\]]|\[[^\[\]]*\])*)\])?\s*", name)
+    pairs = [part.partition("=") for part in split_list(match[2] or "")] if match else []
     parameters = {key.strip(): value.strip() for key, equals, value in pairs if equals}
     if not match or len(parameters) != len(pairs):
         raise TaskOrderError(f"Cannot read the name '{name}'. Write it as qr, or qr[classes=5,reverse=true].")
@@ -33,7 +36,13 @@ def split_list(text: str) -> list[str]:
     >>> split_list("qr[classes=5,reverse=true], infomax")
     ['qr[classes=5,reverse=true]', 'infomax']
     """
-    return [part.strip() for part in re.split(r",(?![^\[]*\])", text) if part.strip()]
+    parts: list[str] = []
+    for piece in text.split(","):
+        if parts and parts[-1].count("[") > parts[-1].count("]"):
+            parts[-1] += f",{piece}"
+        else:
+            parts.append(piece)
+    return [part.strip() for part in parts if part.strip()]
 
 
 def number(text: str) -> float:

@@ -1,24 +1,28 @@
 """The one data model: a task, and a set of tasks with the same features."""
 
+import functools
 from collections import Counter
-from collections.abc import Hashable, Iterable, Iterator, Sequence
-from typing import Literal
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from typing import Literal, TypeVar
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from taskorder import limits
 from taskorder.arrays import Floats, Ints, read_only
 from taskorder.errors import TaskOrderError, unknown
 
+T = TypeVar("T")
+
 Loss = Literal["squared", "logistic"]
 LOSSES: tuple[Loss, ...] = ("squared", "logistic")
-CLASSES = (0, 1)
 
 
 class Task:
     """One task's rows, read only. `X` has no bias column."""
 
-    __slots__ = ("X", "_columns", "name", "y")
+    __slots__ = ("X", "__weakref__", "_columns", "name", "y")
 
     def __init__(self, name: str, X: ArrayLike, y: ArrayLike) -> None:
         self.name, self._columns = str(name), column_labels(X)
@@ -47,13 +51,20 @@ class Task:
 
 
 class TaskSet:
-    """Tasks that share their features. With `loss="logistic"` every target is 0 or 1.
+    """Tasks that share their features. `notes` says what a reader inferred on the way.
 
-    `notes` says what a reader inferred on the way.
+    With `loss="logistic"` a target is the number of its class, from 0, and `classes` holds the classes' names.
+    Tasks may have different classes. With `dealt`, each split of the benchmark deals them into tasks anew.
     """
 
     def __init__(
-        self, tasks: Iterable[Task], loss: Loss, features: Sequence[str] = (), notes: Sequence[str] = ()
+        self,
+        tasks: Iterable[Task],
+        loss: Loss,
+        features: Sequence[str] = (),
+        notes: Sequence[str] = (),
+        classes: Sequence[str] = (),
+        dealt: bool = False,
     ) -> None:
         self.tasks = tuple(tasks)
         if loss not in LOSSES:
@@ -70,10 +81,15 @@ class TaskSet:
         for task in self.tasks:
             check_task(task, len(self.features), loss)
             check_column_order(task.name, task._columns, first)
+        self.classes, self.dealt = _class_names(self.tasks, classes) if loss == "logistic" else (), dealt
 
     @property
     def names(self) -> list[str]:
         return [task.name for task in self.tasks]
+
+    def _holding(self, tasks: Iterable[Task]) -> "TaskSet":
+        """The same set with other rows."""
+        return TaskSet(tasks, self.loss, self.features, self.notes, self.classes, self.dealt)
 
     def __len__(self) -> int:
         return len(self.tasks)
@@ -99,6 +115,20 @@ def pooled(tasks: Sequence[Task]) -> Task:
     return Task("pooled", np.concatenate([task.X for task in tasks]), np.concatenate([task.y for task in tasks]))
 
 
+def kept_with_rows(function: Callable[..., T]) -> Callable[..., T]:
+    """Work out `function(rows, *arguments)` once, and forget it when the rows are gone."""
+    kept: WeakKeyDictionary[Task, dict[Hashable, T]] = WeakKeyDictionary()
+
+    @functools.wraps(function)
+    def remembering(rows: Task, *arguments: Hashable) -> T:
+        known = kept.setdefault(rows, {})
+        if arguments not in known:
+            known[arguments] = function(rows, *arguments)
+        return known[arguments]
+
+    return remembering
+
+
 def check_task(task: Task, features: int, loss: Loss) -> None:
     """Refuse a task that cannot be learned."""
     if not len(task):
@@ -114,8 +144,16 @@ def check_task(task: Task, features: int, loss: Loss) -> None:
         raise TaskOrderError(
             f"Task '{task.name}', row {row + 1}: {where} is missing or infinite. Fill it, or remove the row."
         )
-    if loss == "logistic" and not ((task.y == 0) | (task.y == 1)).all():
-        raise TaskOrderError(f"Task '{task.name}' has targets other than 0 and 1. Code the classes so.")
+    if loss == "logistic" and ((task.y < 0) | (task.y % 1 != 0)).any():
+        raise TaskOrderError(f"Task '{task.name}' has targets other than 0, 1, 2 and so on. Code the classes so.")
+
+
+def _class_names(tasks: Sequence[Task], given: Sequence[str]) -> tuple[str, ...]:
+    count = max(2, 1 + int(max(task.y.max() for task in tasks)))
+    limits.check_limit("classes", count, limits.CLASSES, "Number the classes from 0, or merge some")
+    if 0 < len(given) < count:
+        raise TaskOrderError(f"There are {count} classes and {len(given)} names. Give each class a name.")
+    return tuple(map(str, given if len(given) else range(count)))
 
 
 def column_labels(X: object) -> tuple[Hashable, ...]:

@@ -77,8 +77,7 @@ def dataset(wildcards):
 
 def raw_files(wildcards):
     """Snakemake would take braces in a path for a wildcard. The file's hash is in the output's name in any case."""
-    raw = dataset(wildcards).raw
-    return [raw] if raw and "{" not in str(raw) else []
+    return [path for path in dataset(wildcards).raw if "{" not in str(path)]
 
 
 def series(wildcards):

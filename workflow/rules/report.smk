@@ -1,7 +1,4 @@
-from taskorder.pipeline.plan import TABLES
-from taskorder.store.results import FRAMES
-
-FIGURES = session.plan.figures
+FRAMES, FIGURES, TABLES = session.plan.frames, session.plan.figures, session.plan.tables
 
 
 rule gather:

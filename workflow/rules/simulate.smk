@@ -10,7 +10,7 @@ rule simulate:
     log:
         LOGS / "{series}/{block}.log",
     wildcard_constraints:
-        series=r"[^/]+/[^/]+/(final|spread)-[^/]+",
+        series=r"[^/]+/[^/]+/(final|spread|landscape|joint)-[^/]+",
         block=r"[^/]+",
     conda:
         ENV

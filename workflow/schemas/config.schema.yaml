@@ -38,6 +38,9 @@ properties:
         decimal: {type: string, enum: [".", ","]}
         encoding: *text
         sheet: *text
+        classes_per_task:
+          anyOf: [{type: integer}, {type: string}, {type: array}]
+          description: a whole number, or groups of classes as in a+b,c+d
         scale: *scale
         cell: *cell
         max_repeats: *count
@@ -49,6 +52,9 @@ properties:
   splits: *count
   repeats: *count
   random_orders: *natural
+  protocol: {type: string, enum: [transfer, retention]}
+  heads: {type: string, enum: [shared, task, class]}
+  landscape: *natural
   held_out: {type: number, minimum: 0, exclusiveMaximum: 1}
   rounds: *count
   batch: {type: [integer, "null"], minimum: 1}

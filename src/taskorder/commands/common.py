@@ -8,12 +8,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 from threadpoolctl import threadpool_limits
 
+from taskorder.arrays import Ints
 from taskorder.cells import Cell, cell_text
 from taskorder.data.catalog import CATALOG
+from taskorder.data.heads import pose
 from taskorder.data.load import load_dataset
 from taskorder.data.tables.read import read_tasks
 from taskorder.errors import TaskOrderError
@@ -23,8 +26,9 @@ from taskorder.learners.contract import Learner
 from taskorder.learners.registry import load
 from taskorder.names import split_list
 from taskorder.pipeline.config import defaults, finite
+from taskorder.problem import Problem
 from taskorder.seeds import stream
-from taskorder.tasks import TaskSet
+from taskorder.tasks import Task, TaskSet
 
 AUTO, AUTO_AMONG = "auto", ("ella", "random_effects")
 QUICK_BASIS = 800  # unless k is given, the grid keeps (features + 1) * k below this, for speed
@@ -42,9 +46,9 @@ def is_named(source: str) -> bool:
 def read(source: str, reading: dict[str, Any]) -> TaskSet:
     given = {key: value for key, value in reading.items() if value is not None}
     if is_named(source):
-        if given:
-            raise TaskOrderError(f"'{source}' is a shipped data set, and takes no --{next(iter(given))}.")
-        return load_dataset(source)
+        if strangers := [key for key in given if key != "classes_per_task"]:
+            raise TaskOrderError(f"'{source}' is a shipped data set, and takes no --{strangers[0]}.")
+        return load_dataset(source, **given)
     given |= {key: split_list(given[key]) for key in ("features", "exclude", "categorical") if key in given}
     tasks = read_tasks(source, **given)
     say("\n".join(tasks.notes))
@@ -75,6 +79,20 @@ class Request:
     ella: dict[str, Any]
     scale: bool | None
     seed: int
+    protocol: str = "transfer"
+    heads: str = "shared"
+
+    @functools.cached_property
+    def problem(self) -> Problem:
+        return pose(self.tasks, self.heads, self.protocol)[1]
+
+    @property
+    def preset(self) -> str:
+        """Whose settings stand for all that no option gives."""
+        return "retention" if self.problem.retention else "quick"
+
+    def scenario(self, learner: Learner) -> Scenario:
+        return Scenario(scale=self.scales(learner), protocol=self.protocol, heads=self.heads)
 
     @functools.cached_property
     def grid(self) -> dict[str, Any]:
@@ -89,14 +107,16 @@ class Request:
         for learner in found:
             for cell in self.cells(learner):
                 learner.check(cell, len(self.tasks), len(self.tasks.features))
+        if self.problem.retention and all(learner.configured for learner in found):
+            say("ELLA keeps a model for each task, so it forgets little. For one model, choose the learner network.")
         return found
 
     def cells(self, learner: Learner) -> list[Cell]:
-        return [cell for group in learner.grid({"grid": self.grid}) for cell in group]
+        return learner.cells({"grid": self.grid})
 
     def scales(self, learner: Learner) -> bool:
         setting = "auto" if self.scale is None else self.scale
-        return standardises(setting, learner.takes_raw_data, shipped=is_named(self.source))
+        return standardises(setting, learner.takes_raw_data, self.source if is_named(self.source) else "")
 
     def tune(self, learners: Sequence[Learner]) -> tuple[Learner, Cell]:
         """The one that tunes best, and its cell, by the workflow's rule and on its tuning splits."""
@@ -104,12 +124,12 @@ class Request:
         options = {learner: learner.preferred(self.cells(learner), *shape) for learner in learners}
         if len(learners) == 1 and len(options[learners[0]]) == 1:
             return learners[0], options[learners[0]][0]
-        settings = {key: defaults()["tuning"][key] for key in ("splits", "repeats", "measure")}
+        settings = {key: defaults(self.preset)["tuning"][key] for key in ("splits", "repeats", "measure")}
         runs, sample, choices = settings["splits"] * settings["repeats"], self._sample(), {}
         with progress() as bar, threadpool_limits(1):
             job = bar.add_task("Choosing hyperparameters", total=runs * sum(map(len, options.values())))
             for learner, cells in options.items():
-                tuner = Tuner(sample, Scenario(scale=self.scales(learner)), self.seed, **settings)
+                tuner = Tuner(sample, self.scenario(learner), self.seed, **settings)
                 choices[learner] = tuner.choose(learner, cells, lambda: bar.advance(job))
         best = max(choices, key=lambda learner: choices[learner].performance)
         if len(learners) > 1:
@@ -126,7 +146,14 @@ class Request:
             return self.tasks
         rng = stream(self.seed, "tuning", "sample")
         some = [self.tasks[int(i)] for i in sorted(rng.permutation(len(self.tasks))[:TUNING_TASKS])]
-        return TaskSet([task[rng.permutation(len(task))[:TUNING_ROWS]] for task in some], self.tasks.loss)
+        if self.tasks.dealt:  # each class must keep some rows, and all tasks must stay
+            return self.tasks._holding(task[_of_each_class(task, rng)] for task in self.tasks)
+        return self.tasks._holding(task[rng.permutation(len(task))[:TUNING_ROWS]] for task in some)
+
+
+def _of_each_class(task: Task, rng: np.random.Generator) -> Ints:
+    groups = [rng.permutation(np.flatnonzero(task.y == label)) for label in np.unique(task.y)]
+    return np.concatenate([group[: max(4, TUNING_ROWS // len(groups))] for group in groups])
 
 
 @contextmanager

@@ -18,38 +18,41 @@ from taskorder.data import prepared
 from taskorder.data.catalog import CATALOG
 from taskorder.data.download import RAW
 from taskorder.errors import PREFIX, TaskOrderError
-from taskorder.experiment.scenario import Scenario
 from taskorder.experiment.simulate import check_suitable
 from taskorder.files import whole, write_text
 from taskorder.fingerprint import digest, is_installed
 from taskorder.learners.registry import load as load_learner
 from taskorder.names import canonical, parse
-from taskorder.orderers import BASELINE
+from taskorder.orderers import BASELINE, YARDSTICKS
 from taskorder.orderers.registry import load
 from taskorder.pipeline.locks import locked
 from taskorder.plugins import LEARNERS, ORDERERS, Family, Plugin
 from taskorder.report import sentences
-from taskorder.report.cases import Case, cases
-from taskorder.report.tables import ranged
+from taskorder.report.cases import Case, cases, label
+from taskorder.report.retention import sentences as retention
+from taskorder.report.retention.units import Units
+from taskorder.report.tables import number, ranged
 from taskorder.store.results import load_results
 
 
 def compare(request: Request, settings: dict[str, Any], out: Path, cores: int | None) -> None:
     """`settings` are keys of the config. Where `orderers` is empty, the default ones run."""
     tasks, learners = request.tasks, request.learners(settings["learners"])
-    for orderer in map(load, [BASELINE, *settings["orderers"]]):
-        check_suitable(tasks, learners[0], orderer, Scenario(), [])
-    if all(learner.unfit(tasks.loss) for learner in learners):
-        learners[0].require(tasks.loss)
+    yardsticks = YARDSTICKS if request.problem.retention else ()  # they come with the landscape
+    orderers = [name for name in settings["orderers"] if name not in yardsticks]
+    for orderer in map(load, [BASELINE, *orderers]):
+        check_suitable(tasks, learners[0], orderer, request.scenario(learners[0]), [])
+    if all(learner.unfit(request.problem) for learner in learners):
+        learners[0].require(request.problem)
     names = [request.tune(request.learners([AUTO]))[0].name if name == AUTO else name for name in settings["learners"]]
-    config: dict[str, Any] = {key: settings[key] for key in ("splits", "repeats")}
-    config |= {"output": ".", "seed": request.seed}
+    config: dict[str, Any] = {key: settings[key] for key in ("splits", "repeats") if settings[key]}
+    config |= {"preset": request.preset, "heads": request.heads, "output": ".", "seed": request.seed}
     config |= {"grid": request.grid, "scale": "auto" if request.scale is None else request.scale}
     with locked(out, wait=False, name=".compare.lock"):  # the workflow takes its own, but these files come first
-        config |= _from_inside(LEARNERS, names, out) | _from_inside(ORDERERS, settings["orderers"], out)
+        config |= _from_inside(LEARNERS, names, out) | _from_inside(ORDERERS, orderers, out)
         config["datasets"] = [_dataset(request, out)]
         write_text(out / "resources/compare.json", json.dumps(config, indent=1))
-        plugins = [*map(LEARNERS.find, names), *map(ORDERERS.find, settings["orderers"])]
+        plugins = [*map(LEARNERS.find, names), *map(ORDERERS.find, orderers)]
         _run(out, ["--configfile=resources/compare.json", f"--cores={cores or 'all'}"], _environment(plugins))
         ran = cases(load_results(out))
 
@@ -59,7 +62,9 @@ def compare(request: Request, settings: dict[str, Any], out: Path, cores: int | 
     for case in ran:
         if len(ran) > 1:
             print(f"\n{case.learner}")
-        _show(case)
+        (_show_retention if request.problem.retention else _show)(case)
+    if request.problem.retention and len(ran) > 1:
+        print(f"\n{retention.ranking(ran[0].results, ran[0].dataset)}")
     print(f"Report: {out / 'report.html'}")
 
 
@@ -75,12 +80,25 @@ def _show(case: Case) -> None:
     print(sentences.finding(case).removeprefix(warning).strip(), flush=True)
 
 
+def _show_retention(case: Case) -> None:
+    units = Units.of(case)
+    table = Table("orderer", "retained", "gain [95% interval]", "forgetting", "trainings", box=None, pad_edge=False)
+    for row in case.rows("summary").sort_values("gain", ascending=False).itertuples():
+        scores = units.text(row.retained), units.gain(row), units.text(row.forgetting), number(row.trainings, ",.0f")
+        table.add_row(*map(Text, (label(row.orderer, row.role), *scores)))
+    Console().print(table, "")
+    print(retention.finding(case), flush=True)
+
+
 def _dataset(request: Request, out: Path) -> dict[str, Any]:
     entry: dict[str, Any] = {"name": request.source}
     if not is_named(request.source):
         name = Path(request.source).resolve().name
         entry = {"name": f"{name} (yours)" if name in CATALOG else name, "path": "resources/tasks.parquet"}
         prepared.save(request.tasks, out / "resources/tasks.parquet")
+    elif CATALOG[request.source].classes_per_task:
+        tasks = request.tasks
+        entry["classes_per_task"] = len(tasks.classes) // len(tasks) if tasks.dealt else tasks.names
     if None not in request.ella.values():
         entry["cell"] = {axis: request.grid[axis][0] for axis in ("k", "ridge")} | request.grid["penalties"][0]
     return entry
@@ -99,6 +117,8 @@ def _from_inside(family: Family, names: list[str], out: Path) -> dict[str, Any]:
 
 def _reachable(value: str, out: Path) -> str:
     """A file's full path, or that of a copy where a name could not hold it."""
+    if code := re.fullmatch(r"(.+\.py)([:\[].*)", value):  # a learner, as in stand_in=mine.py:Small
+        return _reachable(code[1], out) + code[2]
     if not os.path.isfile(value):  # noqa: PTH113 - it never raises, whatever the text
         return value
     if not re.search(r"[][,]", full := str(Path(value).resolve())):

@@ -5,13 +5,13 @@ import sys
 import pandas as pd
 
 from taskorder.commands.common import AUTO, Request, progress, say
+from taskorder.data.heads import pose
 from taskorder.data.splits import Scaling
 from taskorder.errors import TaskOrderError
-from taskorder.experiment.order import ordered
+from taskorder.experiment.order import Ordering
 from taskorder.learners.check import check_copies
 from taskorder.orderers.contract import Orderer
 from taskorder.store.spreadsheet import csv_text
-from taskorder.tasks import TaskSet
 
 
 def order(request: Request, name: str, orderer: Orderer, goal: str | None) -> None:
@@ -22,18 +22,21 @@ def order(request: Request, name: str, orderer: Orderer, goal: str | None) -> No
     if name == AUTO:
         learners = [learner for learner in learners if not orderer.unfit(learner.offers)]
     for learner in learners:
-        learner.require(tasks.loss)
+        learner.require(request.problem)
         orderer.require(learner.name, learner.offers)
     orderer.check(tasks.names)
     learner, cell = request.tune(learners)
     if len(request.cells(learner)) > 1:
         request.say_choice(learner, cell)
     if request.scales(learner):  # nothing is tested here, so every row is a training row
-        tasks = TaskSet(Scaling.learn(tasks.tasks, tasks.loss)(tasks.tasks), tasks.loss, tasks.features)
-    if not learner.has_kernels and (warning := check_copies(learner, cell, tasks)):
+        tasks = tasks._holding(Scaling.learn(tasks.tasks, tasks.loss)(tasks.tasks))
+    if learner.is_adapted and (warning := check_copies(learner, cell, *pose(tasks, request.heads, request.protocol))):
         say(warning)
-    model = learner.model(cell, tasks.loss, request.seed)
+    model = learner.model(cell, request.problem, request.seed)
+    ordering = Ordering(tasks, orderer, model, goal, request.protocol, request.heads, request.seed)
     with progress() as bar:
-        picks = list(bar.track(ordered(tasks, orderer, model, goal, request.seed), len(tasks), description="Ordering"))
+        picks = list(bar.track(ordering, len(tasks), description="Ordering"))
+    if request.problem.retention and (trainings := ordering.engine.tally.trainings):
+        say(f"Finding the order took {trainings:,} task trainings.")
     table = pd.DataFrame(picks, columns=["task", "score"], index=pd.RangeIndex(1, len(picks) + 1, name="rank"))
     sys.stdout.buffer.write(csv_text(table.reset_index()).encode())

@@ -21,6 +21,14 @@ def digit_pairs() -> TaskSet:
     return TaskSet(tasks, "logistic")
 
 
+def split_digits() -> TaskSet:
+    """One table, for its classes to be dealt."""
+    from sklearn.datasets import load_digits
+
+    X, digits = load_digits(return_X_y=True)
+    return TaskSet([Task("digits", X / 16, digits)], "logistic")
+
+
 def synthetic(tasks: int = 100, features: int = 12, rows: int = 100) -> TaskSet:
     """Each task's weights combine two of six hidden components. The noise has variance 1."""
     rng = stream("synthetic")

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from taskorder.data.catalog import RawFile
 from taskorder.errors import TaskOrderError
 from taskorder.files import sha256, whole
 
@@ -105,5 +106,7 @@ def without_password(url: str) -> str:
     return re.sub(r"^(\s*\w+://)?(?:[^/]*|[^/:]*:(?!//|\d*/).*)@", r"\1***@", url)
 
 
-def advice(file: str, urls: Sequence[str]) -> str:
-    return f"Put {file} in {RAW}/, or in the folder that TASKORDER_DATA names. It is at {without_password(urls[0])}"
+def advice(files: Sequence[RawFile]) -> str:
+    names, urls = [file.name for file in files], [without_password(file.urls[0]) for file in files]
+    where = f"{'They are' if len(files) > 1 else 'It is'} at {' and '.join(urls)}"
+    return f"Put {' and '.join(names)} in {RAW}/, or in the folder that TASKORDER_DATA names. {where}"

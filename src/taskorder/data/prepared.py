@@ -14,7 +14,7 @@ def save(tasks: TaskSet, path: Path) -> None:
     columns = {"task": np.repeat(np.arange(len(tasks)), sizes), "y": np.concatenate([t.y for t in tasks])}
     columns |= {f"x{j + 1}": np.concatenate([t.X[:, j] for t in tasks]) for j in range(len(tasks.features))}
     about = {"tasks": tasks.names, "sizes": sizes, "features": tasks.features, "notes": tasks.notes}
-    write_table(path, pa.table(columns), loss=tasks.loss, **about)
+    write_table(path, pa.table(columns), loss=tasks.loss, classes=tasks.classes, dealt=tasks.dealt, **about)
 
 
 def load(path: Path) -> TaskSet:
@@ -24,4 +24,5 @@ def load(path: Path) -> TaskSet:
         X[:, j] = table[f"x{j + 1}"].to_numpy()
     ends = np.cumsum(about["sizes"])[:-1]
     tasks = map(Task, about["tasks"], np.split(X, ends), np.split(y, ends))
-    return TaskSet(tasks, about["loss"], about["features"], about["notes"])
+    classes = about.get("classes", ()), about.get("dealt", False)  # format 1 has neither
+    return TaskSet(tasks, about["loss"], about["features"], about["notes"], *classes)

@@ -6,6 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from taskorder.arrays import Floats, location_and_scale
+from taskorder.data.deal import deal_anew
+from taskorder.data.heads import pose
+from taskorder.problem import Problem
 from taskorder.seeds import Key, stream
 from taskorder.tasks import Loss, Task, TaskSet
 
@@ -36,20 +39,21 @@ class Split:
 
     train: Sequence[Task]
     test: Sequence[Task]
-    loss: Loss
+    problem: Problem
     unit: float = 1.0
 
 
-def split_tasks(tasks: TaskSet, key: Key, scale: bool) -> Split:
+def split_tasks(tasks: TaskSet, key: Key, scale: bool, heads: str = "shared", protocol: str = "transfer") -> Split:
     """Halve each task, by class where there are classes. An odd row goes to training."""
+    posed, problem = pose(deal_anew(tasks, stream(*key, "deal")) if tasks.dealt else tasks, heads, protocol)
     train, test = [], []
-    for number, task in enumerate(tasks):
+    for number, task in enumerate(posed):
         rng = stream(*key, "rows", number)
         rows = rng.permutation(len(task))
         groups = [rows[task.y[rows] == label] for label in np.unique(task.y)] if tasks.loss == "logistic" else [rows]
         train.append(task[rng.permutation(np.concatenate([group[::2] for group in groups]))])
         test.append(task[np.concatenate([group[1::2] for group in groups])])
     if not scale:
-        return Split(train, test, tasks.loss)
+        return Split(train, test, problem)
     scaling = Scaling.learn(train, tasks.loss)
-    return Split(scaling(train), scaling(test), tasks.loss, scaling.unit)
+    return Split(scaling(train), scaling(test), problem, scaling.unit)

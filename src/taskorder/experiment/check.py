@@ -9,11 +9,10 @@ from typing import Any
 import numpy as np
 
 from taskorder.data.builtin import small
-from taskorder.data.splits import split_tasks
 from taskorder.errors import TaskOrderError
 from taskorder.experiment.scenario import Scenario
-from taskorder.experiment.simulate import run
 from taskorder.experiment.stage import Stage
+from taskorder.experiment.transfer import run
 from taskorder.learners.contract import Learner
 from taskorder.learners.registry import load
 from taskorder.orderers.contract import Orderer, Picker, View
@@ -39,7 +38,7 @@ def check_orderer(orderer: str | Callable[..., Any], *, needs_target: bool = Fal
     for learner, loss, scenario in product(learners, LOSSES, _SCENARIOS):
         if needs_target and not scenario.targeted:
             continue
-        stage = Stage(split_tasks(small(loss), ("check",), scale=False), scenario)
+        stage = Stage.of(small(loss), ("check",), scenario)
         first, second = (_Watched(found.name, found.definition, found.parameters) for _ in range(2))
         for watched in (first, second):
             run(stage, learner, watched, learner.default, ("check",), stream("check"))
@@ -53,7 +52,7 @@ def check_orderer(orderer: str | Callable[..., Any], *, needs_target: bool = Fal
 
 def warm_up(learner: Learner, loss: Loss) -> None:
     """Call the kernels of a learner and of the metric, so that they are compiled."""
-    stage = Stage(split_tasks(small(loss), ("check",), scale=False), Scenario())
+    stage = Stage.of(small(loss), ("check",), Scenario())
     for orderer in map(resolve, ("diversity", "minimal_loss_pool", "lookahead")):
         if not orderer.unfit(learner.offers):
             run(stage, learner, orderer, dict(learner.defaults), ("check",), stream("check"))

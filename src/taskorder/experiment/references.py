@@ -17,10 +17,11 @@ from taskorder.cells import Cell, combinations
 from taskorder.experiment.tuning import Tuner
 from taskorder.learners.contract import Learner
 from taskorder.learners.engine import Batch, Engine
-from taskorder.learners.fits import fit
-from taskorder.learners.linear import LinearEngine
+from taskorder.learners.fits import weights_of
+from taskorder.learners.weighted import WeightedEngine
+from taskorder.problem import Problem
 from taskorder.seeds import Key
-from taskorder.tasks import Loss, Task, pooled
+from taskorder.tasks import Task, pooled
 
 RIDGES = [math.exp(power) for power in range(-5, 8)]
 RIGID = math.exp(20)  # under this ridge, a weight stays where the pooled fit put it
@@ -32,8 +33,8 @@ class Lines(Learner):
     def __init__(self) -> None:
         super().__init__("the reference lines", {})
 
-    def engine(self, cell: Cell, loss: Loss, features: int, key: Key) -> Engine:
-        return _ENGINES[cell["line"]](loss, features, cell)
+    def engine(self, cell: Cell, problem: Problem, key: Key) -> Engine:
+        return _ENGINES[cell["line"]](problem, cell)
 
     def chosen(self, tuner: Tuner, scales: Sequence[bool]) -> list[Cell]:
         """Each line's best cell, with the `scale` that suits it best."""
@@ -61,11 +62,11 @@ class _Alone(NamedTuple):
     theta: Floats
 
 
-class _Line(LinearEngine):
+class _Line(WeightedEngine):
     """Nothing is fitted until a score is asked for. A snapshot is the tasks learned."""
 
-    def __init__(self, loss: Loss, features: int, cell: Cell) -> None:
-        super().__init__(loss, features)
+    def __init__(self, problem: Problem, cell: Cell) -> None:
+        super().__init__(problem)
         self.cell = cell
 
     def _learn(self, task: int) -> None:
@@ -75,16 +76,16 @@ class _Line(LinearEngine):
         return [self.tasks[task] for task in self.learned]
 
     def _pooled(self, pool: list[Task]) -> Floats:
-        return fit(pooled(pool), self.loss, self.cell["pooled_ridge"])[0]
+        return weights_of(pooled(pool), self.problem, self.cell["pooled_ridge"])
 
 
 class _SingleTask(_Line):
-    def __init__(self, loss: Loss, features: int, cell: Cell) -> None:
-        super().__init__(loss, features, cell)
+    def __init__(self, problem: Problem, cell: Cell) -> None:
+        super().__init__(problem, cell)
         self.prepares_by = cell["ridge"]
 
     def prepare(self, tasks: Sequence[Task]) -> _Alone:
-        return _Alone(np.array([fit(task, self.loss, self.cell["ridge"])[0] for task in tasks]))
+        return _Alone(np.array([weights_of(task, self.problem, self.cell["ridge"]) for task in tasks]))
 
     def weights(self, snapshots: Sequence[list[Task]], batch: Batch) -> Floats:
         return np.array([batch.prepared.theta[batch.chosen]] * len(snapshots))
@@ -99,7 +100,7 @@ class _PartlyPooled(_Line):
     def weights(self, snapshots: Sequence[list[Task]], batch: Batch) -> Floats:
         tasks, ridges = [batch.tasks[i] for i in batch.chosen.tolist()], (self.cell["ridge"], self.cell["bias_ridge"])
         centres = map(self._pooled, snapshots)
-        return np.array([[fit(task, self.loss, *ridges, centre)[0] for task in tasks] for centre in centres])
+        return np.array([[weights_of(task, self.problem, *ridges, centre) for task in tasks] for centre in centres])
 
 
 _ENGINES: dict[str, type[_Line]] = {"single_task": _SingleTask, "pooled": _Pooled, "partly_pooled": _PartlyPooled}

@@ -3,6 +3,8 @@
 import math
 from dataclasses import dataclass
 
+from taskorder.data.catalog import CATALOG
+
 
 @dataclass(frozen=True)
 class Scenario:
@@ -14,13 +16,23 @@ class Scenario:
     targeted: bool = False
     scale: bool = False
     backward_transfer: bool = False
+    protocol: str = "transfer"
+    heads: str = "shared"
+
+    @property
+    def retention(self) -> bool:
+        return self.protocol == "retention"
 
     def pool_size(self, tasks: int) -> int:
         """The pool's share is rounded up, but a positive `held_out` holds at least one task out."""
+        if self.retention:
+            return tasks
         size = math.ceil(round(tasks * (1 - self.held_out), 9))
         return min(size, tasks - 1) if self.held_out else size
 
 
-def standardises(setting: bool | str, takes_raw_data: bool, shipped: bool) -> bool:
-    """What a `scale` of true, false or "auto" means for a learner on a data set."""
-    return not (takes_raw_data and shipped) if setting == "auto" else bool(setting)
+def standardises(setting: bool | str, takes_raw_data: bool, dataset: str) -> bool:
+    """What a `scale` of true, false or "auto" means for a learner on the data set of that name."""
+    if setting != "auto":
+        return bool(setting)
+    return dataset not in CATALOG or not (takes_raw_data or CATALOG[dataset].classes_per_task)

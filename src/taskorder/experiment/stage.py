@@ -6,35 +6,44 @@ from typing import Any
 import numpy as np
 
 from taskorder.arrays import Ints
-from taskorder.data.splits import Split
+from taskorder.data.splits import Split, split_tasks
 from taskorder.errors import TaskOrderError
 from taskorder.experiment.loop import Arrival
 from taskorder.experiment.scenario import Scenario
 from taskorder.learners.engine import Batch, Engine
-from taskorder.metrics import METRICS
+from taskorder.metrics import metric_of
+from taskorder.seeds import Key
+from taskorder.tasks import TaskSet
 
 
 class Stage:
     """Each round's rows, what an engine prepares of them, and the test rows' metric. No orderer ever holds one."""
 
     def __init__(self, split: Split, scenario: Scenario) -> None:
-        self.scenario, self.loss, self.features = scenario, split.loss, split.train[0].X.shape[1]
-        self.metric = METRICS[split.loss](split.test, split.unit)
+        self.scenario, self.problem, self.train = scenario, split.problem, split.train
+        self.metric = metric_of(split.problem)(split.test, split.unit)
         self.scorable = self.metric.scorable
         if not self.scorable.any():
             raise TaskOrderError("No task can be scored. One needs two rows, or two of each class. Add rows.")
+        if scenario.retention and not self.scorable.all():
+            name = split.train[int(self.scorable.argmin())].name
+            raise TaskOrderError(f"Task '{name}' has too few rows to keep one for testing. Add rows, or leave it out.")
         chunk, extra = np.divmod([len(task) for task in split.train], scenario.rounds)
         self._ends = [r * chunk + np.minimum(r, extra) for r in range(scenario.rounds + 1)]
         self._rows = [[t[:end] for t, end in zip(split.train, ends, strict=True)] for ends in self._ends[1:]]
         self._prepared_for: object = None
         self._prepared: list[Any] = []
 
+    @classmethod
+    def of(cls, tasks: TaskSet, key: Key, scenario: Scenario) -> "Stage":
+        return cls(split_tasks(tasks, key, scenario.scale, scenario.heads, scenario.protocol), scenario)
+
     def draw(self, rng: np.random.Generator) -> tuple[Ints, Ints]:
         """A repeat's pool, in order of arrival, and the tasks to score. Drawn again if there are none."""
         size = self.scenario.pool_size(len(self.scorable))
         while True:
             shuffled = rng.permutation(len(self.scorable))
-            scored = shuffled[size:] if self.scenario.held_out else shuffled
+            scored = shuffled[size:] if size < len(shuffled) else shuffled
             scored = scored[self.scorable[scored]]
             if len(scored):
                 return shuffled[:size], scored[:1] if self.scenario.targeted else scored

@@ -3,6 +3,7 @@
 import inspect
 import json
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,8 +12,9 @@ from taskorder.cells import Cell
 from taskorder.errors import TaskOrderError, describe, unknown
 from taskorder.learners.contract import Learner
 from taskorder.plugins import signature
+from taskorder.problem import Problem
 from taskorder.seeds import Key, stream
-from taskorder.tasks import CLASSES, LOSSES, Loss
+from taskorder.tasks import LOSSES
 
 if TYPE_CHECKING:
     from taskorder.learners.engine import Engine
@@ -21,32 +23,31 @@ if TYPE_CHECKING:
 class Adapted(Learner):
     """A cell holds arguments of the class's `__init__`: those in the name, and those of its attribute `grid`."""
 
+    is_adapted = True
+
     def __init__(self, name: str, parameters: Mapping[str, Any], definition: type) -> None:
         super().__init__(name, parameters)
         check_methods(name, definition)
         self.definition, (self.declared, takes_any, _) = definition, signature(definition)
-        listed = getattr(definition, "grid", {})
-        self.listed: dict[str, list[Any]] = {}
         try:
-            for key, values in listed.items():
-                self.listed[key] = list(values) if isinstance(values, Iterable) and not isinstance(values, str) else []
+            self.listed = {key: _options(values) for key, values in getattr(definition, "grid", {}).items()}
             self.axes = {key: list(map(_plain, values)) for key, values in self.listed.items()}
         except (AttributeError, TypeError, ValueError):
-            self.axes = {"": []}
-        if not all(self.axes.values()):
             raise TaskOrderError(
                 f"The grid of learner '{name}' must map each argument to a list of numbers or words, as in "
                 'grid = {"ridge": [0.1, 1, 10]}.'
-            )
+            ) from None
+        self.first = {key: values[0] for key, values in self.axes.items()} | self.parameters
+        """A cell with which the class can be made."""
         for key in self.axes:
             if key not in self.declared and not takes_any:
                 raise unknown(f"argument in the grid of {name},", key, self.declared)
 
-    def model(self, cell: Cell, loss: Loss, random_state: int | None) -> Any:
+    def model(self, cell: Cell, problem: Problem, random_state: int | None) -> Any:
         offered: dict[str, Any] = {"random_state": random_state}
-        offered["classes"] = np.array(CLASSES) if loss == "logistic" else None
+        offered["classes"] = np.arange(problem.all_classes) if problem.loss == "logistic" else None
         if self.declared.get("loss") in (*LOSSES, None, inspect.Parameter.empty):  # SGDRegressor has a loss of its own
-            offered["loss"] = loss
+            offered["loss"] = problem.loss
         arguments = {key: value for key, value in offered.items() if key in self.declared}
         for key, value in cell.items():  # as the class lists it: a tuple, say, and not the list that JSON makes of it
             arguments[key] = next((own for own in self.listed.get(key, []) if _plain(own) == value), value)
@@ -55,13 +56,14 @@ class Adapted(Learner):
         except Exception as error:
             raise TaskOrderError(f"Learner '{self.name}' failed to start: {describe(error)}") from error
 
-    def engine(self, cell: Cell, loss: Loss, features: int, key: Key) -> "Engine":
+    def engine(self, cell: Cell, problem: Problem, key: Key) -> "Engine":
         seed = int(stream(*key).integers(2**31))
-        return engine_of(self.name, self.model(cell, loss, seed), loss, features, key)
+        return engine_of(self.name, self.model(cell, problem, seed), problem, key)
 
-    def unfit(self, loss: Loss) -> str:
-        first = {key: values[0] for key, values in self.axes.items()}
-        return unfit(self.model(first | self.default, loss, 0), loss)
+    def unfit(self, problem: Problem) -> str:
+        """A class that fixes its `loss` need not start with another."""
+        fixed = "" if "loss" in self.declared else _other_loss(self.definition, problem)
+        return fixed or unfit(self.model(self.default | self.first, problem, 0), problem)
 
 
 class Subclassed(Adapted):
@@ -69,12 +71,11 @@ class Subclassed(Adapted):
 
     def __init__(self, name: str, parameters: Mapping[str, Any], definition: Any) -> None:
         super().__init__(name, parameters, definition)
-        first = {key: values[0] for key, values in self.axes.items()}
-        start = first | self.parameters
-        self.defaults = _plain(self.model(start, "squared", 0)._cell())
+        start, problem = self.first, Problem("squared")
+        self.defaults = _plain(self.model(start, problem, 0)._cell())
         for key in [key for key in self.defaults if key in self.declared and key not in start]:
             try:
-                self.model(start | {key: self.defaults[key]}, "squared", 0)
+                self.model(start | {key: self.defaults[key]}, problem, 0)
             except TaskOrderError:  # as after super().__init__(k=2, **kwargs)
                 del self.declared[key]
         settled = {key: value for key, value in self.defaults.items() if key not in self.declared}
@@ -86,9 +87,9 @@ class Subclassed(Adapted):
     def modules(self) -> list[str]:
         return [*super().modules, *self.parent.modules]
 
-    def model(self, cell: Cell, loss: Loss, random_state: int | None) -> Any:
+    def model(self, cell: Cell, problem: Problem, random_state: int | None) -> Any:
         taken = {key: value for key, value in cell.items() if key in self.declared or key not in self.defaults}
-        model = super().model(taken, loss, random_state)
+        model = super().model(taken, problem, random_state)
         if model.random_state is None:
             model.random_state = random_state
         return model
@@ -124,32 +125,49 @@ def check_methods(name: str, definition: type) -> None:
             raise TaskOrderError(f"Learner '{name}' would never be told the task: in {method}, name '{near[0]}' task.")
 
 
-def unfit(model: Any, loss: Loss) -> str:
+def unfit(model: Any, problem: Problem) -> str:
     """Why a model cannot learn such tasks. Empty if it can."""
     from taskorder.learners.adapter import odds_method
 
-    own = getattr(model, "loss", None)
-    if isinstance(own, str) and own in LOSSES:
-        if own != loss:
-            return f"it has loss='{own}', and they need loss='{loss}'"
-    elif hasattr(model, "__sklearn_tags__"):
+    if reason := _other_loss(model, problem):
+        return reason
+    if built_in := built_in_kind(type(model)):
+        return built_in(type(model).__name__, {}).unfit(problem)
+    if not _own_loss(model) and hasattr(model, "__sklearn_tags__"):
         kind = model.__sklearn_tags__().estimator_type
-        if kind == {"squared": "classifier", "logistic": "regressor"}[loss]:
+        if kind == {"squared": "classifier", "logistic": "regressor"}[problem.loss]:
             return f"it is a {kind}"
-    return "it has no predict_proba" if loss == "logistic" and not odds_method(model) else ""
+    labels_will_do = problem.loss == "squared" or (problem.retention and not problem.own)
+    return "" if labels_will_do or odds_method(model) else "it has no predict_proba"
 
 
-def engine_of(name: str, model: Any, loss: Loss, features: int, key: Key) -> "Engine":
+def _own_loss(model: Any) -> str:
+    own = getattr(model, "loss", None)
+    return own if isinstance(own, str) and own in LOSSES else ""
+
+
+def _other_loss(model: Any, problem: Problem) -> str:
+    own = _own_loss(model)
+    return f"it has loss='{own}', and they need loss='{problem.loss}'" if own not in ("", problem.loss) else ""
+
+
+def engine_of(name: str, model: Any, problem: Problem, key: Key) -> "Engine":
     """An engine that goes on from this model, and may change it. Only a built-in one draws from `key`."""
     from taskorder.learners.adapter import METHODS, Adapter, Overriding
 
     definition = type(model)
     if not built_in_kind(definition):
-        return Adapter(name, model, loss)
+        return Adapter(name, model, problem)
     parent = next(base for base in definition.__mro__ if "_kind" in vars(base))
     if any(getattr(definition, method) is not getattr(parent, method) for method in METHODS):
-        return Overriding(name, model, loss)
-    return model._released(features, key)
+        return Overriding(name, model, replace(problem, own={}))
+    return model._released(problem, key)
+
+
+def _options(values: Iterable[Any]) -> list[Any]:
+    if isinstance(values, str) or not (options := list(values)):
+        raise ValueError(values)
+    return options
 
 
 def _plain(value: Any) -> Any:

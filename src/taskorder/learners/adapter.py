@@ -2,29 +2,34 @@
 
 import copy
 import functools
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, Self
 
 import numpy as np
 
 from taskorder.arrays import Floats, Ints
 from taskorder.errors import TaskOrderError, describe
-from taskorder.learners.engine import Batch, Engine
+from taskorder.learners.engine import Batch
 from taskorder.learners.fits import row_loss
+from taskorder.learners.modelled import AS_NEW, ModelEngine
 from taskorder.learners.view import LearnerView
-from taskorder.metrics import Metric
+from taskorder.metrics import Accuracy, Metric
 from taskorder.plugins import signature
-from taskorder.tasks import CLASSES, Loss, Task
+from taskorder.problem import Problem
+from taskorder.tasks import Task
 
 METHODS = ("partial_fit", "transfer", "predict", "predict_proba")
+_TINY = np.finfo(float).tiny
 
 
-class Adapter(Engine):
-    """A snapshot is the adapter itself, which is scored before it moves on."""
+class Adapter(ModelEngine):
+    """Where each task has a head and classes of its own, the model is given the classes as they are, and only
+    those of a row's task count when it predicts. So that works with a model that knows nothing of heads.
+    """
 
-    def __init__(self, name: str, model: Any, loss: Loss) -> None:
-        super().__init__(loss)
-        self.name, self.model = name, model
+    def __init__(self, name: str, model: Any, problem: Problem) -> None:
+        super().__init__(problem)
+        self.name, self.model, self.classes = name, model, np.arange(problem.all_classes)
 
     def _learn(self, task: int) -> None:
         rows = self.tasks[task]
@@ -35,51 +40,74 @@ class Adapter(Engine):
         twin.model = self._model_copy()
         return twin
 
-    def snapshot(self) -> Self:
-        return self
-
-    def scores(self, snapshots: Iterable[Self], batch: Batch, metric: Metric) -> Floats:
-        def score(state: Self, task: int) -> float:
-            return metric.of_predictions(state.margins(state.serving(batch.tasks[task]), metric.tasks[task]), task)
-
-        return np.array([[score(state, task) for task in batch.chosen.tolist()] for state in snapshots])
-
-    def learned_scores(self, numbers: Ints, places: Ints, metric: Metric) -> Floats:
-        return np.array([metric.of_predictions(self.margins(self.model, metric.tasks[t]), t) for t in places.tolist()])
-
-    def losses(self, tasks: Ints) -> Floats:
-        """On the second half of each task's rows, after a transfer on the first.
-
-        A task that is learned already goes under another name, or the model would know its second half.
-        """
-        found = np.zeros(len(tasks))
-        for i, task in enumerate(tasks.tolist()):
-            rows = self.tasks[task]
-            if task in self.learned:
-                rows = Task(f"{rows.name} (as a new task)", rows.X, rows.y)
-            if len(rows) > 1:
-                half = (len(rows) + 1) // 2
-                found[i] = self._mean_loss(self.serving(rows[:half]), rows[half:])
-        return found
-
-    def training_losses(self, tasks: Ints) -> Floats:
-        return np.array([self._mean_loss(self.serving(self.tasks[task]), self.tasks[task]) for task in tasks.tolist()])
-
-    def serving(self, rows: Task) -> Any:
-        """The model with all of a task's rows: a copy, unless it has learned them all."""
-        learned = next((count for task, count in self.learned.items() if self.tasks[task].name == rows.name), 0)
-        if learned == len(rows):
-            return self.model
+    def _given(self, rows: Task, learned: int) -> Any:
         model = self._model_copy()
         method = "transfer" if hasattr(model, "transfer") else "partial_fit"
         returned = self._give(model, method, rows[learned:], self.steps)
         return returned if isinstance(returned, type(model)) else model
 
+    def present_scores(self, numbers: Ints, places: Ints, metric: Metric) -> Floats:
+        ask = self._of_labels if isinstance(metric, Accuracy) and not self.problem.own else self.margins
+        scores = np.full(len(numbers), np.nan)
+        for i, (task, place) in enumerate(zip(numbers.tolist(), places.tolist(), strict=True)):
+            if (margins := self._if_it_can(ask, task, metric.tasks[place])) is not None:
+                scores[i] = metric.of_predictions(margins, place)
+        return scores
+
+    def present_losses(self, tasks: Ints) -> Floats:
+        """A task that the model cannot yet predict has the loss of margins that are all 0."""
+        losses = np.empty(len(tasks))
+        for i, task in enumerate(tasks.tolist()):
+            rows, classes = self.tasks[task], self.problem.classes
+            if (margins := self._if_it_can(self.margins, task, rows)) is None:
+                margins = np.zeros((classes, len(rows)) if self.problem.many else len(rows))
+            losses[i] = row_loss(margins, rows.y, self.loss, classes).mean()
+        return losses
+
+    def _if_it_can(self, ask: Callable[[Any, Task], Floats], task: int, rows: Task) -> Floats | None:
+        """A model may fail on a task that it has not learned, as long as it does not on one that it has."""
+        try:
+            return ask(self.model, rows)
+        except TaskOrderError:
+            if task in self.learned:
+                raise
+        if self.learned:
+            ask(self.model, self.tasks[next(iter(self.learned))][:2])
+        return None
+
     def margins(self, model: Any, rows: Task) -> Floats:
-        """Predicted targets, or the log odds of the positive class."""
-        method = "predict" if self.loss == "squared" else odds_method(model)
+        if self.loss == "squared":
+            return self._ask(model, "predict", rows, (len(rows),))
+        if not (method := odds_method(model)):
+            return self._of_labels(model, rows)
+        if method == "decision_function" and len(self.classes) == 2:
+            return self._ask(model, method, rows, (len(rows),))
+        values = self._ask(model, method, rows, (len(rows), len(self.classes))).T
+        if method == "predict_proba":
+            if values.min() < -1e-6 or np.abs(values.sum(axis=0) - 1).max() > 1e-3:
+                fault = f"{method} gave rows that are not probabilities with a sum of 1."
+                raise self._fault(rows.name, self.steps, fault)
+            values = np.log(np.maximum(values, _TINY))
+        own = values[self._own(rows)]
+        if spare := self.problem.classes - len(own):  # the task has fewer classes than another
+            own = np.vstack([own, np.full((spare, len(rows)), own.min() + np.log(_TINY))])
+        return own if self.problem.many else own[1] - own[0]
+
+    def _of_labels(self, model: Any, rows: Task) -> Floats:
+        """Margins that favour the labels from `predict`."""
+        labels = self._ask(model, "predict", rows, (len(rows),))
+        chosen = labels == self.classes[:, None]
+        if len(strangers := labels[~chosen.any(axis=0)]):
+            fault = f"predict gave {strangers[0]:g}. Return labels from 0 to {self.classes[-1]}, as in y."
+            raise self._fault(rows.name, self.steps, fault)
+        return chosen.astype(float) if self.problem.many else 2 * labels - 1
+
+    def _own(self, rows: Task) -> Ints:
+        """The model's classes that this task's labels stand for."""
+        return np.array(self.problem.own.get(rows.name.removesuffix(AS_NEW), self.classes))
+
+    def _ask(self, model: Any, method: str, rows: Task, shape: tuple[int, ...]) -> Floats:
         values = self._call(model, method, rows.name, self.steps, rows.X.copy())
-        shape = (len(rows), len(CLASSES)) if method == "predict_proba" else (len(rows),)
         try:
             values = np.asarray(values, dtype=np.float64)
         except (TypeError, ValueError, RuntimeError) as error:
@@ -88,23 +116,15 @@ class Adapter(Engine):
             raise self._fault(rows.name, self.steps, f"{method} gave the shape {values.shape}. Return {shape}.")
         if not np.isfinite(values).all():
             raise self._fault(rows.name, self.steps, f"{method} gave NaN or infinity. Return finite numbers.")
-        if method != "predict_proba":
-            return values
-        if values.min() < -1e-6 or np.abs(values.sum(axis=1) - 1).max() > 1e-3:
-            raise self._fault(rows.name, self.steps, f"{method} gave rows that are not probabilities with a sum of 1.")
-        logs = np.log(np.maximum(values, np.finfo(float).tiny))
-        return logs[:, 1] - logs[:, 0]
-
-    def _mean_loss(self, model: Any, rows: Task) -> float:
-        return float(row_loss(self.margins(model, rows), rows.y, self.loss).mean())
+        return values
 
     def _give(self, model: Any, method: str, rows: Task, step: int) -> Any:
-        y = rows.y.astype(int if self.loss == "logistic" else float)
+        y = self._own(rows)[rows.y.astype(int)] if self.loss == "logistic" else rows.y.copy()
         return self._call(model, method, rows.name, step, rows.X.copy(), y)
 
     def _call(self, model: Any, method: str, task: str, step: int, *arrays: Any) -> Any:
         """A method gets `task` and `classes` if it names them."""
-        options: dict[str, Any] = {"task": task} | ({"classes": np.array(CLASSES)} if self.loss == "logistic" else {})
+        options: dict[str, Any] = {"task": task} | ({"classes": self.classes.copy()} if self.loss == "logistic" else {})
         named = _named(model.__class__, method)
         try:
             return getattr(model, method)(*arrays, **{key: value for key, value in options.items() if key in named})

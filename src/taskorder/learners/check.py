@@ -1,5 +1,6 @@
 """The one check that every learner must pass."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,8 @@ from taskorder.errors import TaskOrderError
 from taskorder.learners.adapter import Adapter
 from taskorder.learners.contract import Learner
 from taskorder.learners.registry import from_class, load
-from taskorder.tasks import LOSSES, Loss, TaskSet
+from taskorder.problem import Problem
+from taskorder.tasks import LOSSES, Task
 
 _SHARED = "changed when its copy learned. Keep its state on the instance, not on the class."
 
@@ -26,20 +28,20 @@ def check_learner(learner: str | type) -> None:
     if not isinstance(learner, str | type):
         raise TaskOrderError("Give the learner as a name or a class, and not as an instance.")
     found = load(learner) if isinstance(learner, str) else from_class(learner.__name__, learner, {})
-    losses = [loss for loss in LOSSES if not found.unfit(loss)]
-    if not losses:
-        found.require("logistic")
-    for loss in losses:
+    problems = [problem for problem in map(Problem, LOSSES) if not found.unfit(problem)]
+    if not problems:
+        found.require(Problem("logistic"))
+    for problem in problems:
         for cell in found.listed_cells():
-            _check(found, cell, loss)
+            _check(found, cell, problem)
 
 
-def check_copies(learner: Learner, cell: dict[str, Any], tasks: TaskSet) -> str:
+def check_copies(learner: Learner, cell: dict[str, Any], tasks: Sequence[Task], problem: Problem) -> str:
     """Refuse a learner whose copies share state, on a few of the tasks that it is to run on: held-out tasks
     would leak into it. If it does not even repeat itself, that cannot be told, and this gives a warning.
     """
-    *some, new = (task[:: -(-len(task) // 100)] for task in tasks.tasks[:4])
-    engine = Adapter(learner.name, learner.model(cell, tasks.loss, 0), tasks.loss)
+    *some, new = (task[:: -(-len(task) // 100)] for task in tasks[:4])
+    engine = Adapter(learner.name, learner.model(cell, problem, 0), problem)
     engine.receive(np.arange(len(some)), engine.batch(some))
     engine.learn(0)
     first, again = (engine.margins(engine.serving(new), new) for _ in range(2))
@@ -54,12 +56,12 @@ def check_copies(learner: Learner, cell: dict[str, Any], tasks: TaskSet) -> str:
     return ""
 
 
-def _check(learner: Learner, cell: dict[str, Any], loss: Loss) -> None:
-    *tasks, late, new = small(loss).tasks[:6]
+def _check(learner: Learner, cell: dict[str, Any], problem: Problem) -> None:
+    *tasks, late, new = small(problem.loss).tasks[:6]
 
     def trained() -> Adapter:
         """Half of each task's rows, and then the rest."""
-        engine = Adapter(learner.name, learner.model(cell, loss, 0), loss)
+        engine = Adapter(learner.name, learner.model(cell, problem, 0), problem)
         for rows in ([task[:15] for task in tasks], tasks):
             engine.receive(np.arange(len(tasks)), engine.batch(rows))
             for task in range(len(tasks)):
@@ -80,7 +82,7 @@ def _check(learner: Learner, cell: dict[str, Any], loss: Loss) -> None:
     require(engine.copy().model, "predicts otherwise once it is copied. Let copy.deepcopy keep all of its state.")
     twin = engine.after(np.array([len(tasks)]))
     require(engine.model, _SHARED)
-    check_copies(learner, cell, small(loss))
+    check_copies(learner, cell, small(problem.loss).tasks, problem)
     served = engine.serving(new)
     engine.margins(served, new)
     if hasattr(served, "transfer"):

@@ -3,6 +3,7 @@
 Every cluster job plans again, so this imports no numerical library.
 """
 
+import functools
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -13,8 +14,8 @@ from taskorder.errors import TaskOrderError
 if TYPE_CHECKING:
     from taskorder.data.catalog import Shape
     from taskorder.learners.engine import Engine
+    from taskorder.problem import Problem
     from taskorder.seeds import Key
-    from taskorder.tasks import Loss
 
 NEEDS = {"nothing": "nothing", "fits": "single-task fits", "loss": "losses", "basis": "a basis"}
 """What an orderer may need of a learner, by the word that it declares."""
@@ -36,6 +37,8 @@ class Costs(NamedTuple):
     """Finding what learning a candidate would give."""
     loss: float
     """A task's loss after such a trial."""
+    read: float
+    """Predicting a task's rows, as the learner stands."""
     numbers: int
     """How many are held in memory, beside the rows."""
 
@@ -48,6 +51,11 @@ class Learner(ABC):
     """The values to try for each hyperparameter that is tuned."""
     offers: Sequence[str] = ("nothing", "fits", "loss")
     has_kernels = False
+    is_adapted = False
+    """Whether it is a user's class, whose methods are called one by one."""
+    takes_many_classes = True
+    trains_jointly = False
+    """Whether its engine can learn all tasks at once, which is its reference line under retention."""
     configured = False
     """Whether the config's `cell` and `grid` are this learner's."""
     takes_raw_data = False
@@ -57,14 +65,20 @@ class Learner(ABC):
         self.name, self.parameters = name, dict(parameters)
 
     @abstractmethod
-    def engine(self, cell: Cell, loss: "Loss", features: int, key: "Key") -> "Engine":
+    def engine(self, cell: Cell, problem: "Problem", key: "Key") -> "Engine":
         """The learner before its first task. `key` names the stream of its random draws."""
+
+    def start(self, cell: Cell, problem: "Problem", key: "Key") -> "Engine":
+        """An engine that can make another of its kind, under another seed."""
+        engine = self.engine(cell, problem, key)
+        engine.anew = functools.partial(self.engine, cell, problem)
+        return engine
 
     def costs(self, cell: Cell, shape: "Shape") -> Costs:
         """A guess, for a learner whose methods run in Python."""
-        return Costs(step=5e-4, score=1e-3, trial=1e-3, loss=1e-3, numbers=10**8)
+        return Costs(step=5e-4, score=1e-3, trial=1e-3, loss=1e-3, read=3e-4, numbers=10**8)
 
-    def model(self, cell: Cell, loss: "Loss", random_state: int | None) -> Any:
+    def model(self, cell: Cell, problem: "Problem", random_state: int | None) -> Any:
         """The learner as a user holds it: an object with `partial_fit` and `predict`."""
         raise NotImplementedError
 
@@ -85,6 +99,9 @@ class Learner(ABC):
         """The cells to try, in groups whose runs are kept together."""
         return [self.listed_cells()]
 
+    def cells(self, config: Mapping[str, Any]) -> list[Cell]:
+        return [cell for group in self.grid(config) for cell in group]
+
     def given(self, config: Mapping[str, Any], dataset: Mapping[str, Any]) -> Cell | None:
         """The cell to use on an entry of `datasets`, or None if it is to be tuned."""
         if config["hyperparameters"] == "fixed":
@@ -103,12 +120,14 @@ class Learner(ABC):
         """The part of a cell that frames and shards also give in columns of its own."""
         return {key: cell[key] for key in self.defaults} if self.configured else {}
 
-    def unfit(self, loss: "Loss") -> str:
+    def unfit(self, problem: "Problem") -> str:
         """Why it cannot learn such tasks, as in "it has no predict_proba". Empty if it can."""
+        if problem.many and not self.takes_many_classes:
+            return f"it takes two classes, and they have {problem.classes}. 'network' and 'linear' take any number"
         return ""
 
-    def require(self, loss: "Loss") -> None:
-        if reason := self.unfit(loss):
+    def require(self, problem: "Problem") -> None:
+        if reason := self.unfit(problem):
             raise TaskOrderError(cannot_learn(self.name, reason))
 
     def caution(self, cell: Cell, features: int) -> str:

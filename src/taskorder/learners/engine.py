@@ -2,16 +2,18 @@
 
 import copy
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from taskorder.arrays import Floats, Ints
-from taskorder.learners.fits import fit
+from taskorder.learners.fits import weights_of
 from taskorder.learners.view import LearnerView
 from taskorder.metrics import Metric
-from taskorder.tasks import Loss, Task
+from taskorder.problem import Problem
+from taskorder.seeds import Key
+from taskorder.tasks import Task, kept_with_rows
 
 
 class Batch(NamedTuple):
@@ -22,14 +24,29 @@ class Batch(NamedTuple):
     chosen: Ints
 
 
+class Tally:
+    """How many task trainings an orderer has asked for. It is no part of the learner's state, so no pickle has it."""
+
+    trainings = 0
+
+    def __reduce__(self) -> tuple[type, tuple[()]]:
+        return Tally, ()
+
+
 class Engine(ABC):
     """One run's learner. Tasks go by number."""
 
     prepares_by: Hashable = None
     """Engines of one learner that agree in this share what they prepare."""
+    together = 1
+    """How many twins `after_each` is best given at once. It changes no number."""
+    anew: Callable[[Key], "Engine"] | None = None
+    """Makes the same learner before its first task, under another seed, where that can be done."""
 
-    def __init__(self, loss: Loss) -> None:
-        self.loss = loss
+    def __init__(self, problem: Problem) -> None:
+        self.problem, self.loss = problem, problem.loss
+        self.tally = Tally()
+        """All its twins share it."""
         self.tasks: dict[int, Task] = {}
         """Each task's training rows so far."""
         self.learned: dict[int, int] = {}
@@ -50,8 +67,15 @@ class Engine(ABC):
     def learn(self, task: int) -> None:
         """Learn a task that was received, or learn it again with the rows that have come since."""
         self._learn(task)
+        self._count(task)
+
+    def _count(self, task: int) -> None:
         self.learned[task] = len(self.tasks[task])
         self.steps += 1
+
+    def learn_jointly(self, tasks: Ints) -> None:
+        """Learn all these tasks at once, if the learner says that it can."""
+        raise NotImplementedError
 
     @abstractmethod
     def _learn(self, task: int) -> None: ...
@@ -68,6 +92,10 @@ class Engine(ABC):
             twin.learn(task)
         return twin
 
+    def after_each(self, twins: Sequence[Self], tasks: Sequence[int]) -> list[Self]:
+        """For each of these twins of this engine, a copy that has gone on to learn its task."""
+        return [twin.after(np.array([task])) for twin, task in zip(twins, tasks, strict=True)]
+
     @abstractmethod
     def snapshot(self) -> Any:
         """What `scores` needs of the present state. It is handed over before the next step."""
@@ -81,8 +109,19 @@ class Engine(ABC):
         """Test scores (snapshots, tasks), when each task is served from its training rows and not learned."""
 
     @abstractmethod
+    def present_scores(self, numbers: Ints, places: Ints, metric: Metric) -> Floats:
+        """The scores of the learner's own `predict` on tasks that have these places among the metric's.
+
+        A task that is not learned gets no help from its training rows. If it cannot be predicted so, it scores NaN.
+        """
+
     def learned_scores(self, numbers: Ints, places: Ints, metric: Metric) -> Floats:
-        """The present test scores of learned tasks, which have these places among the metric's."""
+        """The same for learned tasks, as the transfer protocol's backward transfer has them."""
+        return self.present_scores(numbers, places, metric)
+
+    def predict(self, task: int | None, rows: Task) -> Floats | None:
+        """For a built-in model: the margins of new rows of a task received, or of one of which nothing is known."""
+        raise NotImplementedError
 
     def zero_codes(self, batch: Batch) -> float:
         """The share of these tasks to which the learner gives no model at all."""
@@ -94,7 +133,7 @@ class Engine(ABC):
         return LearnerView(self, numbering)
 
     def theta(self, tasks: Ints) -> Floats:
-        return np.array([fit(self.tasks[task], self.loss, ridge=1.0)[0] for task in tasks.tolist()])
+        return np.array([_alone(self.tasks[task], self.problem) for task in tasks.tolist()])
 
     def losses(self, tasks: Ints) -> Floats:
         return self.training_losses(tasks)
@@ -102,8 +141,17 @@ class Engine(ABC):
     @abstractmethod
     def training_losses(self, tasks: Ints) -> Floats: ...
 
+    def present_losses(self, tasks: Ints) -> Floats:
+        """A learner that has a model for each task serves it from its rows."""
+        return self.training_losses(tasks)
+
     def losses_after(self, candidates: Ints, tasks: Ints) -> Floats:
         return np.array([twin.losses(tasks).mean() for twin in self._twins(candidates)])
 
     def _twins(self, tasks: Ints) -> Iterator[Self]:
         return (self.after(task) for task in tasks[:, None])
+
+
+@kept_with_rows
+def _alone(rows: Task, problem: Problem) -> Floats:
+    return weights_of(rows, problem, ridge=1.0)

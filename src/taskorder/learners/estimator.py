@@ -1,5 +1,6 @@
 """A built-in learner in the hands of a user: its engine, behind scikit-learn's conventions."""
 
+import functools
 import secrets
 import warnings
 from collections.abc import Callable, Hashable, Iterator, Mapping
@@ -16,12 +17,14 @@ from sklearn.utils import ClassifierTags, RegressorTags
 from taskorder.arrays import Floats
 from taskorder.errors import TaskOrderError, unknown
 from taskorder.learners.contract import Learner
-from taskorder.learners.fits import sigmoid
-from taskorder.learners.linear import LinearEngine
+from taskorder.learners.engine import Engine
+from taskorder.learners.labels import Labels
+from taskorder.learners.modelled import HeadedEngine
 from taskorder.learners.view import LearnerView
 from taskorder.limits import check_size
+from taskorder.problem import Problem
 from taskorder.seeds import Key
-from taskorder.tasks import LOSSES, Loss, Task, TaskSet, check_column_order, check_task, column_labels
+from taskorder.tasks import Loss, Task, TaskSet, check_column_order, check_task, column_labels
 
 _LEARNED = ("_engine", "_key", "_settings", "_numbers", "_columns", "_labels")
 
@@ -54,6 +57,7 @@ class Estimator(BaseEstimator):
     """
 
     _kind: type[Learner]
+    heads = "shared"
     loss: Loss
     random_state: int | None
 
@@ -63,7 +67,7 @@ class Estimator(BaseEstimator):
         try:
             self.__dict__ = {key: value for key, value in was.items() if key not in _LEARNED and not key.endswith("_")}
             if self.loss == "logistic":  # the first task may hold one class alone
-                self._labels, self.classes_ = self._classes_with(y)
+                self._labels = self._labels_with(y)
             for name, rows in _groups(task, X, y):
                 self.partial_fit(_take(X, rows), _take(y, rows), task=name)
         except TaskOrderError:
@@ -79,21 +83,20 @@ class Estimator(BaseEstimator):
 
     def transfer(self, X: ArrayLike, y: ArrayLike, task: Hashable = None) -> Self:
         """Take in a task's rows, so that it can be predicted, and leave what the tasks share as it is."""
-        serves_any = self.__sklearn_is_fitted__() and self._engine.weights_without_rows() is not None
-        if not (serves_any and np.shape(X)[:1] == np.shape(y) == (0,)):
+        if not (np.shape(X)[:1] == np.shape(y) == (0,) and self._serves_any()):
             self._receive(X, y, task)
         return self
 
     def predict(self, X: ArrayLike, task: Any = None) -> Any:
         """Values or labels, from the task's rows and all that has been learned so far."""
         margins = self._margins(X, task)
-        return margins if self.loss == "squared" else self.classes_[(margins > 0).astype(int)]
+        return margins if self.loss == "squared" else self._labels.likeliest(margins)
 
     @_ForClasses
     def predict_proba(self, X: ArrayLike, task: Any = None) -> Floats:
-        """A column for each class, the positive one last."""
+        """A column for each of `classes_`."""
         margins = self._margins(X, task)
-        return sigmoid(np.column_stack([-margins, margins]))
+        return self._labels.probabilities(margins)
 
     def score(self, X: ArrayLike, y: ArrayLike, task: Any = None) -> float:
         """R^2 for a regression, and accuracy for classes."""
@@ -106,28 +109,33 @@ class Estimator(BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.target_tags.required = True
         if self.loss == "logistic":
-            tags.estimator_type, tags.classifier_tags = "classifier", ClassifierTags(multi_class=False)
+            tags.estimator_type, tags.classifier_tags = "classifier", ClassifierTags(multi_class=self._many)
         else:
             tags.estimator_type, tags.regressor_tags = "regressor", RegressorTags()
         return tags
 
-    def _fitted(self) -> LinearEngine:
+    def _fitted(self) -> Engine:
         if not self.__sklearn_is_fitted__():
             raise NotFittedError(f"This {type(self).__name__} has learned nothing yet. Call partial_fit first.")
         return self._engine
+
+    def _serves_any(self) -> bool:
+        """Whether a task of which nothing is known can be predicted."""
+        if not self.__sklearn_is_fitted__():
+            return False
+        return self._engine.predict(None, Task("", np.zeros((1, self.n_features_in_)), [0])) is not None
 
     def _margins(self, X: ArrayLike, task: Any) -> Floats:
         engine, label = self._fitted(), task if isinstance(task, Hashable) else "X"
         self._check_columns(X, label)
         given = Task(str(label), X, np.zeros(np.asarray(X).shape[:1]))
         check_task(given, self.n_features_in_, "squared")
-        margins = np.empty(len(given))
+        margins = np.empty((engine.problem.classes, len(given)) if engine.problem.many else len(given))
         for name, rows in _groups(task, given.X):
-            if name in self._numbers:
-                weights = engine.present_weights(np.array([self._numbers[name]]))[0]
-            elif (weights := engine.weights_without_rows()) is None:
+            own = engine.predict(self._numbers.get(name), Task(str(name), given.X[rows], given.y[rows]))
+            if own is None:
                 raise unknown("task", name, self._numbers)
-            margins[rows] = given.X[rows] @ weights[:-1] + weights[-1]
+            margins[..., rows] = own
         return margins
 
     def _receive(self, X: ArrayLike, y: ArrayLike, task: Hashable) -> int:
@@ -135,57 +143,65 @@ class Estimator(BaseEstimator):
         if not isinstance(task, Hashable):
             raise TaskOrderError("Give one task's rows and its name. To give a name for each row, use fit.")
         self._check_columns(X, task)
-        labels = self._classes_with(y) if self.loss == "logistic" else None
-        rows = Task(str(task), X, np.isin(y, labels[1][1:]) if labels else y)
-        engine, key = self._started(1, rows.X.shape[1])
-        check_task(rows, engine.d - 1, self.loss)
+        labels = self._labels_with(y) if self.loss == "logistic" else None
+        rows = Task(str(task), X, labels.numbers(y) if labels else y)
+        engine, key = self._started(1, Problem(self.loss, rows.X.shape[1], heads=self.heads))
+        check_task(rows, engine.problem.features, self.loss)
         numbers: dict[Hashable, int] = getattr(self, "_numbers", {})
         old = engine.tasks[numbers[task]] if task in numbers else rows[:0]
         batch = engine.batch([Task(rows.name, np.concatenate([old.X, rows.X]), np.concatenate([old.y, rows.y]))])
 
+        if labels and len(labels.outputs) > engine.problem.classes:
+            cast(HeadedEngine, engine).widen(len(labels.outputs))
         engine.receive(np.array([numbers.setdefault(task, len(numbers))]), batch)
-        self._engine: LinearEngine = engine
+        self._engine: Engine = engine
         self._key: Key = key
         self._numbers: dict[Hashable, int] = numbers
         self._settings: dict[str, Any] = self._present_settings()
         self._columns: tuple[Hashable, ...] = getattr(self, "_columns", ()) or column_labels(X)
-        self.n_features_in_: int = engine.d - 1
+        self.n_features_in_: int = engine.problem.features
         if self._columns and all(isinstance(column, str) for column in self._columns):
             self.feature_names_in_ = np.array(self._columns, dtype=object)
         if labels:
-            self._labels, self.classes_ = labels
+            self._labels, self.classes_ = labels, labels.classes
         return numbers[task]
 
-    def _started(self, tasks: int, features: int, key: Key | None = None) -> tuple[LinearEngine, Key]:
+    def _started(self, tasks: int, problem: Problem, key: Key | None = None) -> tuple[Engine, Key]:
         """The engine in use, or else a new one, and the name of its random draws. It checks the settings."""
-        if self.loss not in LOSSES:
-            raise unknown("loss", self.loss, LOSSES)
         if not isinstance(self.random_state, Integral | None):
             raise TaskOrderError("random_state must be a whole number, or None.")
         learner, cell = self._kind(type(self).__name__, {}), self._cell()
-        check_size(tasks, features)
-        learner.check(cell, tasks, features)
+        check_size(tasks, problem.features)
+        learner.check(cell, tasks, problem.features)
         if not self.__sklearn_is_fitted__():
             key = key or (secrets.randbits(64) if self.random_state is None else self.random_state, "basis")
-            return cast(LinearEngine, learner.engine(cell, self.loss, features, key)), key
+            return learner.engine(cell, problem, key), key
         if self._present_settings() != self._settings:
             raise TaskOrderError("The settings changed after learning began. Start again with fit, or a new model.")
         return self._engine, self._key
 
-    def _check_new(self, tasks: TaskSet) -> None:
+    def _check_new(self, tasks: TaskSet, problem: Problem) -> None:
         """Refuse tasks that cannot be learned next."""
         if held := set(map(str, getattr(self, "_numbers", ()))).intersection(tasks.names):
             raise TaskOrderError(
                 f"The model already holds task '{min(held)}'. Order only new tasks, or give a new one."
             )
-        engine = self._started(len(tasks), len(tasks.features))[0]
-        check_task(tasks[0], engine.d - 1, "squared")
+        engine = self._started(len(tasks), problem)[0]
+        check_task(tasks[0], engine.problem.features, "squared")
+        if (engine.problem.heads == "task") != (problem.heads == "task") and isinstance(engine, HeadedEngine):
+            raise TaskOrderError(f"The model has learned with heads='{self.heads}'. Order with the same heads.")
+        outputs = self._labels.outputs if hasattr(self, "_labels") else ()
+        if max(len(outputs), problem.classes) > 2 and list(outputs) != list(range(len(outputs))):
+            raise TaskOrderError("The model did not meet its classes as 0, 1, 2 and so on. Order with a new model.")
         check_column_order(tasks[0].name, tasks[0]._columns or tasks.features, getattr(self, "_columns", ()))
 
-    def _released(self, features: int, key: Key) -> LinearEngine:
+    def _released(self, problem: Problem, key: Key) -> Engine:
         """The engine, for the loop to go on with. A task that was only transferred plays no part."""
-        engine = self._started(1, features, key)[0]
+        engine = self._started(1, problem, key)[0]
+        if problem.classes > engine.problem.classes:
+            cast(HeadedEngine, engine).widen(problem.classes)
         engine.tasks = {task: engine.tasks[task] for task in engine.learned}
+        engine.anew = functools.partial(self._kind(type(self).__name__, {}).engine, self._cell(), problem)
         return engine
 
     def _view(self, names: Mapping[int, str]) -> LearnerView:
@@ -196,7 +212,7 @@ class Estimator(BaseEstimator):
         return {name: getattr(self, name) for name in self._kind.defaults}
 
     def _present_settings(self) -> dict[str, Any]:
-        return self._cell() | {"loss": self.loss}
+        return self._cell() | {"loss": self.loss, "heads": self.heads}
 
     def _check_columns(self, X: ArrayLike, task: Hashable) -> None:
         columns = column_labels(X)
@@ -207,19 +223,12 @@ class Estimator(BaseEstimator):
             message = f"Task '{task}' has the column '{strangers[0]}', which is new. Columns are taken by position."
             warnings.warn(message, stacklevel=4)
 
-    def _classes_with(self, y: ArrayLike) -> tuple[Any, Any]:
-        """The labels seen, and the two classes. If only one is seen, the pair is 0/1 or -1/1."""
-        seen = np.union1d(getattr(self, "_labels", np.ravel(y)[:0]), y)
-        classes = seen
-        if len(seen) == 1 and seen[0] in (0, 1, -1):
-            classes = np.array([min(seen[0], 0), 1], dtype=seen.dtype)
-        was = getattr(self, "classes_", classes)
-        if len(classes) != 2 or classes[1] != was[1]:
-            raise TaskOrderError(
-                f"The logistic loss needs two classes, and the labels so far are {seen[:5].tolist()}. "
-                "Code them as 0 and 1."
-            )
-        return seen, classes
+    @property
+    def _many(self) -> bool:
+        return self._kind.takes_many_classes
+
+    def _labels_with(self, y: ArrayLike) -> Labels:
+        return Labels.after(getattr(self, "_labels", None), y, self._many)
 
 
 def _groups(task: Any, *arrays: Any) -> Iterator[tuple[Hashable, Any]]:

@@ -9,6 +9,7 @@ from scipy.linalg.lapack import dposv, dpotrf, dpotri
 
 from taskorder.arrays import Floats, Ints, with_bias
 from taskorder.errors import TaskOrderError
+from taskorder.problem import Problem
 from taskorder.tasks import Loss, Task
 
 NEWTON_TOLERANCE = 1e-12
@@ -38,8 +39,16 @@ def sigmoid(margins: Floats) -> Floats:
     return np.exp(-np.logaddexp(0.0, -margins))
 
 
-def row_loss(margins: Floats, y: Floats, loss: Loss) -> Floats:
-    """The squared error or the log loss of each prediction."""
+def log_softmax(margins: Floats) -> Floats:
+    """Of margins (..., classes, rows)."""
+    shifted = margins - margins.max(axis=-2, keepdims=True)
+    return shifted - np.log(np.exp(shifted).sum(axis=-2, keepdims=True))
+
+
+def row_loss(margins: Floats, y: Floats, loss: Loss, classes: int = 2) -> Floats:
+    """The squared error or the log loss of each row. Margins are (..., rows), or (..., classes, rows) for over two."""
+    if classes > 2:
+        return -log_softmax(margins)[..., y.astype(int), np.arange(len(y))]
     return (margins - y) ** 2 if loss == "squared" else np.logaddexp(0.0, (1 - 2 * y) * margins)
 
 
@@ -76,6 +85,19 @@ def fit(
     return theta, D
 
 
+def weights_of(
+    task: Task, problem: Problem, ridge: float, bias_ridge: float = 0.0, centre: Floats | None = None
+) -> Floats:
+    """The theta of `fit`. With more than two classes, it has a row for each."""
+    if not problem.many:
+        return fit(task, problem.loss, ridge, bias_ridge, centre)[0]
+    X, targets = with_bias(task.X), np.eye(problem.classes)[:, task.y.astype(int)]
+    penalty = np.full(X.shape[1], float(ridge))
+    if bias_ridge or targets.any(axis=1).all():  # with a class missing, a free bias has no optimum
+        penalty[-1] = bias_ridge
+    return _fit_softmax(X, targets, penalty, np.zeros((len(targets), X.shape[1])) if centre is None else centre)
+
+
 def _singular(task: Task) -> TaskOrderError:
     return TaskOrderError(f"Task '{task.name}' has a singular or non-finite fit. Scale the data, or raise ridge.")
 
@@ -110,3 +132,19 @@ def _fit_logistic(X: Floats, y: Floats, penalty: Floats, centre: Floats) -> tupl
             step /= 2
         theta, previous = theta - step, p
     return theta, hessian / (2 * len(y))
+
+
+def _fit_softmax(X: Floats, targets: Floats, penalty: Floats, centre: Floats) -> Floats:
+    """L-BFGS, on weights that are scaled so that the objective curves alike along each."""
+    from scipy.optimize import minimize  # slow to import, and seldom needed
+
+    scale = 1 / np.sqrt((X * X).sum(axis=0) / len(targets) + penalty)
+
+    def objective(flat: Floats) -> tuple[float, Floats]:
+        offset = flat.reshape(centre.shape) * scale
+        logs = log_softmax((centre + offset) @ X.T)
+        gradient = (np.exp(logs) - targets) @ X + penalty * offset
+        return (penalty * offset**2).sum() / 2 - (targets * logs).sum(), (gradient * scale).ravel()
+
+    found = minimize(objective, np.zeros(centre.size), jac=True, method="L-BFGS-B", options={"ftol": 1e-11})
+    return centre + found.x.reshape(centre.shape) * scale

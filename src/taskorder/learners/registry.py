@@ -4,11 +4,13 @@ import inspect
 from collections.abc import Mapping
 from typing import Any
 
-from taskorder.errors import TaskOrderError, unknown
+from taskorder.errors import TaskOrderError
 from taskorder.fingerprint import code_hash, digest
 from taskorder.learners.contract import Learner
 from taskorder.names import parse
 from taskorder.plugins import LEARNERS, Plugin, signature
+from taskorder.problem import Problem
+from taskorder.tasks import Loss
 
 
 def load(learner: str | Plugin) -> Learner:
@@ -42,20 +44,21 @@ def learner_hash(plugin: Plugin, learner: Learner) -> str:
     return digest(plugin.hash, code_hash(*(module.removeprefix("taskorder.") for module in learner.modules)))
 
 
-def make_learner(name: str, *, loss: str = "squared", random_state: int | None = None) -> Any:
+def make_learner(
+    name: str, *, loss: Loss = "squared", random_state: int | None = None, classes: int = 2, heads: str = "shared"
+) -> Any:
     """A new model of any learner, with `partial_fit` and `predict`. `loss` is "squared" or "logistic".
 
     `name` is as in the config: "ella[k=2]", "mine.py:Learner" or "sklearn.linear_model:SGDRegressor".
+    `classes` is how many there are, for a class of yours that must be told. With `heads="task"`, `network` and
+    `linear` keep a head for each task.
 
     >>> make_learner("random_effects[tau=0.5]", loss="logistic")
     RandomEffects(loss='logistic', tau=0.5)
     """
-    from taskorder.tasks import LOSSES
-
-    if loss not in LOSSES:
-        raise unknown("loss", loss, LOSSES)
+    problem = Problem(loss, classes=classes if loss == "logistic" else 2, heads=heads, protocol="retention")
     if not isinstance(name, str):
         raise TaskOrderError("Give the learner's name, such as 'random_effects'. To make a model of a class, call it.")
     learner = load(name)
-    learner.require(loss)
-    return learner.model(learner.default, loss, random_state)
+    learner.require(problem)
+    return learner.model(learner.default, problem, random_state)

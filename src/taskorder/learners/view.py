@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import ArrayLike
 
-from taskorder.arrays import Floats, Ints
+from taskorder.arrays import Floats, Ints, linear_margins
 from taskorder.learners.fits import row_loss
+from taskorder.metrics import training_metric
 
 if TYPE_CHECKING:
     from taskorder.learners.engine import Engine
@@ -26,13 +27,13 @@ class LearnerView:
         return self._engine.learned.get(task, 0)
 
     def theta(self, tasks: ArrayLike) -> Floats:
-        """Each task's own linear weights, fitted alone. The bias is last."""
+        """Each task's own linear weights, fitted alone, with a row for each of over two classes. The bias is last."""
         return self._engine.theta(self._numbers(tasks))
 
     def row_loss(self, task: int, weights: Floats) -> Floats:
-        """The loss of each of a task's rows under weights of shape (d,), or under several, (n, d)."""
-        rows = self._engine.tasks[task]
-        return row_loss(weights[..., :-1] @ rows.X.T + weights[..., -1:], rows.y, self._engine.loss)
+        """The loss of each of a task's rows under weights like a task's `theta`, or under several."""
+        rows, problem = self._engine.tasks[task], self._engine.problem
+        return row_loss(linear_margins(weights, rows.X), rows.y, problem.loss, problem.classes)
 
     def loss(self, tasks: ArrayLike) -> Floats:
         """How badly the learner would serve each task if it were new."""
@@ -42,13 +43,29 @@ class LearnerView:
         """Each task's mean loss on its training rows, when the learner serves it from them."""
         return self._engine.training_losses(self._numbers(tasks))
 
+    def present_loss(self, tasks: ArrayLike) -> Floats:
+        """Each task's mean loss on its training rows, as the learner stands."""
+        return self._engine.present_losses(self._numbers(tasks))
+
+    def present_score(self, tasks: ArrayLike) -> Floats:
+        """The same as an accuracy, or minus the RMSE. It is NaN for a task that the learner cannot yet predict."""
+        engine, numbers = self._engine, self._numbers(tasks)
+        metric = training_metric(engine.problem, [engine.tasks[task] for task in numbers.tolist()])
+        return engine.present_scores(numbers, np.arange(len(numbers)), metric)
+
     def after(self, tasks: ArrayLike) -> "LearnerView":
         """A copy that has gone on to learn these tasks, in this order."""
-        return self._engine.after(self._numbers(tasks)).view()
+        return self._engine.after(self._tried(tasks)).view()
 
     def loss_after(self, candidates: ArrayLike, tasks: ArrayLike) -> Floats:
         """For each candidate, `after([candidate]).loss(tasks).mean()`, plus any penalty on the learner's own state."""
-        return self._engine.losses_after(self._numbers(candidates), self._numbers(tasks))
+        return self._engine.losses_after(self._tried(candidates), self._numbers(tasks))
+
+    def _tried(self, tasks: ArrayLike) -> Ints:
+        """Each counts as one task training."""
+        numbers = self._numbers(tasks)
+        self._engine.tally.trainings += len(numbers)
+        return numbers
 
     def _numbers(self, tasks: ArrayLike) -> Ints:
         """Kernels check no bounds, so what an orderer passes is checked here."""

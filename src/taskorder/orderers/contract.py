@@ -35,6 +35,8 @@ class View:
     tasks: Mapping[int, Task]
     """Each task's training rows so far."""
     classification: bool
+    classes: int
+    """In a classification, the targets run from 0 to one less than this."""
     learner: Any
     """What it offers follows from what the orderer needs: docs/orderers.md lists it."""
     rng: np.random.Generator
@@ -44,7 +46,8 @@ class View:
         self.received = read_only(np.array([task for task in learner.tasks if task != target]))
         self.target, self.rng = target, rng
         self.tasks = MappingProxyType(learner.tasks)
-        self.classification = learner.loss == "logistic"
+        self.classification, self.classes = learner.loss == "logistic", learner.problem.classes
+        self._problem = learner.problem
         self.learner = learner.view()
         self._plans: dict[object, Floats] = {}
 
@@ -73,8 +76,14 @@ class Traits:
     """Only one that peeks is given `peek`, which gives the test score after learning each candidate."""
     work: Literal["little", "trials", "pairs"] = "pairs"
     """At each step, a trial of every candidate, or even every task's loss after every trial. It sizes jobs."""
+    trainings: Callable[..., int] | None = None
+    """How many task trainings it makes before its first pick. It gets the number of tasks, and the parameters."""
     check: Callable[..., None] | None = None
-    """Refuses bad parameters before any work. It gets the names of the tasks, if known, and the parameters."""
+    """Refuses bad parameters before any work. It gets the parameters, after the names of the tasks: None while they
+    are unknown, and none at all if they change from split to split.
+    """
+    learner_in: str = ""
+    """The parameter that may name a learner, whose code then counts as the orderer's."""
 
 
 def declare(**traits: Any) -> Callable[[F], F]:
@@ -118,6 +127,10 @@ class Orderer:
                 self.traits.check(tasks, **{key: value for key, value in self.parameters.items() if key != "reverse"})
             except (TaskOrderError, OSError) as error:
                 raise TaskOrderError(f"Orderer '{self.name}': {error}") from None
+
+    def peeking(self, peek: Callable[[Ints], Floats]) -> "Orderer":
+        """With `peek`, if its role is to peek. Any other orderer never gets it."""
+        return replace(self, parameters={**self.parameters, "peek": peek}) if self.traits.role == "peeks" else self
 
     def start(self) -> "Picker":
         """The orderer for one run: a class is made anew, so that no state passes between runs."""

@@ -15,7 +15,7 @@ from taskorder.curriculum import SCORERS, WEIGHTINGS
 from taskorder.curriculum.pacing import shares
 from taskorder.curriculum.weights import open_weights, ranks
 from taskorder.errors import TaskOrderError, unknown
-from taskorder.learners.fits import fit
+from taskorder.learners.fits import weights_of
 from taskorder.orderers.contract import View, declare
 from taskorder.tasks import pooled
 
@@ -80,7 +80,7 @@ def teacher(view: View) -> Floats:
     rows = pooled([view.tasks[task][:count] for task, count in aside.items()])
     if not len(rows):
         return np.zeros(len(view.batch))
-    weights = fit(rows, "logistic" if view.classification else "squared", ridge=1.0)[0]
+    weights = weights_of(rows, view._problem, ridge=1.0)
     return np.array([view.learner.row_loss(task, weights)[aside[task] :].mean() for task in view.batch])
 
 

@@ -21,6 +21,10 @@ def listed(order: str = "", file: str = "") -> list[str]:
 def check(tasks: Sequence[str] | None, order: str = "", file: str = "") -> None:
     """A run sees only its pool, so it cannot tell a misspelt name itself."""
     names = listed(order, file)
+    if tasks is not None and not tasks:
+        raise TaskOrderError(
+            "each split deals the classes anew, so no task keeps its name. List the groups of classes."
+        )
     if tasks is not None and (strangers := sorted(set(names) - set(tasks))):
         raise unknown("task in the given order,", strangers[0], [*tasks[:20], "..."][: len(tasks)])
 

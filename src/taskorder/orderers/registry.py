@@ -4,8 +4,11 @@ from collections.abc import Callable
 from typing import Any
 
 from taskorder.errors import TaskOrderError
+from taskorder.fingerprint import digest
+from taskorder.learners import registry as learners
+from taskorder.orderers import YARDSTICKS
 from taskorder.orderers.contract import Orderer
-from taskorder.plugins import ORDERERS, Plugin, signature
+from taskorder.plugins import LEARNERS, ORDERERS, Plugin, signature
 
 
 def load(orderer: str | Plugin) -> Orderer:
@@ -15,10 +18,20 @@ def load(orderer: str | Plugin) -> Orderer:
     return Orderer(plugin.name, plugin.definition, plugin.parameters({"reverse": False} | defaults, takes_any))
 
 
+def orderer_hash(plugin: Plugin, orderer: Orderer) -> str:
+    """Of its own code, and of that of a learner which it names."""
+    if not (name := orderer.parameters.get(orderer.traits.learner_in)):
+        return plugin.hash
+    named = LEARNERS.find(name)
+    return digest(plugin.hash, learners.learner_hash(named, learners.load(named)))
+
+
 def resolve(orderer: str | Callable[..., Any]) -> Orderer:
     """An orderer for real use, where there are no test rows."""
     if not isinstance(orderer, str) and not callable(orderer):
         raise TaskOrderError("Give the orderer as a name, a function or a class, and not as an instance.")
+    if orderer in YARDSTICKS:
+        raise TaskOrderError(f"'{orderer}' looks at test rows, so it is only a yardstick. Use 'rehearsal'.")
     found = load(orderer) if isinstance(orderer, str) else Orderer(_name(orderer), orderer)
     if found.traits.role == "peeks":
         raise TaskOrderError(f"'{found.name}' looks at test rows, so it is only a yardstick. Use 'lookahead'.")

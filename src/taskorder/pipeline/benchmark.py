@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 from taskorder.cells import Cell
-from taskorder.data.catalog import CATALOG
 from taskorder.experiment.scenario import Scenario, standardises
 from taskorder.files import Damaged
 from taskorder.fingerprint import code_hash, digest
@@ -42,6 +41,13 @@ class Benchmark:
         self.repeats = min(config["repeats"], dataset.entry.get("max_repeats") or config["repeats"])
         self.shared: dict[str, Any] = {"dataset": dataset.name, "seed": config["seed"]}
         self.shared |= {"prepared": str(dataset.prepared), "data_hash": dataset.key}
+        self.references = None if config["protocol"] == "retention" else self._references()
+        lent = earlier.get("references", {}).get("runs")
+        self.borrows_references = self.references is not None and lent == runs_hash(self.references)
+        self.cases = [Case(self, name, earlier.get("learners", {}).get(name, {})) for name in config["learners"]]
+
+    def _references(self) -> Work:
+        config = self.config
         lines = References(
             **self.shared,
             code={"references": step_hash("references")},
@@ -49,23 +55,21 @@ class Benchmark:
             scales=sorted({self.scenario(takes_raw_data).scale for takes_raw_data in (False, True)}),
             tuning={key: config["tuning"][key] for key in ("splits", "repeats")},
         )
-        self.references = Work(lines, config["splits"], self.repeats, lambda: [costs.of_references(dataset.shape)])
-        self.borrows_references = earlier.get("references", {}).get("runs") == runs_hash(self.references)
-        self.cases = [Case(self, name, earlier.get("learners", {}).get(name, {})) for name in config["learners"]]
+        return Work(lines, config["splits"], self.repeats, lambda: [costs.of_references(self.dataset.shape)])
 
     @property
     def work(self) -> list[Work]:
         """All that is not taken from the baseline."""
-        found = [] if self.borrows_references else [self.references]
+        found = [self.references] if self.references and not self.borrows_references else []
         for case in self.cases:
             found += [*case.sweep, *(work for name, work in case.finals.items() if name not in case.borrowed)]
-            found += [case.spread] if case.spread else []
+            found += case.extras.values()
         return found
 
     def scenario(self, takes_raw_data: bool) -> Scenario:
         setting = (self.config | self.dataset.entry)["scale"]
-        scale = standardises(setting, takes_raw_data, shipped=self.dataset.name in CATALOG)
-        return Scenario(**{field.name: self.config[field.name] for field in fields(Scenario)} | {"scale": scale})
+        scale = standardises(setting, takes_raw_data, self.dataset.name)
+        return replace(Scenario(**{field.name: self.config[field.name] for field in fields(Scenario)}), scale=scale)
 
 
 class Case:
@@ -75,7 +79,7 @@ class Case:
         config, cast, dataset = benchmark.config, benchmark.cast, benchmark.dataset
         self.benchmark, self.name, self.learner = benchmark, name, cast.learners[name].learner
         self.scenario = benchmark.scenario(self.learner.takes_raw_data)
-        self.grid = self.learner.grid(config)
+        self.grid, self.cells = self.learner.grid(config), self.learner.cells(config)
         given = self.learner.given(config, dataset.entry)
         self.given = earlier.get("cell") if given is None else given
         shards, tuning, own_hash = Path(config["shards"]), config["tuning"], cast.learners[name].hash
@@ -109,26 +113,33 @@ class Case:
             orderer for orderer, work in self.finals.items() if stored and stored.get(orderer) == runs_hash(work)
         ]
         """The orderers whose curves are taken from the baseline."""
-        self.spread: Work | None = None
-        if config["random_orders"] > 1:
-            self.spread = self._work(BASELINE, "spread", config["splits"], config["random_orders"], cells)
+        repeats = {"spread": config["random_orders"] if config["random_orders"] > 1 else 0}
+        if self.scenario.retention:
+            repeats = {"landscape": benchmark.repeats if config["landscape"] else 0}
+            repeats["joint"] = benchmark.repeats if self.learner.trains_jointly else 0
+        self.extras = {
+            purpose: self._work(BASELINE, purpose, config["splits"], count, cells)
+            for purpose, count in repeats.items()
+            if count
+        }
+        """The series that no orderer steers, by their purpose."""
 
     def _work(
         self, orderer: str, purpose: str, splits: int, repeats: int, cells: list[Cell], last_only: bool = False
     ) -> Work:
         learner, picker = self.benchmark.cast.learners[self.name], self.benchmark.cast.orderers[orderer]
-        built_in = learner.plugin.is_built_in and picker.plugin.is_built_in
-        notes = "" if built_in else f"{self.benchmark.config['shards']}/reads/{learner.hash}-{picker.hash}"
+        notes, changes = self.benchmark.cast.reads(self.name, orderer)
         code = {"simulation": step_hash("simulate"), "learner": learner.hash, "orderer": picker.hash}
         series = Simulation(
             **self.benchmark.shared,
             purpose=purpose,
-            code=code | {"reads": Reads(notes).changes()},
+            code=code | {"reads": changes},
             learner=self.name,
             orderer=orderer,
             sources={"learner": learner.plugin.source, "orderer": picker.plugin.source},
             scenario=self.scenario if purpose == "final" else replace(self.scenario, backward_transfer=False),
             last_only=last_only,
+            budget=self.benchmark.config["landscape"] if purpose == "landscape" else 0,
             cells=cells,
             choice="" if cells else str(self.choice),
             reads=notes,
@@ -138,8 +149,8 @@ class Case:
             try:
                 options = [series.settled_cells()]
             except (FileNotFoundError, Damaged):
-                options = [[cell] for group in self.grid for cell in group]
-            shape, traits = self.benchmark.dataset.shape, picker.orderer.traits
-            return [costs.of_simulation(shape, series.scenario, self.learner, traits, o, last_only) for o in options]
+                options = [[cell] for cell in self.cells]
+            shape = self.benchmark.dataset.shape
+            return [costs.of_simulation(shape, series, self.learner, picker.orderer, cells) for cells in options]
 
         return Work(series, splits, repeats, estimates)

@@ -8,7 +8,9 @@ from taskorder.learners.contract import Learner
 from taskorder.orderers import registry as orderers
 from taskorder.orderers.contract import Orderer
 from taskorder.pipeline.config import Config
+from taskorder.pipeline.reads import Reads
 from taskorder.plugins import LEARNERS, ORDERERS, Plugin
+from taskorder.problem import Problem
 from taskorder.tasks import LOSSES
 
 
@@ -35,7 +37,18 @@ class Cast:
             self.learners[name] = CastLearner(learner, plugin, learners.learner_hash(plugin, learner))
         for name in dict.fromkeys([*config["orderers"], *config["tuning"]["orderers"]]):
             plugin = ORDERERS.find(name, config["custom_orderers"])
-            self.orderers[name] = CastOrderer(orderers.load(plugin), plugin, plugin.hash)
+            orderer = orderers.load(plugin)
+            self.orderers[name] = CastOrderer(orderer, plugin, orderers.orderer_hash(plugin, orderer))
+        self._reads: dict[tuple[str, str], tuple[str, str]] = {}
+
+    def reads(self, learner: str, orderer: str) -> tuple[str, str]:
+        """The folder of the notes on the files that a pair's own code reads, and a hash of those that have changed."""
+        if (learner, orderer) not in self._reads:
+            one, other = self.learners[learner], self.orderers[orderer]
+            built_in = one.plugin.is_built_in and other.plugin.is_built_in
+            notes = "" if built_in else f"{self.config['shards']}/reads/{one.hash}-{other.hash}"
+            self._reads[learner, orderer] = notes, Reads(notes).changes()
+        return self._reads[learner, orderer]
 
     def fitting(self, learner: str, names: list[str]) -> list[str]:
         """Those of the orderers that the learner has enough for."""
@@ -55,7 +68,7 @@ class Cast:
             faults = []
             for loss in LOSSES:  # it may well refuse one of them in __init__
                 try:
-                    learner.require(loss)
+                    learner.require(Problem(loss, protocol=self.config["protocol"]))
                 except TaskOrderError as error:
                     faults.append(error)
             if len(faults) == len(LOSSES):

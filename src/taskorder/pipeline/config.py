@@ -14,7 +14,7 @@ import yaml
 from taskorder.errors import TaskOrderError, unknown
 from taskorder.fingerprint import PACKAGE
 from taskorder.names import canonical, number, split_list
-from taskorder.orderers import BASELINE
+from taskorder.orderers import BASELINE, YARDSTICKS
 
 Config = dict[str, Any]
 
@@ -43,9 +43,20 @@ def resolve(overrides: Mapping[str, Any], written: Mapping[str, Any] | None = No
     config["tuning"]["orderers"] = sorted(set(map(canonical, config["tuning"]["orderers"])))
     if config["baseline"] and Path(config["baseline"]).resolve() == Path(config["output"]).resolve():
         raise TaskOrderError(f"The results would replace their baseline, {config['baseline']}. Give another 'output'.")
+    if config["protocol"] == "retention":
+        _for_retention(config)
     if config["targeted"] and not config["held_out"]:
         raise TaskOrderError("The target is a held-out task, so 'targeted' needs 'held_out' above 0.")
     return config
+
+
+def _for_retention(config: Config) -> None:
+    for key, neutral in (("rounds", 1), ("batch", None), ("targeted", False)):
+        if config[key] != neutral:
+            raise TaskOrderError(f"Under retention each task is learned once, and all count. Leave '{key}' out.")
+    if set(YARDSTICKS) & set(config["orderers"]) and not (config["landscape"] and config["repeats"] > 1):
+        raise TaskOrderError(f"{' and '.join(YARDSTICKS)} need a 'landscape' above 0, and 'repeats' of 2 or more.")
+    config["orderers"] = [name for name in config["orderers"] if name not in YARDSTICKS]  # the landscape gives them
 
 
 def as_written(files: Iterable[Path], arguments: Iterable[str]) -> Config:
@@ -59,8 +70,9 @@ def as_written(files: Iterable[Path], arguments: Iterable[str]) -> Config:
 
 
 @functools.cache
-def defaults() -> Config:
-    return _coerce(_read(ROOT / "config.yaml"), _read(ROOT / "workflow/schemas/config.schema.yaml"))
+def defaults(preset: str = "quick") -> Config:
+    shipped = _read(ROOT / "config.yaml")
+    return _coerce(merge(shipped, shipped["presets"][preset]), _read(ROOT / "workflow/schemas/config.schema.yaml"))
 
 
 def merge(base: Mapping[str, Any], over: Mapping[str, Any]) -> Config:
@@ -123,5 +135,5 @@ def _check(config: Config, schema: Mapping[str, Any]) -> None:
         if error.validator == "additionalProperties":
             key = next(key for key in error.instance if key not in rule["properties"])
             raise unknown("config key", f"{where}.{key}".lstrip("."), rule["properties"])
-        problem = f"it must be {rule['description']}" if error.validator == "pattern" else error.message
+        problem = f"it must be {rule['description']}" if error.validator in ("pattern", "anyOf") else error.message
         raise TaskOrderError(f"Config key '{where}': {problem}.")

@@ -4,11 +4,11 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from taskorder.cells import Cell
+from taskorder.counts import orders_within, trainings_for_all
 from taskorder.data.catalog import Shape
-from taskorder.experiment.scenario import Scenario
 from taskorder.learners.contract import RATE, Learner
-from taskorder.orderers.contract import Traits
-from taskorder.pipeline.series import Lesson, Series
+from taskorder.orderers.contract import Orderer
+from taskorder.pipeline.series import Lesson, Series, Simulation
 
 SAMPLE = 100  # of candidates and of tasks, at most, for an orderer that sees no test row
 
@@ -44,22 +44,28 @@ def needs(costs: Sequence[Cost], runs: int) -> Needs:
     return Needs(600 + 8 * (held + 4 * runs * kept) // 2**20, 10 + int(5 * runs * seconds / 60))
 
 
-def of_simulation(
-    shape: Shape, scenario: Scenario, learner: Learner, orderer: Traits, cells: Sequence[Cell], last_only: bool
-) -> Cost:
-    pool = scenario.pool_size(shape.tasks)
+def of_simulation(shape: Shape, series: Simulation, learner: Learner, orderer: Orderer, cells: Sequence[Cell]) -> Cost:
+    scenario, traits, pool = series.scenario, orderer.traits, series.scenario.pool_size(shape.tasks)
     steps, scored = pool * scenario.rounds, 1 if scenario.targeted else shape.tasks - pool or pool
     candidates = min(pool, scenario.batch or pool) / 2
-    pairs = candidates * pool if orderer.role == "peeks" else min(candidates, SAMPLE) * min(pool, SAMPLE)
+    pairs = candidates * pool if traits.role == "peeks" else min(candidates, SAMPLE) * min(pool, SAMPLE)
+    planned, runs = traits.trainings(pool, **orderer.parameters) if traits.trainings else 0, 1
+    if series.purpose == "landscape":
+        runs = orders_within(pool, series.budget)[0]
+        planned = min(runs * pool, trainings_for_all(pool))
     seconds, held = 0.0, 0
     for costs in (learner.costs(cell, shape) for cell in cells):
-        step = costs.step + scored * costs.score / (steps if last_only else 1)
-        if orderer.work != "little":
+        scoring = scored * (costs.read if scenario.retention else costs.score)
+        step = costs.step + scoring / (steps if series.last_only else 1)
+        if traits.work != "little":
             step += candidates * (costs.trial + (1 - 1 / scenario.rounds) * 2 * costs.step)
-        if orderer.work == "pairs":
+        if traits.work == "pairs":
             step += pairs * costs.loss
-        seconds, held = seconds + steps * step, max(held, costs.numbers * scenario.rounds)
-    return Cost(seconds, held + 6 * shape.rows * (shape.features + 1), 2 * steps * len(cells))
+        training = costs.trial if planned == trainings_for_all(pool) else costs.step
+        seconds += steps * step + planned * (training + pool * costs.read)
+        held = max(held, costs.numbers * scenario.rounds)
+    kept = steps * (pool + 10 if scenario.retention and not series.last_only else 2)
+    return Cost(seconds, held + 6 * shape.rows * (shape.features + 1), runs * kept * len(cells))
 
 
 def of_references(shape: Shape) -> Cost:

@@ -3,12 +3,13 @@
 import functools
 import json
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import Any
 
 from taskorder.data import download
-from taskorder.data.catalog import CATALOG, Shape
+from taskorder.data.catalog import CATALOG, RawFile, Shape
 from taskorder.errors import TaskOrderError, unknown
 from taskorder.fingerprint import code_hash, content_hash, digest
 from taskorder.names import slug
@@ -26,7 +27,8 @@ class Dataset:
 
     def __post_init__(self) -> None:
         known, keys = CATALOG.get(self.name), self.entry.keys()
-        if known and (keys & {"path", "sha256"} or self.options or ("url" in keys and not known.file)):
+        options = self.options.keys() - {"classes_per_task"}
+        if known and (keys & {"path", "sha256"} or options or ("url" in keys and not known.files)):
             raise TaskOrderError(f"'{self.name}' is the name of a shipped data set. Give yours another.")
         if not known and not keys & {"path", "url"}:
             raise unknown("data set", self.name, [*CATALOG, "or {name: ..., path: ...} for your own"])
@@ -45,32 +47,31 @@ class Dataset:
     def options(self) -> dict[str, Any]:
         return {key: value for key, value in self.entry.items() if key not in _NOT_FOR_THE_READER}
 
-    @property
-    def urls(self) -> tuple[str, ...]:
-        if "url" in self.entry:
-            return (self.entry["url"],)
-        return CATALOG[self.name].urls if self.name in CATALOG else ()
-
-    @property
-    def file(self) -> str:
-        if self.name in CATALOG:
-            return CATALOG[self.name].file
-        path = re.sub(r"^\w+://[^/]*|[?#].*", "", self.public_entry.get("url", ""))
-        return slug(self.name) + PurePosixPath(path).suffix
+    @functools.cached_property
+    def files(self) -> tuple[RawFile, ...]:
+        """Those to download. For a shipped data set of several, `url` names their folder."""
+        url = self.entry.get("url")
+        if self.name not in CATALOG:
+            path = re.sub(r"^\w+://[^/]*|[?#].*", "", self.public_entry.get("url", ""))
+            return (RawFile(slug(self.name) + PurePosixPath(path).suffix, self.entry["sha256"], (url,)),) if url else ()
+        files = CATALOG[self.name].files
+        if not url:
+            return files
+        return tuple(file._replace(urls=(f"{url.rstrip('/')}/{file.name}" if files[1:] else url,)) for file in files)
 
     @functools.cached_property
     def sha256(self) -> str:
-        """Of the raw data."""
+        """Of the raw data: of each file, if there are several."""
         if "path" in self.entry:
-            return content_hash(Path(self.entry["path"]).expanduser())
-        return CATALOG[self.name].sha256 if self.name in CATALOG else self.entry["sha256"]
+            return content_hash(self.raw[0])
+        return " ".join(file.sha256 for file in self.files)
 
     @functools.cached_property
-    def raw(self) -> Path | None:
+    def raw(self) -> list[Path]:
         """Where the raw data are, or will be once downloaded. A built-in set has none."""
         if "path" in self.entry:
-            return Path(self.entry["path"]).expanduser()
-        return (download.find(self.file, self.sha256) or download.RAW / self.file) if self.urls else None
+            return [Path(self.entry["path"]).expanduser()]
+        return [download.find(file.name, file.sha256) or download.RAW / file.name for file in self.files]
 
     @functools.cached_property
     def key(self) -> str:
@@ -97,13 +98,15 @@ class Dataset:
     @functools.cached_property
     def shape(self) -> Shape:
         """Exact where it is known, and otherwise a guess from the file's size."""
-        if self.name in CATALOG:
+        if self.name in CATALOG and not self.options:
             return CATALOG[self.name].shape
         from taskorder.store.parquet import read_metadata
 
-        if about := read_metadata(self.prepared) or (self.raw and read_metadata(self.raw)):
+        if about := read_metadata(self.prepared) or ("path" in self.entry and read_metadata(self.raw[0])):
             return Shape(len(about["sizes"]), len(about["features"]), sum(about["sizes"]))
-        return Shape(100, 30, 10_000 + self._bytes // 100)
+        if self.name in CATALOG:
+            return CATALOG[self.name].shape
+        return Shape(5 if "classes_per_task" in self.entry else 100, 30, 10_000 + self._bytes // 100)
 
     @property
     def megabytes(self) -> int:
@@ -112,23 +115,27 @@ class Dataset:
 
     @property
     def _bytes(self) -> int:
-        files = [] if not self.raw else list(self.raw.iterdir()) if self.raw.is_dir() else [self.raw]
+        files = [file for path in self.raw for file in (path.iterdir() if path.is_dir() else [path])]
         return sum(file.stat().st_size for file in files if file.is_file())
 
-    def needs_download(self) -> bool:
-        return bool(self.urls) and self.obstacle() == self.unavailable(download.OFFLINE)
+    def to_download(self) -> list[RawFile]:
+        """None if it is prepared already. None either if a wrong file is in the way, which is an obstacle."""
+        with suppress(TaskOrderError):
+            if self.files and not self.prepared.exists():
+                return [file for file, path in zip(self.files, self.raw, strict=True) if not path.exists()]
+        return []
 
     def obstacle(self) -> str:
         """Why it cannot be had without a download, and what to do. Empty if it can."""
         if "path" in self.entry:
-            there = self.raw and self.raw.exists()
-            return "" if there else self.unavailable(f"{self.raw} is not there. Check its path in the config.")
+            there = self.raw[0].exists()
+            return "" if there else self.unavailable(f"{self.raw[0]} is not there. Check its path in the config.")
         try:
-            there = self.prepared.exists() or self.raw is None or self.raw.exists()
+            there = self.prepared.exists() or all(path.exists() for path in self.raw)
         except TaskOrderError as error:
             return self.unavailable(str(error))
         return "" if there else self.unavailable(download.OFFLINE)
 
     def unavailable(self, reason: str) -> str:
-        advice = f" {download.advice(self.file, self.urls)}" if self.urls else ""
+        advice = f" {download.advice(self.files)}" if self.files else ""
         return f"{self.title} is not available. {reason}{advice}"

@@ -10,16 +10,21 @@ from taskorder.store.results import case_title
 
 
 def notices(provenance: dict[str, Any], summary: pd.DataFrame) -> Iterator[str]:
-    notes = summary.groupby(["dataset", "learner"]).note.first()
+    notes = summary.groupby(["dataset", "learner"]).note.first() if "note" in summary else {}
     for dataset, about in provenance["datasets"].items():
         for learner, case in about["learners"].items():
-            said = [notes[dataset, learner], case["caution"]]
+            said = [notes.get((dataset, learner)), case["caution"]]
             if "sweep_prefers" in case:
                 said.append(
                     f"The sweep now prefers {case['sweep_prefers']}. "
                     "The chosen cell stands: raise tuning.attempt to move it."
                 )
             yield from (f"{case_title(provenance, dataset, learner)}: {text}" for text in said if text)
+        if (landscape := about.get("landscape")) and landscape["orders"] and not landscape["every"]:
+            yield (
+                f"{provenance['titles'][dataset]}: {about['tasks']} tasks have too many orders for a landscape of "
+                f"{provenance['config']['landscape']:,} task trainings, so it is a sample of {landscape['orders']:,}."
+            )
         if about["unscored"]:
             yield (
                 f"{provenance['titles'][dataset]}: {about['unscored']} tasks have no test score "

@@ -20,12 +20,12 @@ from taskorder.pipeline.config import Config
 from taskorder.pipeline.costs import Work
 from taskorder.pipeline.datasets import Dataset
 from taskorder.pipeline.jobs import require_unchanged, step_hash
-from taskorder.store.results import read_provenance
+from taskorder.store.results import COLUMNS, read_provenance
 
 T = TypeVar("T")
 
-FIGURES = ("figure1", "curves", "picks", "spread", "grid")
-TABLES = ("table1", "table2", "learners")
+FIGURES = {"transfer": ("figure1", "curves", "picks", "spread", "grid"), "retention": ("landscape", "matrices")}
+TABLES = {"transfer": ("table1", "table2", "learners"), "retention": ("retention", "variance")}
 
 
 class Plan:
@@ -40,6 +40,8 @@ class Plan:
         self.baseline = read_provenance(Path(config["baseline"])) if config["baseline"] else {"datasets": {}}
         self.cast = Cast(config)
         earlier = self.baseline["datasets"]
+        if config["baseline"] and (theirs := self.baseline["config"].get("protocol", "transfer")) != config["protocol"]:
+            raise TaskOrderError(f"The baseline is of the {theirs} protocol. Give another, or run without it.")
         self.benchmarks = [Benchmark(config, self.cast, d, earlier.get(d.name, {})) for d in self.datasets]
         self.cases = [case for benchmark in self.benchmarks for case in benchmark.cases]
         self.runs = [work for benchmark in self.benchmarks for work in benchmark.work]
@@ -63,7 +65,15 @@ class Plan:
     def figures(self) -> list[str]:
         swept = self.config["hyperparameters"] == "sweep" and any(case.sweep for case in self.cases)
         wanted = {"spread": self.config["random_orders"] > 1, "grid": swept}
-        return [name for name in FIGURES if wanted.get(name, True)]
+        return [name for name in FIGURES[self.config["protocol"]] if wanted.get(name, True)]
+
+    @property
+    def tables(self) -> list[str]:
+        return list(TABLES[self.config["protocol"]])
+
+    @property
+    def frames(self) -> list[str]:
+        return list(COLUMNS[self.config["protocol"]])
 
     @functools.cached_property
     def checked(self) -> Path:

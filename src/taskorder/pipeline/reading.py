@@ -10,13 +10,16 @@ import pandas as pd
 
 from taskorder.analysis import orders
 from taskorder.analysis.choice import Tried, best_cell
+from taskorder.analysis.landscape import chosen_by_other_seeds
+from taskorder.analysis.matrices import MEASURES
+from taskorder.arrays import Floats
 from taskorder.cells import Cell
 from taskorder.files import Damaged
-from taskorder.orderers import BASELINE
+from taskorder.orderers import BASELINE, YARDSTICKS
 from taskorder.pipeline.benchmark import Case
 from taskorder.pipeline.costs import Work
 from taskorder.pipeline.series import Simulation
-from taskorder.store.shards import Runs, Shard, read_shards
+from taskorder.store.shards import Matrices, Runs, Shard, read_shards
 
 
 @dataclass
@@ -30,6 +33,8 @@ class Digest:
     tried: list[Tried] = field(default_factory=list)
     """Each cell's mean curve on each split."""
     unscored: int = 0
+    retained: Floats | None = None
+    """A landscape's, for each split, repeat and order."""
 
 
 def read_all(wanted: Iterable[Work], files: list[Path]) -> dict[str, Digest]:
@@ -52,7 +57,7 @@ def preferred_cell(case: Case, digests: dict[str, Digest]) -> Cell:
     deciding = [digests[work.series.folder] for work in case.deciding]
     about, measure = deciding[0].about, case.benchmark.config["tuning"]["measure"]
     if about["unfit"]:  # its final runs will say so too
-        return case.grid[0][0]
+        return case.cells[0]
     tried = (each for digest in deciding for each in digest.tried)
     return best_cell(case.learner, tried, measure, len(about["tasks"]), about["features"]).cell
 
@@ -71,8 +76,14 @@ def _digest(work: Work, shards: list[Shard]) -> Digest:
     digest.frames["timing"] = pd.DataFrame([timing])
     if series.purpose == "spread":
         digest.frames["spread"] = orders.spread(runs.curves[0])
+    elif series.purpose == "landscape":
+        _landscape(digest, Matrices.of(shards, work.splits, work.repeats))
+    elif series.purpose == "final" and isinstance(series, Simulation) and series.scenario.retention:
+        digest.frames["matrices"] = _matrices(Matrices.of(shards, work.splits, work.repeats)).assign(orderer=orderer)
     elif series.purpose == "final" and isinstance(series, Simulation):
         names = digest.about["tasks"]
+        if digest.about["dealt"]:  # each split has other tasks
+            names = [f"task {number + 1}" for number in range(len(names))]
         first_round = runs.orders.reshape(-1, runs.orders.shape[-1])[:, : series.scenario.pool_size(len(names))]
         digest.frames["picks"] = orders.picks(first_round, names).assign(orderer=orderer)
         digest.frames["curves"] = _curves(runs).assign(orderer=orderer)
@@ -88,3 +99,28 @@ def _curves(runs: Runs) -> pd.DataFrame:
         for name in ("zero_codes", "backward_transfer")
     }
     return pd.DataFrame({"split": split, "step": step + 1, "performance": means.ravel()} | scalars)
+
+
+def _measures(runs: Matrices) -> pd.DataFrame:
+    """A row for each run."""
+    split, repeat, _ = np.indices(runs.trainings.shape).reshape(3, -1)
+    columns = {"split": split, "repeat": repeat, "order": list(runs.names.reshape(len(split), -1))}
+    return pd.DataFrame(columns | {name: measure(runs.scores).ravel() for name, measure in MEASURES.items()})
+
+
+def _matrices(runs: Matrices) -> pd.DataFrame:
+    matrices = [list(matrix) for matrix in runs.scores.reshape(-1, *runs.scores.shape[-2:])]
+    return _measures(runs).assign(matrix=matrices, trainings=runs.trainings.ravel())
+
+
+def _landscape(digest: Digest, runs: Matrices) -> None:
+    """With several seeds, it also gives the runs of the two yardsticks."""
+    digest.frames["landscape"], digest.retained = _measures(runs), MEASURES["retained"](runs.scores)
+    if runs.scores.shape[1] > 1:
+        split, repeat, _ = np.indices((*runs.scores.shape[:2], 1))
+        found = []
+        for name, sign in zip(YARDSTICKS, (1, -1), strict=True):
+            at = split, repeat, chosen_by_other_seeds(sign * digest.retained)[..., None]
+            chosen = Matrices(runs.scores[at], runs.names[at], runs.trainings[at])
+            found.append(_matrices(chosen).assign(orderer=name, trainings=np.nan))
+        digest.frames["matrices"] = pd.concat(found)

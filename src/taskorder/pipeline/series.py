@@ -66,7 +66,7 @@ class Series(ABC):
 
 @dataclass(frozen=True, kw_only=True)
 class Simulation(Series):
-    """One orderer with one learner, for the purpose "tuning", "final" or "spread"."""
+    """One orderer with one learner, for the purpose "tuning", "final", "spread", "landscape" or "joint"."""
 
     STEP = "simulate"
     _PLACES = ("prepared", "sources", "choice", "reads")
@@ -76,6 +76,8 @@ class Simulation(Series):
     sources: dict[str, str]
     scenario: Scenario
     last_only: bool
+    budget: int
+    """A landscape's, in task trainings."""
     cells: list[Cell]
     """Empty if the cell is to be read from `choice`."""
     choice: str

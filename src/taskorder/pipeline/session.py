@@ -34,9 +34,10 @@ class Session:
             config = resolve(overrides, written)
             datasets = [Dataset(entry, Path(config["shards"])) for entry in config["datasets"]]
             may_download = not in_job and not download.is_offline()
-            self.downloads = {each.file: each for each in datasets if may_download and each.needs_download()}
-            """By the file's name."""
-            self.obstacles = {each.name: each.obstacle() for each in datasets if each not in self.downloads.values()}
+            self._awaited = [(each, files) for each in datasets if may_download and (files := each.to_download())]
+            self.downloads = {file.name: file for _, files in self._awaited for file in files}
+            awaited = {each.name for each, _ in self._awaited}
+            self.obstacles = {each.name: each.obstacle() for each in datasets if each.name not in awaited}
             config["datasets"] = [each.public_entry for each in datasets]
             self.plan = self._plan(config, check=not in_job)
             """Until the downloads are settled, it counts on them all."""
@@ -54,9 +55,9 @@ class Session:
 
     def settled(self) -> Plan:
         """The plan, once every download has been tried."""
-        if tried := {file: each for file, each in self.downloads.items() if each.name not in self.obstacles}:
-            for file, dataset in tried.items():
-                failure = (self.attempts / file).read_text(encoding="utf-8")
+        if tried := [(dataset, files) for dataset, files in self._awaited if dataset.name not in self.obstacles]:
+            for dataset, files in tried:
+                failure = next(filter(None, ((self.attempts / f.name).read_text(encoding="utf-8") for f in files)), "")
                 self.obstacles[dataset.name] = dataset.unavailable(failure) if failure else ""
             with _stopping():
                 self.plan = self._plan(self.plan.config, check=False)

@@ -7,10 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from taskorder.cells import Cell
-from taskorder.experiment.simulate import Run
+from taskorder.experiment.runs import Run
 from taskorder.learners.contract import Learner
-from taskorder.metrics import METRICS
+from taskorder.metrics import metric_of
 from taskorder.pipeline.series import Series
+from taskorder.problem import Problem
 from taskorder.store.shards import runs_table, write_shard
 from taskorder.store.versions import versions
 from taskorder.tasks import TaskSet
@@ -20,6 +21,7 @@ def write_runs(
     output: Path,
     series: Series,
     tasks: TaskSet,
+    problem: Problem,
     learner: Learner,
     orderer: str,
     runs: Iterable[tuple[Cell, int, int, Run]],
@@ -29,9 +31,14 @@ def write_runs(
     """`start` is the process's time when the runs began."""
     about |= {"seconds": time.process_time() - start, "start_up": start, "versions": versions()}
     about |= {"tasks": tasks.names, "features": len(tasks.features), "loss": tasks.loss, "notes": tasks.notes}
+    about["dealt"] = tasks.dealt
     names = {"dataset": series.dataset, "orderer": orderer, "learner": learner.name}
     rows = [
-        names | learner.columns(cell) | {"cell": json.dumps(cell), "split": split, "repeat": repeat} | run._asdict()
+        names | learner.columns(cell) | {"cell": json.dumps(cell), "split": split, "repeat": repeat} | _flat(run)
         for cell, split, repeat, run in runs
     ]
-    write_shard(output, runs_table(rows), series.identity, metric=METRICS[tasks.loss].name, **about)
+    write_shard(output, runs_table(rows), series.identity, metric=metric_of(problem).name, **about)
+
+
+def _flat(run: Run) -> dict[str, Any]:
+    return run._asdict() | {"matrix": None if run.matrix is None else run.matrix.ravel()}

@@ -1,39 +1,64 @@
 """Every figure, table and the page of a result folder."""
 
 from pathlib import Path
+from typing import Any
 
 from taskorder.report import figures, sentences
-from taskorder.report.cases import all_cases, cases
+from taskorder.report.cases import cases, run_counts
 from taskorder.report.page import write_page
-from taskorder.report.savings_tables import interval_table, learners_table, picks_table, run_counts, savings_table
+from taskorder.report.retention import figures as retention_figures
+from taskorder.report.retention import sentences as retention_sentences
+from taskorder.report.retention.tables import retention_table, variance_table
+from taskorder.report.savings_tables import interval_table, learners_table, picks_table, savings_table
 from taskorder.report.style import save
-from taskorder.store.results import load_results
+from taskorder.report.tables import save_tables
+from taskorder.store.results import Results, load_results
 
 
 def write_report(folder: Path, names: list[str]) -> None:
     """`names` are those of the figures to draw."""
     results = load_results(folder)
-    provenance = results.provenance
-    drawn = {name: getattr(figures, name)(results) for name in names}
+    provenance, protocol = results.provenance, results.provenance["config"]["protocol"]
+    drawing, writing = {"transfer": (figures, _transfer), "retention": (retention_figures, _retention)}[protocol]
+    drawn = {name: getattr(drawing, name)(results) for name in names}
     for name, figure in drawn.items():
         save(figure, folder / "figures" / name)
+    content = writing(results, folder / "tables")
+    said = " ".join(text for _, text in content["findings"])
+    write_page(
+        folder / "report.html",
+        f"{protocol}.html",
+        provenance=provenance,
+        counts=run_counts(results),
+        notices=[notice for notice in provenance["notices"] if notice.rpartition(": ")[2] not in said],
+        figures=drawn,
+        **content,
+    )
+
+
+def _transfer(results: Results, folder: Path) -> dict[str, Any]:
+    """Save the tables, and give the page's content."""
     tables = {"table1": savings_table(results, "average"), "table2": savings_table(results, "final")}
     tables["learners"] = learners_table(results)
     for name, table in tables.items():
-        table.save(folder / "tables" / name)
-    missing = {provenance["titles"][c.dataset]: c for c in all_cases(results) if c.dataset in provenance["missing"]}
-    titled = {case.title: case for case in all_cases(results) if case.dataset not in provenance["missing"]} | missing
-    findings = [(title, sentences.finding(case)) for title, case in titled.items()]
-    said = " ".join(text for _, text in findings)
-    write_page(
-        folder / "report.html",
-        "benchmark.html",
-        provenance=provenance,
-        counts=run_counts(results),
-        findings=findings,
-        notices=[notice for notice in provenance["notices"] if notice.rpartition(": ")[2] not in said],
-        spreads=[(case.title, sentences.spread(case)) for case in cases(results) if "spread" in names],
-        figures=drawn,
-        tables=tables | {"picks": picks_table(results)},
-        intervals=[interval_table(case) for case in cases(results)],
-    )
+        save_tables(folder / name, table)
+    return {
+        "findings": sentences.findings(results, sentences.finding),
+        "spreads": [(case.title, sentences.spread(case)) for case in cases(results) if "spread" in case.about],
+        "tables": tables | {"picks": picks_table(results)},
+        "intervals": [interval_table(case) for case in cases(results)],
+    }
+
+
+def _retention(results: Results, folder: Path) -> dict[str, Any]:
+    datasets, variance = results.provenance["datasets"], variance_table(results)
+    tables = [retention_table(results, dataset) for dataset in datasets]
+    save_tables(folder / "retention", *tables)
+    save_tables(folder / "variance", variance)
+    titles, several = results.provenance["titles"], [name for name in datasets if len(datasets[name]["learners"]) > 1]
+    return {
+        "findings": sentences.findings(results, retention_sentences.finding),
+        "rankings": [(titles[name], retention_sentences.ranking(results, name)) for name in several],
+        "tables": tables,
+        "variance": variance,
+    }

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from taskorder.analysis.standings import LINES
-from taskorder.orderers import BASELINE
+from taskorder.orderers import BASELINE, YARDSTICKS
 from taskorder.store.results import Results, case_title
 
 
@@ -46,7 +46,9 @@ class Case:
     def ranked(self) -> Any:
         """The summary's rows of the orderers that compete, from the best."""
         rows = self.rows("summary")
-        return rows[rows.role == "ranked"].sort_values(["average", "difference"], ascending=False)
+        return rows[rows.role == "ranked"].sort_values(
+            "gain" if "gain" in rows else ["average", "difference"], ascending=False
+        )
 
 
 def all_cases(results: Results) -> list[Case]:
@@ -62,7 +64,15 @@ def cases(results: Results) -> list[Case]:
 def roles(results: Results) -> dict[str, str]:
     """Of each orderer that ran, in the config's order."""
     found = dict(zip(results.summary.orderer, results.summary.role, strict=True))
-    return {name: found[name] for name in results.provenance["config"]["orderers"] if name in found}
+    return {name: found[name] for name in (*results.provenance["config"]["orderers"], *YARDSTICKS) if name in found}
+
+
+def run_counts(results: Results) -> str:
+    repeats = results.summary.groupby("dataset", sort=False).repeats.first()
+    fewer = [f"{results.provenance['titles'][name]}: {n:,}" for name, n in repeats.items() if n != repeats.max()]
+    return f"Splits: {results.summary.splits.max()}; repeats of each: {repeats.max():,}" + (
+        f" ({'; '.join(fewer)})" if fewer else ""
+    )
 
 
 def label(orderer: str, role: str) -> str:

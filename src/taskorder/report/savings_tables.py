@@ -5,7 +5,7 @@ from typing import Any
 from taskorder.analysis.margins import margins
 from taskorder.analysis.standings import LINES
 from taskorder.cells import cell_text
-from taskorder.report.cases import Case, all_cases, cases, label, roles
+from taskorder.report.cases import Case, all_cases, cases, label, roles, run_counts
 from taskorder.report.sentences import shortfall
 from taskorder.report.tables import Bold, Table, decimals, number, ranged
 from taskorder.store.results import Results
@@ -82,14 +82,6 @@ def _margins(own: list[Case], measure: str) -> tuple[Group, list[str]]:
         "Diff.: the better of qr and minimal_loss over the better of infomax and diversity, where the latter "
         f"is clearly above 0. Average: its mean over the {len(percent)} of {len(own)} data sets that have one."
     ]
-
-
-def run_counts(results: Results) -> str:
-    repeats = results.summary.groupby("dataset", sort=False).repeats.first()
-    fewer = [f"{results.provenance['titles'][name]}: {n:,}" for name, n in repeats.items() if n != repeats.max()]
-    return f"Splits: {results.summary.splits.max()}; repeats of each: {repeats.max():,}" + (
-        f" ({'; '.join(fewer)})" if fewer else ""
-    )
 
 
 def learners_table(results: Results) -> Table:

@@ -1,25 +1,32 @@
 """The findings in plain words."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from taskorder.analysis.intervals import FEWEST_FOR_A_VERDICT
 from taskorder.analysis.standings import LINES
-from taskorder.report.cases import Case
+from taskorder.report.cases import Case, all_cases
 from taskorder.report.tables import decimals, number
+from taskorder.store.results import Results
 
 
 def listing(names: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
 
 
+def findings(results: Results, finding: Callable[[Case], str]) -> list[tuple[str, str]]:
+    """A title and a statement for each case, whether it ran or not. A data set that is missing gets one for all."""
+    provenance, found = results.provenance, {}
+    skipped = {(entry["dataset"], entry["learner"]): entry["reason"] for entry in provenance["skipped"]}
+    for case in all_cases(results):
+        if case.dataset not in provenance["missing"]:
+            found[case.title] = finding(case) if case.ran else skipped[case.dataset, case.learner]
+    absent = "Not available: its file could not be had. The end of the run says where to put it."
+    return [*found.items(), *((provenance["titles"][dataset], absent) for dataset in provenance["missing"])]
+
+
 def finding(case: Case) -> str:
     """What one case's results say. If the learner is no better than a simple fit, that comes first."""
-    if case.dataset in case.results.provenance["missing"]:
-        return "Not available: its file could not be had. The end of the run says where to put it."
-    if not case.ran:
-        skipped = case.results.provenance["skipped"]
-        return next(e["reason"] for e in skipped if (e["dataset"], e["learner"]) == (case.dataset, case.learner))
     if warning := shortfall(case):
         return f"{warning} {savings(case)}"
     return f"{savings(case)} {case.learner} ends above all three reference lines: {_against_the_best(case)}."
@@ -60,15 +67,25 @@ def savings(case: Case) -> str:
         return "Only baselines were run."
     best = ranked.iloc[0]
     amount = f"{abs(best.average):.0f}% {'fewer' if best.average >= 0 else 'more'} tasks than Random"
-    if best.splits < FEWEST_FOR_A_VERDICT:
-        return f"{best.orderer} leads, with {amount}. A verdict needs {FEWEST_FOR_A_VERDICT} splits, not {best.splits}."
+    interval = f"95% interval of the saving: {number(best.average_low, '.0f')} to {number(best.average_high, '.0f')}"
+    words = contest(case, "on average it needs", amount, interval)
+    for control in rows[(rows.role == "control") & (rows.splits >= FEWEST_FOR_A_VERDICT)].itertuples():
+        words.append(f"Random from another seed scores {number(control.average, '+.0f')}%, which is pure noise.")
+    return " ".join(words)
 
-    amount += f" (95% interval of the saving: {number(best.average_low, '.0f')} to {number(best.average_high, '.0f')})"
+
+def contest(case: Case, verb: str, amount: str, interval: str) -> list[str]:
+    """Which orderer leads, by this amount, and how sure that is."""
+    ranked, best = case.ranked, case.ranked.iloc[0]
+    if best.splits < FEWEST_FOR_A_VERDICT:
+        return [
+            f"{best.orderer} leads, with {amount}. A verdict needs {FEWEST_FOR_A_VERDICT} splits, not {best.splits}."
+        ]
     better, worse = (list(ranked[ranked.verdict == verdict].orderer) for verdict in ("better", "worse"))
     if best.orderer in better:
         against = case.rows("comparisons").set_index(["orderer", "rival"]).verdict[best.orderer]
         close = [name for name in ranked.orderer[1:] if against[name] != "better"]
-        words = [f"{best.orderer} does best: on average it needs {amount}."]
+        words = [f"{best.orderer} does best: {verb} {amount} ({interval})."]
         if close:
             words.append(f"It cannot be told apart from {listing(close)}.")
         elif len(ranked) > 1:
@@ -76,14 +93,12 @@ def savings(case: Case) -> str:
         if others := better[1:]:
             words.append(f"Better than Random too: {listing(others)}.")
     else:
-        words = [f"{best.orderer} leads with {amount}, which is not clearly better than Random."]
+        words = [f"{best.orderer} leads with {amount} ({interval}), which is not clearly better than Random."]
         if better:
             words.append(f"Better than Random: {listing(better)}.")
     if worse:
         words.append(f"Worse than Random: {listing(worse)}.")
-    for control in rows[rows.role == "control"].itertuples():
-        words.append(f"Random from another seed scores {number(control.average, '+.0f')}%, which is pure noise.")
-    return " ".join(words)
+    return words
 
 
 def spread(case: Case) -> str:

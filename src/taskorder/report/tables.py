@@ -46,9 +46,10 @@ class Table:
             f"\\usebox0\n{notes}\\end{{table}}\n"
         )
 
-    def save(self, stem: Path) -> None:
-        write_text(stem.with_suffix(".tex"), self.latex())
-        write_text(stem.with_suffix(".md"), self.markdown())
+
+def save_tables(stem: Path, *tables: Table) -> None:
+    write_text(stem.with_suffix(".tex"), "\n".join(table.latex() for table in tables))
+    write_text(stem.with_suffix(".md"), "\n".join(table.markdown() for table in tables))
 
 
 def number(value: float, spec: str = ".1f") -> str:

@@ -20,7 +20,7 @@ def present_provenance(provenance: dict[str, Any]) -> dict[str, Any]:
         name: about | {"learners": {"ella": {key: about[key] for key in _OF_THE_LEARNER if key in about}}}
         for name, about in provenance["datasets"].items()
     }
-    config = provenance["config"] | {"learners": ["ella"]}
+    config = provenance["config"] | {"learners": ["ella"], "protocol": "transfer", "heads": "shared"}
     return provenance | {"config": config, "datasets": datasets, "skipped": []}
 
 

@@ -31,10 +31,12 @@ class Results:
     intrinsic: "pd.DataFrame"
     provenance: dict[str, Any]
     standings: "pd.DataFrame"
+    matrices: "pd.DataFrame"
+    landscape: "pd.DataFrame"
 
 
 _SAVINGS = " ".join(f"{m} {m}_low {m}_high {m}_sd" for m in ("average", "final", "share", "final_share"))
-_COLUMNS = {
+_TRANSFER = {
     "summary": f"orderer {_SAVINGS} levels_missed splits_left_out resamples_left_out first_performance "
     "last_performance single_task difference difference_low difference_high backward_transfer backward_transfer_low "
     "backward_transfer_high verdict splits note repeats learner metric k ridge mu lam pooled partly_pooled cell "
@@ -49,9 +51,23 @@ _COLUMNS = {
     "timing": "orderer purpose jobs runs seconds start_up learner",
     "standings": "learner rival difference low high verdict",
 }
-COLUMNS = {frame: ["dataset", *names.split()] for frame, names in _COLUMNS.items()}
-"""Those of the benchmark's frames. A new column goes last, so that none moves."""
-FRAMES = list(COLUMNS)
+_MEASURES = "retained forgetting backward_transfer forward_transfer"
+_RETENTION = {
+    "summary": "learner orderer retained gain gain_low gain_high forgetting backward_transfer forward_transfer "
+    "trainings joint verdict role splits repeats metric cell",
+    "matrices": f"learner orderer split repeat order matrix {_MEASURES} trainings",
+    "landscape": f"learner split repeat order {_MEASURES}",
+    "comparisons": "learner orderer rival difference low high verdict",
+    "standings": "orderer learner rival difference low high verdict",
+    "grid": "learner orderer cell performance",
+    "timing": "learner orderer purpose jobs runs seconds start_up",
+}
+COLUMNS = {
+    protocol: {frame: ["dataset", *names.split()] for frame, names in frames.items()}
+    for protocol, frames in (("transfer", _TRANSFER), ("retention", _RETENTION))
+}
+"""Those of each protocol's frames. A new column goes last, so that none moves."""
+FRAMES = list(_TRANSFER | _RETENTION)
 CURRICULUM_FRAMES = ["summary", "runs", "intrinsic"]
 
 

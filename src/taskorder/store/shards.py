@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from taskorder.arrays import Floats, Ints
 from taskorder.cells import Cell
@@ -21,6 +22,8 @@ _SCHEMA = pa.schema(
     + [("split", pa.int32()), ("repeat", pa.int32())]
     + [("order", pa.list_(pa.int32())), ("curve", pa.list_(pa.float64()))]
     + [(name, pa.int32() if name == "unscored" else pa.float64()) for name in SCALARS]
+    + [("trainings", pa.int64()), ("matrix", pa.list_(pa.float64())), ("names", pa.list_(pa.string()))]
+    + [("number", pa.int32())]
 )
 
 
@@ -52,7 +55,7 @@ def read_shards(files: Iterable[Path], identity: dict[str, Any], cells: Sequence
 
 
 def runs_table(rows: list[dict[str, Any]]) -> pa.Table:
-    """A row for each run. Its `cell` is JSON."""
+    """A row for each run. Its `cell` is JSON, and its `matrix` is flat, a step after another."""
     return pa.Table.from_pylist(rows, _SCHEMA)
 
 
@@ -68,15 +71,8 @@ class Runs:
 
     @classmethod
     def of(cls, shards: Sequence[Shard], splits: int, repeats: int) -> "Runs":
-        table = pa.concat_tables([shard.table for shard in shards])
-        texts = table["cell"].combine_chunks().dictionary_encode()
-        cells = [json.loads(text) for text in texts.dictionary.to_pylist()]
-        split, repeat = table["split"].to_numpy(), table["repeat"].to_numpy()
-        row = np.full((len(cells), max(splits, split.max() + 1), max(repeats, repeat.max() + 1)), -1)
-        row[texts.indices.to_numpy(), split, repeat] = np.arange(len(table))
-        row = row[:, :splits, :repeats]
-        if (row < 0).any():
-            raise Damaged([shard.path for shard in shards])
+        table, cells, row = _arranged(shards, splits, repeats)
+        row = row[..., 0]
         curves = table["curve"].combine_chunks().flatten().to_numpy().reshape(len(table), -1)
         listed = table["order"].combine_chunks()
         lengths = listed.value_lengths().to_numpy()
@@ -84,3 +80,34 @@ class Runs:
         orders[np.arange(lengths.max()) < lengths[:, None]] = listed.flatten().to_numpy()
         scalars = {name: table[name].to_numpy().astype(float)[row] for name in SCALARS}
         return cls(cells, curves[row], orders[row], scalars)
+
+
+@dataclass
+class Matrices:
+    """A series of the retention protocol with one cell, in arrays of (splits, repeats, orders, ...)."""
+
+    scores: Floats
+    names: NDArray[np.object_]
+    """Of the tasks, as they were learned."""
+    trainings: Ints
+
+    @classmethod
+    def of(cls, shards: Sequence[Shard], splits: int, repeats: int) -> "Matrices":
+        table, _, (row,) = _arranged(shards, splits, repeats)
+        names = table["names"].combine_chunks().flatten().to_numpy(zero_copy_only=False).reshape(len(table), -1)
+        scores = table["matrix"].combine_chunks().flatten().to_numpy().reshape(len(table), -1, names.shape[1])
+        return cls(scores[row], names[row], table["trainings"].to_numpy()[row])
+
+
+def _arranged(shards: Sequence[Shard], splits: int, repeats: int) -> tuple[pa.Table, list[Cell], Ints]:
+    """The shards as one table, its cells, and its row for each cell, split, repeat and number."""
+    table = pa.concat_tables([shard.table for shard in shards])
+    texts = table["cell"].combine_chunks().dictionary_encode()
+    cells = [json.loads(text) for text in texts.dictionary.to_pylist()]
+    split, repeat, number = (table[name].to_numpy() for name in ("split", "repeat", "number"))
+    row = np.full((len(cells), max(splits, split.max() + 1), max(repeats, repeat.max() + 1), number.max() + 1), -1)
+    row[texts.indices.to_numpy(), split, repeat, number] = np.arange(len(table))
+    row = row[:, :splits, :repeats]
+    if (row < 0).any():
+        raise Damaged([shard.path for shard in shards])
+    return table, cells, row

@@ -35,6 +35,15 @@ def fault(rows: pd.Index, position: int, column: str, problem: str) -> TaskOrder
     return TaskOrderError(f"{row}, column '{column}': {problem}")
 
 
+def few(names: Sequence[object], most: int = 8) -> str:
+    return ", ".join(map(str, names[:most])) + (f" and {len(names) - most} more" if len(names) > most else "")
+
+
+def natural(text: str) -> str:
+    """A key that sorts 2 before 10."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), text)
+
+
 def gaps(column: Column) -> Bools:
     """Cells that are empty or infinite."""
     return column.codes < 0 if isinstance(column, Categories) else ~(np.abs(column) < LARGEST)

@@ -41,19 +41,22 @@ def read_cells(path: Path, target: str | None = None, loss: Loss | None = None) 
 
 
 def from_arrays(Xs: list[Floats], ys: list[Floats], loss: Loss | None, notes: list[str]) -> TaskSet:
-    """Leave out a stored bias column, and code two-valued targets as 0 and 1."""
+    """Leave out a stored bias column, and number the classes from 0."""
     tasks = TaskSet((Task(str(i + 1), X, y) for i, (X, y) in enumerate(zip(Xs, ys, strict=True))), "squared")
     ones = np.all([(task.X == 1).all(axis=0) for task in tasks], axis=0)
     notes += [f"Column {j + 1} is all ones, and is left out: the learner adds a bias." for j in np.flatnonzero(ones)]
     values = np.unique(np.concatenate(ys))
     loss = loss or ("logistic" if len(values) == 2 else "squared")
-    if loss == "logistic":
-        if len(values) != 2:
-            raise TaskOrderError(f"Classification needs two target values, and there are {len(values)}.")
+    classes = [f"{value:.15g}" for value in values] if loss == "logistic" else []
+    if len(classes) == 1:
+        raise TaskOrderError(f"The target is always {classes[0]}, so there is nothing to learn.")
+    if len(classes) == 2:
         notes.append(f"Classification: {values[1]:g} is the positive class, and {values[0]:g} the negative.")
+    elif classes:
+        notes.append(f"Classification, with {len(classes)} classes.")
     features = [name for name, bias in zip(tasks.features, ones, strict=True) if not bias]
-    coded = (Task(t.name, t.X[:, ~ones], t.y == values[1] if loss == "logistic" else t.y) for t in tasks)
-    return TaskSet(coded, loss, features, notes)
+    coded = (Task(t.name, t.X[:, ~ones], values.searchsorted(t.y) if classes else t.y) for t in tasks)
+    return TaskSet(coded, loss, features, notes, classes)
 
 
 def _pair(path: Path, names: list[str], target: str | None) -> tuple[str, str]:

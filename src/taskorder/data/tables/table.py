@@ -10,13 +10,14 @@ import pandas as pd
 
 from taskorder import limits
 from taskorder.arrays import Bools, Floats, Ints
-from taskorder.data.tables.columns import Categories, Column, as_categories, fault, gaps, type_columns
+from taskorder.data.deal import ClassesPerTask
+from taskorder.data.tables.columns import Categories, Column, as_categories, fault, few, gaps, type_columns
 from taskorder.data.tables.numbers import MISSING
 from taskorder.data.tables.sheets import Sheet, header_key
+from taskorder.data.tables.target import read_target
 from taskorder.errors import TaskOrderError, unknown
 from taskorder.tasks import Loss, Task, TaskSet
 
-_POSITIVE = {"yes", "y", "true", "t", "positive", "pass", "ja", "oui", "si", "sí", "wahr"}
 _ID_NAME = re.compile(r"(.* )?(id|uid|uuid|index|key)|row|unnamed: \d+")
 
 
@@ -32,6 +33,7 @@ class Choices:
     loss: Loss | None
     missing: str
     decimal: str | None
+    classes_per_task: ClassesPerTask | None
 
 
 def match(name: str, columns: Sequence[str]) -> str:
@@ -41,10 +43,6 @@ def match(name: str, columns: Sequence[str]) -> str:
     if not found:
         raise unknown("column", name, columns[:50])
     return found[0]
-
-
-def few(names: Sequence[object], most: int = 8) -> str:
-    return ", ".join(map(str, names[:most])) + (f" and {len(names) - most} more" if len(names) > most else "")
 
 
 def to_tasks(sheet: Sheet, choices: Choices) -> TaskSet:
@@ -80,13 +78,14 @@ def to_tasks(sheet: Sheet, choices: Choices) -> TaskSet:
     order = np.flatnonzero(_complete(columns, rows, choices.missing, notes))
     order = order[np.argsort(owners.codes[order], kind="stable")]
     del columns[task]
-    y, loss = _target(columns.pop(target), order, rows, target, choices.loss, notes)
+    y, classes = read_target(columns.pop(target), order, rows, target, choices.loss, owners.codes[order], notes)
     X, features = _features(columns, order, len(owners.levels), notes)
     sizes = np.bincount(owners.codes[order], minlength=len(owners.levels))
     if emptied := [name for name, size in zip(owners.levels, sizes, strict=True) if not size]:
         notes.append(f"Left out tasks with no complete row: {few(emptied)}.")
     ends = np.cumsum(sizes)[:-1]
-    return TaskSet(filter(len, map(Task, owners.levels, np.split(X, ends), np.split(y, ends))), loss, features, notes)
+    tasks = filter(len, map(Task, owners.levels, np.split(X, ends), np.split(y, ends)))
+    return TaskSet(tasks, "logistic" if classes else "squared", features, notes, classes)
 
 
 def _drop_total(sheet: Sheet, task: str) -> None:
@@ -146,32 +145,6 @@ def _complete(columns: dict[str, Column], rows: pd.Index, missing: str, notes: l
     return complete
 
 
-def _target(
-    column: Column, order: Ints, rows: pd.Index, name: str, loss: Loss | None, notes: list[str]
-) -> tuple[Floats, Loss]:
-    text = column.levels if isinstance(column, Categories) else None
-    y = (column.codes if isinstance(column, Categories) else column)[order]
-    values, counts = np.unique(y, return_counts=True)
-    labels = [text[int(value)] if text else f"{value:g}" for value in values[:50]]
-    if len(values) == 1:
-        raise TaskOrderError(f"The target '{name}' is always {labels[0]}, so there is nothing to learn.")
-    if len(values) > 2 and (text or loss == "logistic"):
-        rarest = int(order[(y == values[counts.argmin()]).argmax()])
-        problem = f"the target has {len(values)} classes ({few(labels, 5)}), and this row has the rarest."
-        raise fault(rows, rarest, name, f"{problem} Only two are supported: merge them, or give numbers to predict.")
-    if len(values) > 2 or (loss == "squared" and not text):
-        caution = (
-            f" It has only {len(values)} values, taken as amounts and not as classes." if len(values) <= 10 else ""
-        )
-        notes.append(f"Regression on '{name}'.{caution}")
-        return y.astype(float), "squared"
-    ranks = [(label.casefold() in _POSITIVE, label.casefold()) for label in labels]
-    positive = ranks.index(max(ranks)) if text else 1
-    kind = "Regression" if loss == "squared" else "Classification"
-    notes.append(f"{kind} on '{name}': {labels[positive]} counts as 1, and {labels[1 - positive]} as 0.")
-    return (y == values[positive]).astype(float), loss or "logistic"
-
-
 def _features(columns: dict[str, Column], order: Ints, tasks: int, notes: list[str]) -> tuple[Floats, list[str]]:
     """Text is coded one-hot over the whole table, so alike for every task."""
     plan: list[tuple[str, str, int | None]] = []
@@ -203,8 +176,8 @@ def remarks(tasks: TaskSet) -> list[str]:
     folded = Counter(name.casefold() for name in tasks.names)
     groups = {
         "Tasks with fewer than 4 rows are kept, but say little": [t.name for t in tasks if len(t) < 4],
-        "Tasks with one class are learned, but cannot be scored": [
-            t.name for t in tasks if tasks.loss == "logistic" and t.y.min() == t.y.max()
+        "Tasks with one class are learned, but have no AUC": [
+            t.name for t in tasks if len(tasks.classes) == 2 and t.y.min() == t.y.max()
         ],
         "Tasks that differ only in letter case are kept apart": [n for n in tasks.names if folded[n.casefold()] > 1],
     }

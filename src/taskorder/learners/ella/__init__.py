@@ -12,8 +12,8 @@ from taskorder.learners import contract
 if TYPE_CHECKING:
     from taskorder.data.catalog import Shape
     from taskorder.learners.engine import Engine
+    from taskorder.problem import Problem
     from taskorder.seeds import Key
-    from taskorder.tasks import Loss
 
 BASIS = 5_000  # the limit on (features + 1) * k, the side of the matrix that every step factorises
 
@@ -24,16 +24,17 @@ class Learner(contract.Learner):
     defaults: Mapping[str, Any] = {"k": 3, "ridge": 1.0, "mu": 0.007, "lam": 0.007}
     offers = (*contract.Learner.offers, "basis")
     has_kernels = configured = takes_raw_data = True
+    takes_many_classes = False
 
-    def engine(self, cell: Cell, loss: "Loss", features: int, key: "Key") -> "Engine":
+    def engine(self, cell: Cell, problem: "Problem", key: "Key") -> "Engine":
         from taskorder.learners.ella.engine import EllaEngine
 
-        return EllaEngine(loss, features, key, **cell)
+        return EllaEngine(problem, key, **cell)
 
-    def model(self, cell: Cell, loss: "Loss", random_state: int | None) -> Any:
+    def model(self, cell: Cell, problem: "Problem", random_state: int | None) -> Any:
         from taskorder.learners.ella.model import ELLA
 
-        return ELLA(**cell, loss=loss, random_state=random_state)
+        return ELLA(**cell, loss=problem.loss, random_state=random_state)
 
     def grid(self, config: Mapping[str, Any]) -> list[list[Cell]]:
         """A group for each pair of mu and lambda."""
@@ -80,5 +81,6 @@ class Learner(contract.Learner):
             score=4 * code + shape.rows / shape.tasks * d / 2 / contract.RATE,
             trial=d**3 / contract.RATE + 8 * code + 12 * factorise / shape.tasks,
             loss=code,
+            read=2e-6 + code + shape.rows / shape.tasks * d / contract.RATE,
             numbers=6 * shape.tasks * d * d + 8 * (k * d) ** 2,
         )

@@ -13,21 +13,22 @@ from taskorder.learners.ella.coding import code_tasks
 from taskorder.learners.ella.view import BasisView
 from taskorder.learners.engine import Batch
 from taskorder.learners.fits import Fits, fit_tasks
-from taskorder.learners.linear import LinearEngine
+from taskorder.learners.weighted import WeightedEngine
 from taskorder.metrics import Metric
+from taskorder.problem import Problem
 from taskorder.seeds import Key, stream
-from taskorder.tasks import Loss, Task
+from taskorder.tasks import Task
 
 DEAD_COLUMN = 1e-10
 
 
-class EllaEngine(LinearEngine):
+class EllaEngine(WeightedEngine):
     """`key` names the stream that draws the basis. A snapshot is the basis, transposed."""
 
     prepared: Fits
 
-    def __init__(self, loss: Loss, features: int, key: Key, k: int, ridge: float, mu: float, lam: float) -> None:
-        super().__init__(loss, features)
+    def __init__(self, problem: Problem, key: Key, k: int, ridge: float, mu: float, lam: float) -> None:
+        super().__init__(problem)
         self.key, self.k, self.ridge, self.mu, self.lam = key, k, ridge, float(mu), lam
         self.prepares_by = ridge
         self.terms: dict[int, Term] = {}

@@ -49,7 +49,7 @@ class BasisView(LearnerView):
 
     def what_if(self, tasks: ArrayLike, codes: Floats | None = None) -> WhatIf:
         """What learning each task would give, with these codes or else those that learning would use."""
-        tasks = self._numbers(tasks)
+        tasks = self._tried(tasks)
         return self._engine.what_if(tasks, None if codes is None else self._codes(codes, tasks))
 
     def precision(self, tasks: ArrayLike, codes: Floats, along: Floats) -> Floats:

@@ -8,10 +8,11 @@ import numpy as np
 from taskorder.arrays import Floats, Ints
 from taskorder.learners.cholesky import in_lanes
 from taskorder.learners.engine import Batch
-from taskorder.learners.linear import LinearEngine, with_row
 from taskorder.learners.random_effects.evidence import at_modes, of_squares
 from taskorder.learners.random_effects.posteriors import Posteriors, Prior, exchanged, maximise, moments, posteriors
-from taskorder.tasks import Loss, Task
+from taskorder.learners.weighted import WeightedEngine, with_row
+from taskorder.problem import Problem
+from taskorder.tasks import Task
 
 REFRESH = 31  # how many old posteriors one step works out again, the stalest first
 
@@ -20,11 +21,11 @@ class Prepared(NamedTuple):
     evidence: Floats
 
 
-class RandomEffectsEngine(LinearEngine):
+class RandomEffectsEngine(WeightedEngine):
     """A snapshot is the prior."""
 
-    def __init__(self, loss: Loss, features: int, nu: float, tau: float) -> None:
-        super().__init__(loss, features)
+    def __init__(self, problem: Problem, nu: float, tau: float) -> None:
+        super().__init__(problem)
         self.nu, self.tau = float(nu), float(tau)
         packed = self.d * (self.d + 1) // 2
         self.evidence = np.zeros((0, packed + self.d + 2))

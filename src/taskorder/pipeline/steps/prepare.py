@@ -8,15 +8,16 @@ import taskorder
 from taskorder.data import prepared
 from taskorder.data.catalog import CATALOG
 from taskorder.pipeline.datasets import Dataset
-from taskorder.pipeline.jobs import require_unchanged
+from taskorder.pipeline.jobs import on_dataset, require_unchanged
 
 
 def main(output: Path, entry: dict[str, Any], inputs: list[Path]) -> None:
     dataset = Dataset(entry)
     if dataset.name in CATALOG:
-        tasks = taskorder.load_dataset(dataset.name)
+        with on_dataset(dataset.name):
+            tasks = taskorder.load_dataset(dataset.name, **dataset.options)
     else:
-        tasks = taskorder.read_tasks(dataset.raw or "", **dataset.options)
+        tasks = taskorder.read_tasks(dataset.raw[0], **dataset.options)
         print(*(f"{dataset.name}: {note}" for note in tasks.notes), sep="\n", file=sys.stderr)
     require_unchanged(dataset.prepared.name == output.name)  # after reading, so that an edit meanwhile shows too
     prepared.save(tasks, output)

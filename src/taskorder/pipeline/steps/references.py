@@ -7,8 +7,10 @@ from typing import Any
 
 from taskorder.cells import Cell
 from taskorder.data import prepared
+from taskorder.data.heads import pose
 from taskorder.experiment.references import Lines
-from taskorder.experiment.simulate import Run, simulate
+from taskorder.experiment.runs import Run
+from taskorder.experiment.simulate import simulate
 from taskorder.experiment.tuning import AT_RANDOM, Tuner
 from taskorder.pipeline.blocks import Block
 from taskorder.pipeline.jobs import on_dataset, require_unchanged, step_hash
@@ -27,4 +29,5 @@ def main(output: Path, job: dict[str, Any], inputs: list[Path]) -> None:
         for cell in cells:
             scenario = replace(series.scenario, scale=cell["scale"])
             runs += simulate(tasks, lines, AT_RANDOM, scenario, [cell], *where, last_only=True)
-    write_runs(output, series, tasks, lines, AT_RANDOM.name, runs, start, cells=cells, unfit="")
+    problem = pose(tasks, series.scenario.heads, series.scenario.protocol)[1]
+    write_runs(output, series, tasks, problem, lines, AT_RANDOM.name, runs, start, cells=cells, unfit="")

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from taskorder.data import prepared
+from taskorder.data.heads import pose
 from taskorder.experiment.simulate import simulate
 from taskorder.learners import registry as learners
 from taskorder.orderers import registry as orderers
@@ -25,11 +26,17 @@ def main(output: Path, job: dict[str, Any], inputs: list[Path]) -> None:
     splits, repeats = Block.parse(output.stem)
     with reads.watching(plugins.values()) if series.reads else nullcontext(), on_dataset(series.dataset):
         learner, orderer = learners.load(plugins["learner"]), orderers.load(plugins["orderer"])
-        code = {"learner": learners.learner_hash(plugins["learner"], learner), "orderer": plugins["orderer"].hash}
+        code = {
+            "learner": learners.learner_hash(plugins["learner"], learner),
+            "orderer": orderers.orderer_hash(plugins["orderer"], orderer),
+        }
         require_unchanged(series.code == code | {"simulation": step_hash("simulate"), "reads": reads.changes()})
+        problem = pose(tasks, series.scenario.heads, series.scenario.protocol)[1]
         start, runs = time.process_time(), []
-        if not (unfit := learner.unfit(tasks.loss)):
+        if not (unfit := learner.unfit(problem)):
             where = series.seed, series.purpose, splits, repeats
-            runs = list(simulate(tasks, learner, orderer, series.scenario, cells, *where, series.last_only))
+            runs = list(
+                simulate(tasks, learner, orderer, series.scenario, cells, *where, series.last_only, series.budget)
+            )
     require_unchanged(series.code["reads"] == reads.changes())
-    write_runs(output, series, tasks, learner, orderer.name, runs, start, cells=cells, unfit=unfit)
+    write_runs(output, series, tasks, problem, learner, orderer.name, runs, start, cells=cells, unfit=unfit)

@@ -11,7 +11,7 @@ from taskorder.analysis.intervals import FEWEST_FOR_A_VERDICT
 from taskorder.data.catalog import CATALOG
 from taskorder.report.page import write_page
 from taskorder.report.style import PALETTE, legend, panels, save
-from taskorder.report.tables import Bold, Table, number, ranged
+from taskorder.report.tables import Bold, Table, number, ranged, save_tables
 from taskorder.store.results import Results, load_results
 from taskorder.studies.curricula.analysis import CONTROLS
 
@@ -41,7 +41,7 @@ def write_report(folder: Path) -> None:
     for name, figure in figures.items():
         save(figure, folder / "figures" / name)
     for name, table in tables.items():
-        table.save(folder / "tables" / name)
+        save_tables(folder / "tables" / name, table)
     findings = [(title, _finding(*case)) for title, case in cases.items()]
     for name in results.provenance["missing"]:
         title = CATALOG[name].title if name in CATALOG else name

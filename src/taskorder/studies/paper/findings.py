@@ -6,7 +6,7 @@ from taskorder.analysis.margins import NEW, OLD
 from taskorder.cells import cell_text
 from taskorder.report.cases import Case, roles
 from taskorder.report.savings_tables import interval_table, savings_table
-from taskorder.report.tables import Table, number, ranged
+from taskorder.report.tables import Table, number, ranged, save_tables
 from taskorder.store.results import Results, load_results
 from taskorder.studies.paper.claims import PUBLISHED, Samples, Test, overall, sampled, tests
 
@@ -54,7 +54,7 @@ def write_findings(folders: list[Path], output: Path) -> None:
         "variants": savings_table(variants, "average"),
     }
     for name, table in tables.items():
-        table.save(output / name)
+        save_tables(output / name, table)
 
 
 def _standing_for(samples: Samples, variant: str, name: str) -> Samples:

@@ -1,4 +1,4 @@
-"""What the engines of linear learners share: they give weights, and many states are scored at once."""
+"""What engines share that give each task linear weights of its own: many states are scored at once."""
 
 from abc import abstractmethod
 from collections.abc import Iterable, Sequence
@@ -6,21 +6,22 @@ from typing import Any, Self
 
 import numpy as np
 
-from taskorder.arrays import Floats, Ints
+from taskorder.arrays import Floats, Ints, linear_margins
 from taskorder.learners.engine import Batch, Engine
 from taskorder.learners.fits import row_loss
 from taskorder.metrics import Metric
-from taskorder.tasks import Loss
+from taskorder.problem import Problem
+from taskorder.tasks import Task
 
 WORKSPACE = 2**21  # numbers held at once: more snapshots than fit are taken in turns
 
 
-class LinearEngine(Engine):
+class WeightedEngine(Engine):
     """`prepare` gives a named tuple of arrays with a row for each task, or None. A snapshot never changes."""
 
-    def __init__(self, loss: Loss, features: int) -> None:
-        super().__init__(loss)
-        self.d = features + 1
+    def __init__(self, problem: Problem) -> None:
+        super().__init__(problem)
+        self.d = problem.features + 1
         self.prepared: Any = None
         """The rows of the tasks received, by their numbers."""
 
@@ -57,8 +58,17 @@ class LinearEngine(Engine):
         parts = (self.weights(states[start : start + turn], batch) for start in range(0, len(states), turn))
         return np.concatenate([metric.of_weights(part, batch.chosen) for part in parts])
 
-    def learned_scores(self, numbers: Ints, places: Ints, metric: Metric) -> Floats:
-        return metric.of_weights(self.present_weights(numbers)[None], places)[0]
+    def present_scores(self, numbers: Ints, places: Ints, metric: Metric) -> Floats:
+        learned, scores = np.array([task in self.learned for task in numbers.tolist()]), np.full(len(numbers), np.nan)
+        if learned.any():
+            scores[learned] = metric.of_weights(self.present_weights(numbers[learned])[None], places[learned])[0]
+        if not learned.all() and (weights := self.weights_without_rows()) is not None:
+            scores[~learned] = metric.of_weights(np.tile(weights, (1, (~learned).sum(), 1)), places[~learned])[0]
+        return scores
+
+    def predict(self, task: int | None, rows: Task) -> Floats | None:
+        weights = self.weights_without_rows() if task is None else self.present_weights(np.array([task]))[0]
+        return None if weights is None else linear_margins(weights, rows.X)
 
     def training_losses(self, tasks: Ints) -> Floats:
         pairs = zip((self.tasks[task] for task in tasks.tolist()), self.present_weights(tasks), strict=True)

@@ -1,0 +1,64 @@
+"""Whether a target holds amounts or classes, and the number of each class."""
+
+import numpy as np
+import pandas as pd
+
+from taskorder import limits
+from taskorder.arrays import Floats, Ints
+from taskorder.data.tables.columns import Categories, Column, fault, few, natural
+from taskorder.errors import TaskOrderError
+from taskorder.tasks import Loss
+
+FEWEST = 4  # rows of a class, where there are more than two: two to train on, and two to test
+_POSITIVE = {"yes", "y", "true", "t", "positive", "pass", "ja", "oui", "si", "sí", "wahr"}
+
+
+def read_target(
+    column: Column, order: Ints, rows: pd.Index, name: str, loss: Loss | None, owners: Ints, notes: list[str]
+) -> tuple[Floats, list[str]]:
+    """The targets of the rows `order`, whose tasks are `owners`, and the classes' names. A regression has none."""
+    text = column.levels if isinstance(column, Categories) else None
+    y = (column.codes if isinstance(column, Categories) else column)[order].astype(float)
+    values, codes, counts = np.unique(y, return_inverse=True, return_counts=True)
+    if len(values) > 1 and not text and _holds_amounts(values, codes, counts, owners, loss):
+        caution = f" Its {len(values)} values are taken as amounts: set loss to 'logistic' if they are classes."
+        notes.append(f"Regression on '{name}'.{caution if len(values) <= 10 and not loss else ''}")
+        return y, []
+
+    fix = f"Check that '{name}' is the target, or merge classes"
+    limits.check_limit("classes", len(values), limits.CLASSES, fix)
+    labels = [text[int(value)] if text else f"{value:.15g}" for value in values]
+    if len(values) == 1:
+        raise TaskOrderError(f"The target '{name}' is always {labels[0]}, so there is nothing to learn.")
+    ranked = np.arange(len(values))
+    if text:
+        ranked = np.array(sorted(ranked, key=lambda i: _rank(labels[i], two=len(labels) == 2)))
+    numbers, classes = np.argsort(ranked)[codes].astype(float), [labels[i] for i in ranked]
+    if len(values) == 2:
+        kind = "Regression" if loss == "squared" else "Classification"
+        notes.append(f"{kind} on '{name}': {classes[1]} counts as 1, and {classes[0]} as 0.")
+        return numbers, [] if loss == "squared" else classes
+    if (count := counts[rarest := counts.argmin()]) < FEWEST:
+        problem = f"the class '{labels[rarest]}' has {count} of the rows, and each of the {len(values)} classes needs"
+        fix = "Correct its spelling, merge it with another, or leave its rows out."
+        raise fault(rows, int(order[(codes == rarest).argmax()]), name, f"{problem} {FEWEST}. {fix}")
+    if loss == "squared":
+        raise TaskOrderError(f"The target '{name}' holds classes ({few(classes, 5)}). A regression needs numbers.")
+    notes.append(f"Classification on '{name}', with {len(classes)} classes: {few(classes, 12)}.")
+    return numbers, classes
+
+
+def _rank(label: str, two: bool) -> tuple[bool, str]:
+    """Of two classes, the positive one comes last."""
+    return (label.casefold() in _POSITIVE, label.casefold()) if two else (False, natural(label.casefold()))
+
+
+def _holds_amounts(values: Floats, codes: Ints, counts: Ints, owners: Ints, loss: Loss | None) -> bool:
+    """More than two numbers are amounts, unless they are whole, recur, and are each task's own, as in Split MNIST."""
+    if loss or len(values) == 2:
+        return loss == "squared"
+    if (values % 1).any() or counts.min() < FEWEST:
+        return True
+    pairs = np.unique(owners * len(values) + codes)
+    per_task = np.unique(pairs // len(values), return_counts=True)[1]
+    return not (len(pairs) == len(values) and len(per_task) > 1 and per_task.min() > 1)

@@ -1,0 +1,64 @@
+"""The transfer protocol: a pool is learned, and tasks that are held out are served after each step."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import numpy as np
+
+from taskorder.arrays import Floats
+from taskorder.cells import Cell
+from taskorder.errors import TaskOrderError
+from taskorder.experiment.loop import learn_in_order
+from taskorder.experiment.runs import Run
+from taskorder.experiment.stage import Stage
+from taskorder.learners.contract import Learner
+from taskorder.orderers.contract import Orderer
+from taskorder.seeds import Key, stream
+
+
+def run(
+    stage: Stage,
+    learner: Learner,
+    orderer: Orderer,
+    cell: Cell,
+    draw: Key,
+    rng: np.random.Generator,
+    last_only: bool = False,
+) -> Run:
+    """One run. `draw` names the streams of the pool and of the learner, which all orderers share."""
+    scenario, (pool, scored) = stage.scenario, stage.draw(stream(*draw, "pool"))
+    engine = learner.start(cell, stage.problem, (*draw, "basis"))
+    batch, target = stage.batch(engine, scored), len(pool) if scenario.targeted else None
+    if target is not None:
+        engine.receive(np.array([target]), batch)
+    order: list[int] = []
+    when_learned: dict[int, float] = {}
+
+    def performance(snapshots: Iterable[Any]) -> Floats:
+        return engine.scores(snapshots, batch, stage.metric).mean(axis=1)
+
+    def learned_scores(tasks: list[int]) -> Floats:
+        return engine.learned_scores(np.array(tasks), pool[tasks], stage.metric)
+
+    def snapshots(orderer: Orderer) -> Iterator[Any]:
+        for task, _ in learn_in_order(engine, stage.arrivals(engine, pool), orderer.start(), rng, target):
+            order.append(task)
+            if scenario.backward_transfer and stage.scorable[pool[task]]:
+                when_learned[task] = learned_scores([task]).item()
+            if not last_only:
+                yield engine.snapshot()
+        if last_only:
+            yield engine.snapshot()
+
+    curve = performance(snapshots(orderer.peeking(lambda candidates: performance(engine.trials(candidates)))))
+    if not np.isfinite(curve).all():
+        raise TaskOrderError("A test score is non-finite. Scale the data, or raise the penalties.")
+    if not last_only:  # a task with fewer rows than rounds skips the last rounds: the curve then ends level
+        curve = np.append(curve, np.full(scenario.rounds * len(pool) - len(curve), curve[-1]))
+
+    when_learned.pop(order[-1], None)
+    backward = None
+    if when_learned:  # the mean change in test score, from when a task was last learned to the end
+        backward = float(np.mean(learned_scores(list(when_learned)) - list(when_learned.values())))
+    unscored = int((~stage.scorable).sum())
+    return Run(pool[order], curve, engine.zero_codes(batch), unscored, backward, engine.tally.trainings)

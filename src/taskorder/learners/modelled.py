@@ -1,0 +1,133 @@
+"""Engines that hold one model, and serve a new task by training a copy of it."""
+
+from abc import abstractmethod
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+
+from taskorder.arrays import Floats, Ints
+from taskorder.learners.engine import Batch, Engine
+from taskorder.learners.fits import row_loss
+from taskorder.metrics import Metric
+from taskorder.tasks import Task
+
+AS_NEW = " (as a new task)"
+
+
+class ModelEngine(Engine):
+    """A snapshot is the engine itself, which is scored before it moves on."""
+
+    model: Any
+
+    @abstractmethod
+    def margins(self, model: Any, rows: Task) -> Floats:
+        """Predicted targets, the log odds of class 1, or (classes, rows) for more than two."""
+
+    @abstractmethod
+    def _given(self, rows: Task, learned: int) -> Any:
+        """A copy of the model that has been given a task's rows, of which it has learned so many."""
+
+    def serving(self, rows: Task) -> Any:
+        """The model with all of a task's rows: a copy, unless it has learned them all."""
+        learned = next((count for task, count in self.learned.items() if self.tasks[task].name == rows.name), 0)
+        return self.model if learned == len(rows) else self._given(rows, learned)
+
+    def snapshot(self) -> Self:
+        return self
+
+    def scores(self, snapshots: Iterable[Self], batch: Batch, metric: Metric) -> Floats:
+        def score(state: Self, task: int) -> float:
+            return metric.of_predictions(state.margins(state.serving(batch.tasks[task]), metric.tasks[task]), task)
+
+        return np.array([[score(state, task) for task in batch.chosen.tolist()] for state in snapshots])
+
+    def present_scores(self, numbers: Ints, places: Ints, metric: Metric) -> Floats:
+        return np.array([metric.of_predictions(self.margins(self.model, metric.tasks[t]), t) for t in places.tolist()])
+
+    def losses(self, tasks: Ints) -> Floats:
+        """On the second half of each task's rows, after a transfer on the first.
+
+        A task that is learned already goes under another name, or the model would know its second half.
+        """
+        found = np.zeros(len(tasks))
+        for i, task in enumerate(tasks.tolist()):
+            rows = self.tasks[task]
+            if task in self.learned:
+                rows = Task(rows.name + AS_NEW, rows.X, rows.y)
+            if len(rows) > 1:
+                half = (len(rows) + 1) // 2
+                found[i] = self._mean_loss(self.serving(rows[:half]), rows[half:])
+        return found
+
+    def training_losses(self, tasks: Ints) -> Floats:
+        return np.array([self._mean_loss(self.serving(self.tasks[task]), self.tasks[task]) for task in tasks.tolist()])
+
+    def present_losses(self, tasks: Ints) -> Floats:
+        return np.array([self._mean_loss(self.model, self.tasks[task]) for task in tasks.tolist()])
+
+    def _mean_loss(self, model: Any, rows: Task) -> float:
+        return float(row_loss(self.margins(model, rows), rows.y, self.loss, self.problem.classes).mean())
+
+
+class HeadedEngine(ModelEngine):
+    """A built-in one, with an output for each class, and one head or a head for each task.
+
+    Its model is never changed, only replaced. So twins share it, and several can be trained at once.
+    """
+
+    @abstractmethod
+    def trained(self, models: Sequence[Any], rows: Task) -> list[Any]:
+        """Each of the models, once it has learned these rows."""
+
+    @abstractmethod
+    def outputs(self, model: Any, rows: Task) -> Floats:
+        """(outputs, rows): a predicted target, or each class's log probability up to a constant."""
+
+    @abstractmethod
+    def _widened(self) -> Any:
+        """The model, with as many outputs as the problem now has."""
+
+    @property
+    def width(self) -> int:
+        return 1 if self.loss == "squared" else self.problem.classes
+
+    def head(self, rows: Task) -> str:
+        return rows.name if self.problem.heads == "task" else ""
+
+    def targets(self, rows: Task) -> Floats:
+        """(outputs, rows): the target, or a 1 for the row's class."""
+        return rows.y[None] if self.loss == "squared" else np.eye(self.width)[:, rows.y.astype(int)]
+
+    def widen(self, classes: int) -> None:
+        """A user's model meets its classes one after another."""
+        self.problem = replace(self.problem, classes=classes)
+        self.model = self._widened()
+
+    def margins(self, model: Any, rows: Task) -> Floats:
+        outputs = self.outputs(model, rows)
+        if self.problem.many:
+            return outputs
+        return outputs[0] if self.loss == "squared" else outputs[1] - outputs[0]
+
+    def predict(self, task: int | None, rows: Task) -> Floats | None:
+        if task is None and self.problem.heads == "task":
+            return None
+        return self.margins(self.model if task is None else self.serving(self.tasks[task]), rows)
+
+    def _learn(self, task: int) -> None:
+        (self.model,) = self.trained([self.model], self.tasks[task])
+
+    def _given(self, rows: Task, learned: int) -> Any:
+        return self.trained([self.model], rows)[0]
+
+    def after_each(self, twins: Sequence[Self], tasks: Sequence[int]) -> list[Self]:
+        copies = [twin.copy() for twin in twins]
+        for task in set(tasks):
+            group = [twin for twin, its in zip(copies, tasks, strict=True) if its == task]
+            models = self.trained([twin.model for twin in group], self.tasks[task])
+            for twin, model in zip(group, models, strict=True):
+                twin.model = model
+                twin._count(task)
+        return copies

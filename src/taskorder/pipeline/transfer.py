@@ -1,0 +1,57 @@
+"""One data set's part of a result folder, under the transfer protocol."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from taskorder.analysis.standings import LINES, standings
+from taskorder.analysis.summary import summarise
+from taskorder.pipeline.benchmark import Benchmark, Case, runs_hash
+from taskorder.pipeline.costs import Work
+from taskorder.pipeline.parts import Digests, Part, label_summary, runs_of
+from taskorder.store.results import Results
+
+
+def gather(benchmark: Benchmark, cases: list[Case], digests: Digests, baseline: Results | None) -> Part:
+    """`cases` are those that ran."""
+    assert benchmark.references
+    part, lines = _references(benchmark, benchmark.references, digests, baseline)
+    for case in cases:
+        part.add_case(case, _case(case, digests, baseline, lines, part.about))
+    part.add({"standings": standings(part.frames["curves"])})
+    return part
+
+
+def _references(
+    benchmark: Benchmark, work: Work, digests: Digests, baseline: Results | None
+) -> tuple[Part, pd.DataFrame]:
+    """What is known of the data set, and each line's score on each split."""
+    name, part = benchmark.dataset.name, Part()
+    if baseline and benchmark.borrows_references:
+        earlier = baseline.provenance["datasets"][name]
+        part.about = {key: earlier[key] for key in ("tasks", "features", "pool", "metric", "unscored", "notes")}
+        part.about["references"] = earlier["references"]
+        part.add(
+            {"timing": baseline.timing[(baseline.timing.dataset == name) & (baseline.timing.purpose == "reference")]}
+        )
+        return part, baseline.curves[baseline.curves.dataset == name].groupby("split")[list(LINES)].first()
+    digest = digests[work.series.folder]
+    tasks = len(digest.about["tasks"])
+    part.about = {"tasks": tasks, "pool": benchmark.cases[0].scenario.pool_size(tasks), "unscored": digest.unscored}
+    part.about |= {key: digest.about[key] for key in ("features", "metric", "notes")}
+    part.about["references"] = {"cells": [each.cell for each in digest.tried], "runs": runs_hash(work)}
+    part.add(digest.frames, learner="")
+    return part, pd.DataFrame({each.cell["line"]: each.curves[:, -1] for each in digest.tried})
+
+
+def _case(case: Case, digests: Digests, baseline: Results | None, lines: pd.DataFrame, dataset: dict[str, Any]) -> Part:
+    part = runs_of(case, digests, baseline)
+    part.frames["curves"] = part.frames["curves"].drop(columns=list(LINES), errors="ignore").join(lines, on="split")
+    part.add(summarise(part.frames["curves"]))
+    label_summary(part, case, dataset["metric"])
+    if not part.frames["summary"].note.iloc[0]:
+        part.about["caution"] = case.learner.caution(part.about["cell"], dataset["features"])
+    if "spread" in part.frames:
+        part.about["spread"] = float(np.sqrt(part.frames["spread"].groupby("split").performance.var().mean()))
+    return part

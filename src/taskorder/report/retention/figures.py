@@ -1,0 +1,100 @@
+"""The landscape of orders, and the matrices of scores."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from taskorder.arrays import Floats
+from taskorder.orderers import BASELINE, YARDSTICKS
+from taskorder.report.cases import Case, cases, label, roles
+from taskorder.report.retention.units import Units
+from taskorder.report.style import WIDTH, looks, panels, shorten
+from taskorder.store.results import Results
+
+_HILL = 3.5  # the histogram's height, in rows of orderers
+_NAMED, _NUMBERED = 25, 6  # the most tasks for which a matrix shows their names, and its numbers
+
+
+def landscape(results: Results) -> Figure:
+    """A data set's panels share their axis. With two data sets, each gets a column."""
+    wanted, known = cases(results), roles(results)
+    if len(results.provenance["datasets"]) == 2:
+        wanted.sort(key=lambda case: results.provenance["config"]["learners"].index(case.learner))
+    figure, axes = panels([case.title for case in wanted], columns=2, height=1.0 + 0.125 * len(known))
+    firsts: dict[str, Axes] = {}
+    for ax, case in zip(axes, wanted, strict=True):
+        if firsts.setdefault(case.dataset, ax) is not ax:
+            ax.sharex(firsts[case.dataset])
+        units, orders = Units.of(case), case.rows("landscape")
+        rows = case.rows("summary").query("role != 'baseline'").sort_values("gain", ascending=False, kind="stable")
+        if len(orders):
+            gains = orders.retained - orders.groupby(["split", "repeat"]).retained.transform("mean")
+            counts, edges = np.histogram((units.scale * gains).round(9), bins=30)
+            ax.stairs(_HILL * counts / counts.max(), edges, fill=True, color="#cccccc")
+        for place, row in enumerate(rows.itertuples(), 1):
+            look = looks(known)[row.orderer]
+            ax.plot(units.scale * np.array([row.gain_low, row.gain_high]), [-place] * 2, color=look["color"])
+            ax.plot(units.scale * row.gain, -place, "s" if row.role == "peeks" else "o", color=look["color"], ms=4)
+        names = [shorten(label(row.orderer, row.role), 26) for row in rows.itertuples()]
+        ax.set_yticks(-np.arange(1, len(rows) + 1), names, fontsize=7)
+        ax.tick_params(axis="y", length=0)
+        ax.grid(axis="y", color="#eeeeee")
+        ax.axvline(0, color="black", linewidth=0.6)
+        ax.spines.left.set_visible(False)
+        ax.set(ylim=(-len(rows) - 0.7, _HILL + 0.2 if len(orders) else 0), axisbelow=True)
+        ax.set_xlabel(f"Gain over the mean order ({units.points.strip() or units.metric})")
+        ax.xaxis.set_major_locator(MaxNLocator(5))
+        ax.title.set_fontsize(8)
+    return figure
+
+
+def matrices(results: Results) -> Figure:
+    """For each case, one run of the worst order, of Random, and of the orderer that leads."""
+    wanted = cases(results)
+    heights = [0.8 + 0.13 * min(max(case.about["tasks"], 5), _NAMED) for case in wanted]
+    figure = Figure(figsize=(WIDTH, sum(heights)), layout="constrained")
+    for part, case in zip(
+        figure.subfigures(len(wanted), squeeze=False, height_ratios=heights).flat, wanted, strict=True
+    ):
+        runs = _typical_runs(case)
+        shown = [name for name in (YARDSTICKS[1], BASELINE, *case.ranked.orderer[:1]) if name in runs.index]
+        scores = Units.of(case).scale * np.array([np.stack(runs.matrix[name])[1:].T for name in shown])
+        part.suptitle(shorten(case.title, 90), x=0.01, ha="left", fontsize=9)
+        axes = part.subplots(1, len(shown), squeeze=False)[0]
+        for ax, name, matrix in zip(axes, shown, scores, strict=True):
+            _matrix(ax, Units.of(case), runs.loc[name], matrix, (np.nanmin(scores), np.nanmax(scores)))
+        if case.about["tasks"] > _NUMBERED:
+            part.colorbar(axes[0].images[0], ax=axes, label=case.about["metric"])
+    return figure
+
+
+def _typical_runs(case: Case) -> Any:
+    """Each orderer's run in the split and repeat where the leading one is ahead of Random by its median."""
+    runs = case.rows("matrices").set_index(["split", "repeat"]).sort_index()
+    lead = next(iter(case.ranked.orderer), BASELINE)
+    gains = (runs[runs.orderer == lead].retained - runs[runs.orderer == BASELINE].retained).sort_values(kind="stable")
+    return runs.loc[[gains.index[len(gains) // 2]]].set_index("orderer")
+
+
+def _matrix(ax: Axes, units: Units, run: Any, scores: Floats, limits: tuple[float, float]) -> None:
+    """A row for each task, as they were learned. Scores from before a task was learned are pale."""
+    count, learned = len(scores), np.tri(len(scores), dtype=bool).T
+    extent = (0.5, count + 0.5, count - 0.5, -0.5)
+    image = ax.imshow(scores, colormaps["cividis"], aspect="auto", interpolation="nearest", extent=extent)
+    image.set(clim=limits, alpha=np.where(learned, 1, 0.25))
+    if count <= _NUMBERED:
+        for (task, step), score in np.ndenumerate(scores):
+            text = "" if np.isnan(score) else format(score, ".0f" if units.percent else ".2g")
+            dark = learned[task, step] and score < limits[0] + 0.55 * (limits[1] - limits[0])
+            ax.text(step + 1, task, text, ha="center", va="center", fontsize=6, color="white" if dark else "black")
+    names = [shorten(name, 20) for name in run["order"]] if count <= _NAMED else []
+    ax.set_yticks(range(len(names)), names, fontsize=6.5)
+    ax.xaxis.set_major_locator(MaxNLocator(_NUMBERED, integer=True))
+    ax.tick_params(length=0, labelsize=6.5, pad=2)
+    ax.spines[:].set_visible(False)
+    ax.set_xlabel("Tasks learned", fontsize=7, labelpad=1)
+    ax.set_title(f"{shorten(run.name, 24)}: {units.text(run.retained)}{units.percent}", fontsize=7.5, pad=3)

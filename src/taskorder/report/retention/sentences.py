@@ -1,0 +1,60 @@
+"""What is retained, in plain words."""
+
+from taskorder.analysis.intervals import FEWEST_FOR_A_VERDICT
+from taskorder.orderers import BASELINE, YARDSTICKS
+from taskorder.report.cases import Case
+from taskorder.report.retention.units import Units
+from taskorder.report.sentences import contest
+from taskorder.store.results import Results
+
+
+def finding(case: Case) -> str:
+    units, random, rows = Units.of(case), case.baseline, case.rows("summary").set_index("orderer")
+
+    def score(value: float) -> str:
+        return units.text(value) + units.percent
+
+    words = f"After a random order its {case.about['metric']} is {score(random.retained)}"
+    if random.notna().joint:
+        words += f", against {score(random.joint)} when it learns all tasks at once"
+    if YARDSTICKS[0] in rows.index:
+        best, worst = (score(rows.retained[name]) for name in YARDSTICKS)
+        words += f". The worst order gives {worst}, and the best {best}"
+    if (rows.gain == 0).all() and len(rows) > 1:
+        return f"{words}. The order makes no difference."
+    if case.ranked.empty:
+        return f"{words}. Only baselines were run."
+    lead = case.ranked.iloc[0]
+    amount = f"{units.text(lead.gain, '+')}{units.points} over Random"
+    if lead.trainings:
+        amount += f" for {lead.trainings:,.0f} task trainings"
+    interval = f"95% interval: {units.text(lead.gain_low, '+')} to {units.text(lead.gain_high, '+')}"
+    return " ".join([f"{words}.", *contest(case, "it gains", amount, interval)])
+
+
+def ranking(results: Results, dataset: str) -> str:
+    """Whether the ranking of the learners changes with the order."""
+    summary, standings = (rows[rows.dataset == dataset] for rows in (results.summary, results.standings))
+    random = summary[summary.orderer == BASELINE].sort_values("retained", ascending=False, kind="stable")
+    words = [f"After a random order the learners rank, from the best: {', '.join(random.learner)}."]
+    above = standings[standings.verdict == "better"].sort_values("difference", ascending=False, kind="stable")
+    clearest = above.groupby(["learner", "rival"], sort=False).orderer.first().to_dict()
+    swaps = [(one, other) for one, other in clearest if one < other and (other, one) in clearest]
+    if summary.splits.max() < FEWEST_FOR_A_VERDICT:
+        words.append(f"To tell whether that changes with the order, run {FEWEST_FOR_A_VERDICT} splits or more.")
+    elif swaps:
+        words.append("That ranking changes with the order.")
+        words += [
+            f"{one} is clearly above {other} under {clearest[one, other]}, "
+            f"and clearly below under {clearest[other, one]}."
+            for one, other in swaps[:3]
+        ]
+        if len(swaps) > 3:
+            words.append(f"In all, {len(swaps)} pairs change places.")
+    else:
+        words.append("That ranking does not clearly change: no two learners change places between orderers.")
+    if (share := results.provenance["datasets"][dataset]["landscape"].get("reversed")) is not None:
+        words.append(
+            f"In {share:.0%} of the landscape's single orders, some pair is the other way round under every seed."
+        )
+    return " ".join(words)

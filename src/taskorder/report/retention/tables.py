@@ -1,0 +1,79 @@
+"""Learners by orderers, and the spread between runs."""
+
+import json
+import math
+from collections.abc import Callable
+from typing import Any
+
+from taskorder.cells import cell_text
+from taskorder.report.cases import Case, cases, label, roles, run_counts
+from taskorder.report.retention.units import Units
+from taskorder.report.tables import Bold, Table, number
+from taskorder.store.results import Results
+
+
+def retention_table(results: Results, dataset: str) -> Table:
+    """A column for each learner, and for each of three measures a row for each orderer."""
+    own = [case for case in cases(results) if case.dataset == dataset]
+    units, summaries = Units.of(own[0]), [case.rows("summary").set_index("orderer") for case in own]
+    ran = {name: role for name, role in roles(results).items() if any(name in rows.index for rows in summaries)}
+
+    def gain(row: Any) -> str:
+        clear = row.role == "ranked" and row.verdict in ("better", "worse")
+        return Bold(units.gain(row)) if clear else units.gain(row)
+
+    def lines(text: Callable[[Any], str], with_random: bool = True) -> dict[str, list[str]]:
+        return {
+            name: [
+                label(name, role),
+                *(text(rows.loc[name]) if name in rows.index else "skipped" for rows in summaries),
+            ]
+            for name, role in ran.items()
+            if with_random or role != "baseline"
+        }
+
+    retained = [[*line, ""] for line in lines(lambda row: units.text(row.retained)).values()]
+    if any(case.baseline.notna().joint for case in own):
+        retained.append(["all tasks at once", *(units.text(case.baseline.joint) for case in own), ""])
+    costs = results.summary[results.summary.dataset == dataset].groupby("orderer").trainings.max()
+    gains = [[*line, number(costs[name], ",.0f")] for name, line in lines(gain, with_random=False).items()]
+    forgetting = [[*line, ""] for line in lines(lambda row: units.text(row.forgetting)).values()]
+    groups = [
+        [[title if row is rows[0] else "", *row] for row in rows]
+        for title, rows in {"Retained": retained, "Gain": gains, "Forgetting": forgetting}.items()
+    ]
+    caption = (
+        f"{results.provenance['titles'][dataset]}, {own[0].about['tasks']} tasks: {units.metric}. The gain is over "
+        "Random, with its paired 95% interval, and is bold where it is clear. Cost is the most task trainings that "
+        f"the orderer took to find an order. {run_counts(results)}."
+    )
+    settings = [f"{case.learner}: {cell_text(_tuned(case))}" for case in own if case.about["tuned"]]
+    notes = [f"Tuned under a random order. {'; '.join(settings)}."] if settings else []
+    header = ["", "Orderer", *(case.learner for case in own), "Cost"]
+    return Table(caption, header, groups, notes + own[0].about["notes"], left=2)
+
+
+def _tuned(case: Case) -> dict[str, Any]:
+    """The part of the cell that the grid varies."""
+    tried = list(map(json.loads, case.rows("grid").cell))
+    return {key: value for key, value in case.about["cell"].items() if any(cell[key] != value for cell in tried)}
+
+
+def variance_table(results: Results) -> Table:
+    groups: dict[str, list[list[str]]] = {}
+    for case in (case for case in cases(results) if "variance" in case.about):
+        units, parts, landscape = Units.of(case), case.about["variance"], case.about["landscape"]
+        rows, total = groups.setdefault(case.dataset, []), parts["order"] + parts["seed"]
+        names = ["" if rows else results.provenance["titles"][case.dataset], case.learner]
+        orders = f"{'all' if landscape['every'] else 'a sample of'} {landscape['orders']:,}"
+        deviations = [units.text(math.sqrt(parts[name])) for name in ("order", "seed")]
+        spread = total > 1e-20 * case.baseline.retained**2
+        rows.append([*names, orders, *deviations, f"{parts['order'] / total:.0%}" if spread else "-"])
+    caption = (
+        "The spread of the retained score within a split: the standard deviation that the order causes, that which "
+        "the seed causes, and the order's share of the variance. Accuracy is in points."
+    )
+    notes = [] if groups else ["To tell order from seed, set 'landscape' above 0 and 'repeats' to 2 or more."]
+    return Table(
+        caption, ["Data set", "Learner", "Orders", "Order", "Seed", "Share"], list(groups.values()), notes, left=2
+    )
