@@ -15,7 +15,7 @@ datasets:
   - synthetic
 require_all_datasets: false # true: a data set that cannot be had is an error
 
-# Each has its own grid and its own panel: ella, random_effects, linear, network, or your own. A parameter in the
+# Each has its own grid and its own panel: one from `taskorder list`, or your own. A parameter in the
 # name, as in random_effects[tau=0.1], is not tuned. An orderer that needs more than a learner offers is skipped for it.
 learners: [ella]
 custom_learners: {} # names for your own, such as {mine: my_learner.py:Mine}
@@ -91,6 +91,52 @@ presets:
     orderers: [periphery_to_core, max_path, max_residual, rehearsal, "rehearsal[reverse=true]"]
     repeats: 2
     tuning: {splits: 10, repeats: 2}
+
+  learners: # every learner by every orderer that fits it
+    datasets: [land_mine, london_schools, computer_survey]
+    learners:
+      - ella
+      - ella[update=incremental]
+      - ella[update=svd]
+      - ella[update=dual]
+      - random_effects
+      - linear
+      - network[steps=15] # a copy is trained for each held-out task after each step
+      - perceptron
+      - perceptron[labels=active]
+      - perceptron[relations=logdet]
+      - perceptron[labels=active,relations=logdet]
+      - perceptron[relations=von_neumann]
+      - perceptron[relations=covariance]
+      - perceptron[relations=none]
+      - go_mtl
+    orderers:
+      - random_control
+      - infomax
+      - diversity
+      - diversity_pp
+      - qr
+      - minimal_loss
+      - minimal_loss_pool
+      - lookahead[sample=20] # the network's full lookahead would take hours
+      - periphery_to_core
+      - max_path
+      - max_residual
+      - rehearsal
+      - largest_first
+      - curriculum[scorer=teacher]
+    repeats: 2
+    random_orders: 0
+
+  all_learned: # no task is held out, as in the figures of Ruvolo and Eaton (2013)
+    datasets: [land_mine, london_schools]
+    learners: [ella, go_mtl, "perceptron[relations=logdet]"]
+    orderers: [random]
+    held_out: 0
+    splits: 20
+    repeats: 5
+    random_orders: 0
+    tuning: {splits: 10}
 
   paper: &paper
     datasets: [facial_expression, land_mine, london_schools, computer_survey]

@@ -12,7 +12,7 @@ from taskorder.cells import cell_text
 from taskorder.data.builtin import synthetic
 from taskorder.experiment.scenario import Scenario
 from taskorder.experiment.simulate import simulate
-from taskorder.learners.ella.coding import code_tasks
+from taskorder.learners.coding import code_tasks
 from taskorder.learners.fits import fit_tasks, row_loss
 from taskorder.orderers.contract import Orderer
 from taskorder.orderers.registry import load

@@ -7,11 +7,13 @@ from sklearn.linear_model import LogisticRegression
 
 import taskorder as to
 from taskorder.data import prepared
-from taskorder.data.heads import pose
+from taskorder.data.heads import doubt_about_head, pose
 from taskorder.data.splits import split_tasks
 from taskorder.experiment.references import Lines
+from taskorder.learners.check import check_copies
 from taskorder.learners.fits import weights_of
-from taskorder.learners.registry import load
+from taskorder.learners.linear.model import Linear
+from taskorder.learners.registry import from_class, load
 from taskorder.orderers.registry import load as load_orderer
 from taskorder.plugins import ORDERERS
 from taskorder.problem import Problem
@@ -103,7 +105,9 @@ def test_each_split_deals_anew_and_keeps_every_row_with_its_class():
         ([[0, 1], [2, 3, 4]], "shared", [[0, 1], [0, 1, 2]], 3, False),
         ([[0, 1], [2, 3, 4]], "task", [[0, 1], [0, 1, 2]], 3, True),
         ([[0, 1], [2, 3, 4]], "class", [[0, 1], [2, 3, 4]], 5, False),
-        ([[3, 5], [5, 7]], "shared", [[0, 1], [0, 1]], 2, False),
+        ([[3, 5], [5, 7], [7, 9]], "shared", [[0, 1]] * 3, 2, False),
+        ([[0, 1, 2], [2, 3], [4, 5]], "shared", [[0, 1, 2], [0, 1], [0, 1]], 3, False),
+        ([[0, 1], [1, 2], [0, 2]], "shared", [[0, 1], [1, 2], [0, 2]], 3, False),
         ([[0, 1, 2], [0, 2]], "shared", [[0, 1, 2], [0, 2]], 3, False),
         ([[0, 1, 2], [0, 2]], "task", [[0, 1, 2], [0, 2]], 3, False),
         ([[0, 1], [1]], "shared", [[0, 1], [1]], 2, False),
@@ -114,6 +118,69 @@ def test_the_labels_under_each_kind_of_heads(labels, heads, expected, classes, a
     tasks = to.TaskSet([to.Task(str(i), np.ones((len(y), 1)), y) for i, y in enumerate(labels)], "logistic")
     posed, problem = pose(tasks, heads, "retention")
     assert ([task.y.tolist() for task in posed], problem.classes, bool(problem.own)) == (expected, classes, apart)
+
+
+@pytest.mark.parametrize(
+    ("labels", "words"),
+    [
+        ([[0, 1], [2, 3]], ""),
+        ([[0, 1, 2], [0, 1, 2]], ""),
+        ([[0, 1, 2], [0, 2]], "each of the 3 keeps one label"),
+        ([[0, 1, 2], [2, 3], [4, 5]], "The class '2' has different places"),
+    ],
+)
+def test_a_shared_head_over_some_common_classes_is_explained(labels, words):
+    tasks = to.TaskSet([to.Task(str(i), np.ones((len(y), 1)), y) for i, y in enumerate(labels)], "logistic")
+    assert words in doubt_about_head(tasks, "shared") and bool(doubt_about_head(tasks, "shared")) == bool(words)
+
+
+def test_one_class_to_a_task_needs_one_head_over_all():
+    tasks = to.load_dataset("split_digits", classes_per_task=1)
+    assert pose(tasks, "class", "retention")[1].classes == len(tasks) == 10
+    with pytest.raises(to.TaskOrderError, match="Set heads to class"):
+        pose(tasks, "shared", "retention")
+
+
+def test_a_class_with_a_plus_in_its_name_can_be_listed():
+    names = ["C", "C++", "Go", "Rust"]
+    tasks = to.read_tasks(table(names), target="kind", classes_per_task="C++ + Go,Rust+C")
+    assert named(tasks, names) == [["C++", "Go"], ["Rust", "C"]]
+
+
+@pytest.mark.parametrize("heads", ["shared", "task", "class"])
+@pytest.mark.parametrize("subclassed", [False, True])
+def test_a_model_in_a_users_hands_retains_what_the_benchmark_says(heads, subclassed):
+    class Own(Linear):
+        def predict(self, X, task):
+            return super().predict(X, task)
+
+    tasks, learner = classified(own=True), from_class("own", Own, {"pull": 0.1}) if subclassed else load("linear")
+    (run,) = runs(tasks, "random", repeats=1, learner=learner, protocol="retention", heads=heads)
+    split, model = (
+        split_tasks(tasks, (0, "final", 0), False, "class"),
+        to.make_learner("linear", loss="logistic", heads=heads),
+    )
+    for task in (split.train[t] for t in run.order):
+        model.partial_fit(task.X, task.y, task=task.name)
+    assert [model.score(split.test[t].X, split.test[t].y, task=f"t{t}") for t in run.order] == list(run.matrix[-1])
+    posed, problem = pose(tasks, heads, "retention")
+    assert not subclassed or check_copies(learner, learner.default, posed, problem) == ""
+
+
+@pytest.mark.parametrize("y", [[0, 1, np.nan], [0.1, 0.2, 0.3], ["a", "b", "a"]])
+def test_what_is_no_label_is_refused(y):
+    model = to.make_learner("network", loss="logistic").partial_fit(np.eye(3), [0, 1, 1])
+    with pytest.raises(to.TaskOrderError, match="all whole numbers or all words"):
+        model.partial_fit(np.eye(3), y)
+
+
+def test_a_network_that_diverged_is_as_it_was():
+    (task,), model = classified(tasks=1), to.make_learner("network", loss="logistic", random_state=0)
+    before = model.partial_fit(task.X, task.y, task="a").predict_proba(task.X, task="a")
+    with pytest.raises(to.TaskOrderError, match="diverged"):
+        model.partial_fit(task.X * 1e6, task.y + 3, task="b")
+    np.testing.assert_array_equal(model.predict_proba(task.X, task="a"), before)
+    assert model.partial_fit(task.X, task.y, task="b").score(task.X, task.y, task="b") > 0.8
 
 
 def test_the_fit_of_many_classes_is_scikit_learns():

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 import taskorder as to
 from taskorder.arrays import with_bias
+from taskorder.learners import coding
 from taskorder.learners.cholesky import in_lanes, invert_all, solve_all
-from taskorder.learners.ella import coding
 from taskorder.learners.fits import fit_tasks, packed_index, sigmoid
 from taskorder.metrics import metric_of
 from taskorder.problem import Problem

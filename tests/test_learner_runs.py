@@ -4,6 +4,9 @@ import re
 
 import pytest
 
+from taskorder.errors import TaskOrderError
+from taskorder.pipeline.config import resolve
+from taskorder.pipeline.plan import Plan
 from taskorder.store.results import COLUMNS
 from tests.support import ROOT
 from tests.workflow import SHOPS, Project
@@ -39,11 +42,8 @@ def project(finished, tmp_path):
 
 def test_each_learner_has_its_own_rows_cell_and_sentence(finished):
     results, page = finished.results, (finished.folder / "results/quick/report.html").read_text()
-    for frame in set(COLUMNS["transfer"]) - {
-        "grid",
-        "spread",
-        "comparisons",
-    }:  # which need a grid, random orders, or a rival
+    optional = {"grid", "spread", "comparisons"}  # they need a grid, random orders, or a rival
+    for frame in COLUMNS["transfer"].keys() - optional:
         assert set(getattr(results, frame).learner) - {""} == set(LEARNERS), frame
     assert results.grid[results.grid.dataset == "shops"].learner.value_counts().to_dict() == {
         "random_effects": 6,
@@ -72,7 +72,7 @@ def test_pairs_that_do_not_fit_are_skipped_with_their_reasons(finished, project)
     [
         ("pulled.py", "else 0", "else 0.0", {"pulled"}),
         ("src/taskorder/learners/random_effects/posteriors.py", "+ 1) /", "+ 2) /", {"random_effects"}),
-        ("src/taskorder/learners/ella/coding.py", "JITTER = 1e-10", "JITTER = 1e-9", {"ella", "two"}),
+        ("src/taskorder/learners/coding.py", "JITTER = 1e-10", "JITTER = 1e-9", {"ella", "two"}),
         ("src/taskorder/experiment/references.py", "exp(20)", "exp(21)", {"lines"}),
     ],
 )
@@ -85,3 +85,36 @@ def test_a_learner_added_or_removed_leaves_the_others(project):
     assert project.run("-n", learners=LEARNERS[1:]).rules == {"gather", "figures"}
     added = project.run("-n", learners=[*LEARNERS, "pulled[pull=3]"])
     assert (len(added.learners), added.rules) == (1, {"check", "simulate", "gather", "figures"})
+
+
+def test_a_reference_line_a_null_control_and_a_learner_that_saves_labels(tmp_path):
+    line, active, control = (
+        "go_mtl[k=2]",
+        "perceptron[C=1,labels=active,relations=none]",
+        "perceptron[C=1,relations=none]",
+    )
+    config = {"datasets": [SHOPS, SHOPS | {"name": "days", "target": "day"}], "learners": [line, LEARNERS[0], active]}
+    project = Project(tmp_path, config=config | {"orderers": ["qr"], "splits": 5, "hyperparameters": "tune"})
+    outcome = project.run()
+    results, page = project.results, (tmp_path / "results/quick/report.html").read_text()
+    assert (
+        "shops: Learner 'perceptron[C=1,relations=none]' cannot learn these tasks: it is a classifier" in outcome.text
+    )
+    days = results.summary[results.summary.dataset == "days"].set_index(["learner", "orderer"])
+    assert list(days.loc[line].role.items()) == [("random", "line")]
+    assert results.grid.learner.eq(line).sum() == 2 * 7 and f", {line}.</b>" not in page
+    assert line in (tmp_path / "results/quick/tables/learners.md").read_text()
+
+    assert page.count(f"<b>days, {control}.</b>") == 1
+    assert all(days.note[name, "qr"].startswith("Order does not matter") for name in (active, control))
+    saved = 1 - days.labels[active, "random"]
+    lost = days.last_performance[active, "random"] - days.last_performance[control, "random"]
+    assert 0.02 < saved < 0.9
+    assert (
+        f"saved {saved:.1%} of the labels. Against {control}, which takes them all, its AUC differs by {lost:+.3f}"
+        in page
+    )
+    pairs = (tmp_path / "results/quick/tables/pairs.md").read_text()
+    assert "| Data set | Learner | qr |" in pairs and line not in pairs
+    with pytest.raises(TaskOrderError, match="'go_mtl' learns all tasks at once"):
+        Plan(resolve({"learners": ["go_mtl"]})).check()

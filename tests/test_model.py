@@ -105,7 +105,7 @@ def test_a_step_that_fails_leaves_the_basis_able_to_go_on():
     np.testing.assert_allclose(after, expected)
 
 
-@pytest.fixture(params=LEARNERS.built_in)
+@pytest.fixture(params=sorted(LEARNERS.built_in.keys() - {"perceptron"}))  # which takes no regression
 def name(request):
     return request.param
 

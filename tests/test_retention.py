@@ -267,3 +267,14 @@ def test_a_prediction_that_is_no_label_is_named():
         to.TaskOrderError, match=r"at step 1, on task 't\d': predict gave 0.4. Return labels from 0 to 2"
     ):
         one_run(classified(), "random", Amounts)
+
+
+@pytest.mark.parametrize("rate", [10, 100])
+def test_a_network_whose_units_have_all_died_has_diverged(rate):
+    with pytest.raises(to.TaskOrderError, match=r"diverged .* as in network\[rate=0.1\]"):
+        mean_retained(to.load_dataset("split_digits"), f"network[rate={rate}]")
+
+
+def test_a_learner_that_is_not_told_the_task_cannot_keep_heads_apart():
+    with pytest.raises(to.TaskOrderError, match="takes no task, so it cannot keep a head for each"):
+        to.order_tasks(classified(), "random", GaussianNB(), protocol="retention", heads="task")

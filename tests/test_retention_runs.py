@@ -14,7 +14,7 @@ from taskorder.pipeline.config import resolve
 from taskorder.pipeline.plan import Plan
 from taskorder.store.results import COLUMNS
 from taskorder.tasks import pooled
-from tests.support import classified
+from tests.support import ROOT, classified
 from tests.workflow import Project
 
 NAMES = ["50% a_b", "x&y", "<i>", "$z", "cat", "dog", "eel", "fox"]
@@ -72,7 +72,7 @@ def test_the_page_says_what_was_found_and_the_tables_compile(project):
     folder = project.folder / "results/quick"
     page = (folder / "report.html").read_text()
     for words in (
-        "The worst order gives",
+        "After a random order its accuracy",
         "over Random for 64 task trainings",
         "the learners rank",
         "it needs a basis",
@@ -135,3 +135,13 @@ def test_order_prints_rehearsals_order_for_a_labelled_table(tmp_path):
     assert (header, sorted(row.split(",")[1] for row in rows)) == ("rank,task,score", ["cat+fox", "dog", "eel"])
     assert "Left out the classes that no group lists: $z, 50% a_b" in outcome.stderr
     assert "Finding the order took 15 task trainings." in outcome.stderr
+
+
+def test_compare_on_a_regression_with_too_few_splits_for_an_interval(tmp_path):
+    options = ["--task=shop", "--target=sales", "--protocol=retention", "--learners=linear[pull=1]", "--splits=2"]
+    command = ["compare", str(ROOT / "examples/shops.csv"), *options, "--orderers=worst_order", f"--out={tmp_path}"]
+    outcome = CliRunner().invoke(app, command)
+    assert "Of a sample of 41 orders, the one that is worst under other seeds gives -" in outcome.stdout
+    summary = to.load_results(tmp_path).summary
+    assert list(summary.orderer) == ["random", "best_order", "worst_order"]
+    assert summary.gain_low.dtype == float and summary.gain_low.isna().all()

@@ -1,12 +1,12 @@
 """A cell: one setting of a learner's hyperparameters, as a mapping that the learner defines."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from itertools import product
-from numbers import Real
+from numbers import Integral, Real
 from typing import Any
 
-from taskorder.errors import TaskOrderError
+from taskorder.errors import TaskOrderError, unknown
 
 Cell = dict[str, Any]
 
@@ -29,6 +29,18 @@ def check_positive(cell: Cell, *names: str, or_zero: bool = False) -> None:
         value = cell[name]
         if not (isinstance(value, Real) and 0 <= float(value) < math.inf and (value or or_zero)):
             raise TaskOrderError(f"{name} must be a positive number, not {value!r}.")
+
+
+def check_counts(cell: Cell, *names: str, least: int = 1) -> None:
+    for name in names:
+        if not isinstance(cell[name], Integral) or cell[name] < least:
+            raise TaskOrderError(f"{name} must be a whole number of at least {least}, not {cell[name]!r}.")
+
+
+def check_choices(cell: Cell, **valid: Collection[str]) -> None:
+    for name, words in valid.items():
+        if not isinstance(cell[name], str) or cell[name] not in words:
+            raise unknown(name, cell[name], words)
 
 
 def cell_text(cell: Cell) -> str:

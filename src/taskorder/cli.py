@@ -39,9 +39,7 @@ _READING = (
     "sheet",
     "classes_per_task",
 )
-_LEARNERS = (
-    "ella, random_effects, auto (the better of those two), linear, network, mine.py:Class and package.module:Class"
-)
+_LEARNERS = "those in `taskorder list`, auto (the better of ella and random_effects), file.py:Class and module:Class"
 Source = Annotated[
     str,
     typer.Argument(

@@ -6,6 +6,7 @@ TASKS = 100_000
 CATEGORIES = 500  # in one text column
 FEATURES = 2_000
 CLASSES = 1_000
+BASIS = 5_000  # (features + 1) * k, the side of the matrix that is factorised to solve for a whole basis
 VALUES = 250_000_000  # numbers in one array, which then takes 2 GB
 
 

@@ -36,6 +36,11 @@ class Problem:
         return self.classes > 2
 
     @property
+    def labels(self) -> tuple[int, ...] | None:
+        """All of them, where there are more than two."""
+        return tuple(range(self.classes)) if self.many else None
+
+    @property
     def all_classes(self) -> int:
         """How many there are over all heads."""
         return 1 + max(map(max, self.own.values())) if self.own else self.classes

@@ -30,7 +30,7 @@ def summarise(splits: pd.DataFrame) -> dict[str, pd.DataFrame]:
     retained = splits.pivot(index="split", columns="orderer", values="retained")[splits.orderer.unique()]
     summary = splits.drop(columns="split").groupby("orderer", sort=False).mean().reset_index()
     gains = [_paired(retained[name], retained[BASELINE]) for name in summary.orderer]
-    summary[["gain", "gain_low", "gain_high", "verdict"]] = gains
+    summary = summary.join(pd.DataFrame(gains, columns=["gain", "gain_low", "gain_high", "verdict"]))
     summary.loc[summary.orderer == BASELINE, "verdict"] = "baseline"
     comparisons = pd.DataFrame(list(_pairs(retained)), columns=["orderer", *PAIRED])
     return {"summary": summary.assign(splits=len(retained)), "comparisons": comparisons}

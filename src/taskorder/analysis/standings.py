@@ -11,7 +11,7 @@ LINES = {"single_task": "each task alone", "pooled": "the pooled fit", "partly_p
 def standings(curves: pd.DataFrame) -> pd.DataFrame:
     """Paired differences at the last step of a random order, from one data set's curves."""
     random = curves[curves.orderer == BASELINE]
-    last = random[random.step == random.step.max()]
+    last = random[random.step == random.groupby("learner").step.transform("max")]
     scores = {str(name): rows.sort_values("split") for name, rows in last.groupby("learner", sort=False)}
     rows = []
     for learner, own in scores.items():

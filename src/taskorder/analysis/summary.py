@@ -14,6 +14,7 @@ from taskorder.arrays import Floats
 from taskorder.learners.contract import ZERO_CODES
 from taskorder.orderers import BASELINE
 
+NO_EFFECT = "Order does not matter, since the learner scores the same whichever tasks it has learned."
 NO_RISE = "Random's curve does not clearly rise, so there is no level to reach sooner, and no saving."
 
 
@@ -55,6 +56,9 @@ def why_no_figure(curves: pd.DataFrame) -> str:
     random = curves[curves.orderer == BASELINE]
     if (random.zero_codes == 1).all():
         return ZERO_CODES
+    scores = curves.groupby("split").performance
+    if curves.step.max() > 1 and np.allclose(scores.min(), scores.max(), rtol=1e-12, atol=0):
+        return NO_EFFECT
     splits = by_orderer(random)[BASELINE]
     mean, surely = splits.mean(axis=0), mean_interval(splits[:, -1] - splits[:, 0])[1] > 0
     rises = not np.isnan(savings(mean, mean).level).all() and (surely or len(splits) < FEWEST_FOR_A_VERDICT)
@@ -107,7 +111,7 @@ def _performance_row(curves: Floats, random: Floats, per_split: pd.DataFrame) ->
     row = {
         "first_performance": curves[:, 0].mean(),
         "last_performance": curves[:, -1].mean(),
-    } | {line: per_split[line].mean() for line in LINES}
+    } | {line: per_split[line].mean() for line in (*LINES, "labels")}
     paired = {"difference": (curves - random).mean(axis=1), "backward_transfer": per_split.backward_transfer}
     for name, values in paired.items():
         row |= dict(zip((name, f"{name}_low", f"{name}_high"), mean_interval(np.asarray(values)), strict=True))

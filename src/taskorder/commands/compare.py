@@ -39,7 +39,7 @@ def compare(request: Request, settings: dict[str, Any], out: Path, cores: int | 
     """`settings` are keys of the config. Where `orderers` is empty, the default ones run."""
     tasks, learners = request.tasks, request.learners(settings["learners"])
     yardsticks = YARDSTICKS if request.problem.retention else ()  # they come with the landscape
-    orderers = [name for name in settings["orderers"] if name not in yardsticks]
+    orderers = [BASELINE if name in yardsticks else name for name in settings["orderers"]]
     for orderer in map(load, [BASELINE, *orderers]):
         check_suitable(tasks, learners[0], orderer, request.scenario(learners[0]), [])
     if all(learner.unfit(request.problem) for learner in learners):
@@ -57,7 +57,7 @@ def compare(request: Request, settings: dict[str, Any], out: Path, cores: int | 
         ran = cases(load_results(out))
 
     own = dict(zip(map(canonical, config["learners"]), map(load_learner, names), strict=True))
-    for case in (case for case in ran if case.about["tuned"]):
+    for case in (case for case in ran if case.about["tuned"] and case.learner in own):
         request.say_choice(own[case.learner], case.about["cell"], f" for {case.learner}" if len(ran) > 1 else "")
     for case in ran:
         if len(ran) > 1:

@@ -5,11 +5,12 @@ import sys
 import pandas as pd
 
 from taskorder.commands.common import AUTO, Request, progress, say
-from taskorder.data.heads import pose
+from taskorder.data.heads import doubt_about_head, pose
 from taskorder.data.splits import Scaling
 from taskorder.errors import TaskOrderError
 from taskorder.experiment.order import Ordering
 from taskorder.learners.check import check_copies
+from taskorder.learners.contract import only_a_line
 from taskorder.orderers.contract import Orderer
 from taskorder.store.spreadsheet import csv_text
 
@@ -22,9 +23,13 @@ def order(request: Request, name: str, orderer: Orderer, goal: str | None) -> No
     if name == AUTO:
         learners = [learner for learner in learners if not orderer.unfit(learner.offers)]
     for learner in learners:
+        if learner.is_line:
+            raise TaskOrderError(only_a_line(learner.name))
         learner.require(request.problem)
         orderer.require(learner.name, learner.offers)
     orderer.check(tasks.names)
+    if doubt := doubt_about_head(tasks, request.heads):
+        say(doubt)
     learner, cell = request.tune(learners)
     if len(request.cells(learner)) > 1:
         request.say_choice(learner, cell)
@@ -36,7 +41,9 @@ def order(request: Request, name: str, orderer: Orderer, goal: str | None) -> No
     ordering = Ordering(tasks, orderer, model, goal, request.protocol, request.heads, request.seed)
     with progress() as bar:
         picks = list(bar.track(ordering, len(tasks), description="Ordering"))
-    if request.problem.retention and (trainings := ordering.engine.tally.trainings):
+    if (trainings := ordering.engine.tally.trainings) < len(tasks) and orderer.traits.trainings:
+        say("The budget is too small to compare two orders, so this is only where the search would start.")
+    elif trainings and request.problem.retention:
         say(f"Finding the order took {trainings:,} task trainings.")
     table = pd.DataFrame(picks, columns=["task", "score"], index=pd.RangeIndex(1, len(picks) + 1, name="rank"))
     sys.stdout.buffer.write(csv_text(table.reset_index()).encode())

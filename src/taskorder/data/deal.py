@@ -51,8 +51,8 @@ def _listed(given: object, classes: Sequence[str]) -> list[list[int]]:
         raise TaskOrderError(f"classes_per_task must be a whole number, or groups as in a{JOIN}b,c{JOIN}d.")
     groups = []
     for part in parts:
-        if isinstance(part, str) and part.strip() not in classes:
-            part = part.split(JOIN)
+        if isinstance(part, str):
+            part = _members(part, classes)
         members = part if isinstance(part, Iterable) and not isinstance(part, str) else [part]
         groups.append([str(member).strip() for member in members])
     if len(groups) < 2 or not all(groups):
@@ -63,6 +63,16 @@ def _listed(given: object, classes: Sequence[str]) -> list[list[int]]:
         if count > 1:
             raise TaskOrderError(f"The class '{name}' is listed {count} times. Put it in one group.")
     return [list(map(classes.index, group)) for group in groups]
+
+
+def _members(group: str, classes: Sequence[str]) -> list[str]:
+    """A class's own name may hold a plus, as C++ does."""
+    pieces, found = group.split(JOIN), []
+    while pieces:
+        size = next((n for n in range(len(pieces), 1, -1) if JOIN.join(pieces[:n]).strip() in classes), 1)
+        found.append(JOIN.join(pieces[:size]))
+        del pieces[:size]
+    return found
 
 
 def _in_groups(table: TaskSet, groups: Sequence[Sequence[int]], dealt: bool) -> TaskSet:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from taskorder.arrays import Floats
+from taskorder.errors import TaskOrderError
 from taskorder.problem import Problem
 from taskorder.tasks import Task, TaskSet
 
@@ -14,12 +15,13 @@ def pose(tasks: TaskSet, heads: str, protocol: str) -> tuple[Sequence[Task], Pro
     features = len(tasks.features)
     if len(tasks.classes) <= 2:
         return tasks.tasks, Problem(tasks.loss, features, 2, heads, protocol)
-    own = [np.unique(task.y) for task in tasks]
-    used = np.unique(np.concatenate(own))
+    own, used = _classes(tasks)
     if heads == "class" and len(used) > 2:
         return tasks.tasks, Problem(tasks.loss, features, len(tasks.classes), heads, protocol)
-    if len(used) <= 2 or _some_merely_lack_a_class(own, used):
+    if _mostly_common(own, used):
         own = [used] * len(own)
+    elif max(map(len, own)) == 1:
+        raise TaskOrderError("Each task has one class, so its own head has nothing to tell apart. Set heads to class.")
     placed = [Task(task.name, task.X, classes.searchsorted(task.y)) for task, classes in zip(tasks, own, strict=True)]
     apart = {}
     if heads == "task" and any(len(classes) < len(used) for classes in own):
@@ -27,7 +29,33 @@ def pose(tasks: TaskSet, heads: str, protocol: str) -> tuple[Sequence[Task], Pro
     return placed, Problem(tasks.loss, features, max(2, *map(len, own)), heads, protocol, apart)
 
 
-def _some_merely_lack_a_class(own: Sequence[Floats], used: Floats) -> bool:
-    """Tasks have classes in common, but not equally many. A class must then keep one label in all of them."""
-    sizes = list(map(len, own))
-    return sum(sizes) > len(used) and min(sizes) < max(sizes)
+def doubt_about_head(tasks: TaskSet, heads: str) -> str:
+    """What a shared head does where tasks have some classes in common, but not all. Otherwise empty."""
+    if heads != "shared" or len(tasks.classes) <= 2:
+        return ""
+    own, used = _classes(tasks)
+    if _mostly_common(own, used):
+        if min(map(len, own)) == len(used):
+            return ""
+        return (
+            f"The tasks have most of their classes in common, so each of the {len(used)} keeps one label in all tasks."
+        )
+    places: dict[float, int] = {}
+    for label, place in ((label, place) for classes in own for place, label in enumerate(classes.tolist())):
+        if places.setdefault(label, place) != place:
+            return (
+                f"The class '{tasks.classes[int(label)]}' has different places in different tasks, so the shared head "
+                "is asked for two labels for it. To give each class one label, set heads to class."
+            )
+    return ""
+
+
+def _classes(tasks: TaskSet) -> tuple[list[Floats], Floats]:
+    """Each task's, and all."""
+    own = [np.unique(task.y) for task in tasks]
+    return own, np.unique(np.concatenate(own))
+
+
+def _mostly_common(own: Sequence[Floats], used: Floats) -> bool:
+    """Whether a task has over half of the classes, on average. One that lacks a class then merely has no rows of it."""
+    return len(used) <= 2 or 2 * sum(map(len, own)) > len(own) * len(used)

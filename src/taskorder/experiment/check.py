@@ -53,9 +53,10 @@ def check_orderer(orderer: str | Callable[..., Any], *, needs_target: bool = Fal
 def warm_up(learner: Learner, loss: Loss) -> None:
     """Call the kernels of a learner and of the metric, so that they are compiled."""
     stage = Stage.of(small(loss), ("check",), Scenario())
-    for orderer in map(resolve, ("diversity", "minimal_loss_pool", "lookahead")):
+    cell = {**learner.defaults, **{key: word for key, word in learner.parameters.items() if isinstance(word, str)}}
+    for orderer in map(resolve, ("random",) if learner.is_line else ("diversity", "minimal_loss_pool", "lookahead")):
         if not orderer.unfit(learner.offers):
-            run(stage, learner, orderer, dict(learner.defaults), ("check",), stream("check"))
+            run(stage, learner, orderer, cell, ("check",), stream("check"), learner.is_line)
 
 
 @dataclass(frozen=True)

@@ -46,7 +46,7 @@ def order_tasks(
     >>> len(order_tasks(to.load_dataset("split_digits"), "rehearsal", network, protocol="retention"))
     5
     """
-    heads = heads or (model.heads if built_in_kind(type(model)) else "shared")
+    heads = heads or (model._heads if built_in_kind(type(model)) else "shared")
     ordering = Ordering(tasks, resolve(orderer), model, None if target is None else str(target), protocol, heads)
     return [name for name, _ in ordering]
 

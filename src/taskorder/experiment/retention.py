@@ -50,7 +50,7 @@ def run(
     if last_only:
         return Run(pool[order], rows[0].mean(keepdims=True), zero_codes)
     found = _recorded(stage, pool[order], np.array(rows)[:, order])
-    return found._replace(zero_codes=zero_codes, trainings=engine.tally.trainings)
+    return found._replace(zero_codes=zero_codes, labels=engine.labels_used(), trainings=engine.tally.trainings)
 
 
 def landscape_orders(tasks: int, budget: int, rng: np.random.Generator) -> list[Order]:

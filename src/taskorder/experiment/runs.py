@@ -16,6 +16,8 @@ class Run(NamedTuple):
     unscored: int = 0
     """How many tasks of the split have no test score."""
     backward_transfer: float | None = None
+    labels: float | None = None
+    """The share of the learned rows whose label was asked for, if the learner may go without some."""
     trainings: int = 0
     """How many task trainings the orderer asked for."""
     matrix: Floats | None = None

@@ -61,4 +61,6 @@ def run(
     if when_learned:  # the mean change in test score, from when a task was last learned to the end
         backward = float(np.mean(learned_scores(list(when_learned)) - list(when_learned.values())))
     unscored = int((~stage.scorable).sum())
-    return Run(pool[order], curve, engine.zero_codes(batch), unscored, backward, engine.tally.trainings)
+    return Run(
+        pool[order], curve, engine.zero_codes(batch), unscored, backward, engine.labels_used(), engine.tally.trainings
+    )

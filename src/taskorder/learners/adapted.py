@@ -89,7 +89,9 @@ class Subclassed(Adapted):
 
     def model(self, cell: Cell, problem: Problem, random_state: int | None) -> Any:
         taken = {key: value for key, value in cell.items() if key in self.declared or key not in self.defaults}
-        model = super().model(taken, problem, random_state)
+        model = super().model(taken, replace(problem, own={}), random_state)
+        if "heads" in model._options:
+            model.heads, model.classes = problem.heads, problem.labels
         if model.random_state is None:
             model.random_state = random_state
         return model
@@ -127,7 +129,7 @@ def check_methods(name: str, definition: type) -> None:
 
 def unfit(model: Any, problem: Problem) -> str:
     """Why a model cannot learn such tasks. Empty if it can."""
-    from taskorder.learners.adapter import odds_method
+    from taskorder.learners.adapter import odds_method, takes_task
 
     if reason := _other_loss(model, problem):
         return reason
@@ -137,6 +139,8 @@ def unfit(model: Any, problem: Problem) -> str:
         kind = model.__sklearn_tags__().estimator_type
         if kind == {"squared": "classifier", "logistic": "regressor"}[problem.loss]:
             return f"it is a {kind}"
+    if problem.heads == "task" and not problem.own and not takes_task(model):
+        return "its predict takes no task, so it cannot keep a head for each"
     labels_will_do = problem.loss == "squared" or (problem.retention and not problem.own)
     return "" if labels_will_do or odds_method(model) else "it has no predict_proba"
 

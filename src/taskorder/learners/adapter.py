@@ -183,6 +183,10 @@ def odds_method(model: Any) -> str:
     return next((method for method in ("predict_proba", "decision_function") if hasattr(model, method)), "")
 
 
+def takes_task(model: Any) -> bool:
+    return "task" in _named(model.__class__, "predict")
+
+
 def copied(name: str, model: Any) -> Any:
     try:
         return copy.deepcopy(model)

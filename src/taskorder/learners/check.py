@@ -1,6 +1,7 @@
 """The one check that every learner must pass."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from taskorder.arrays import Floats
 from taskorder.data.builtin import small
 from taskorder.errors import TaskOrderError
+from taskorder.learners.adapted import built_in_kind
 from taskorder.learners.adapter import Adapter
 from taskorder.learners.contract import Learner
 from taskorder.learners.registry import from_class, load
@@ -41,7 +43,8 @@ def check_copies(learner: Learner, cell: dict[str, Any], tasks: Sequence[Task], 
     would leak into it. If it does not even repeat itself, that cannot be told, and this gives a warning.
     """
     *some, new = (task[:: -(-len(task) // 100)] for task in tasks[:4])
-    engine = Adapter(learner.name, learner.model(cell, problem, 0), problem)
+    model = learner.model(cell, problem, 0)
+    engine = Adapter(learner.name, model, replace(problem, own={}) if built_in_kind(type(model)) else problem)
     engine.receive(np.arange(len(some)), engine.batch(some))
     engine.learn(0)
     first, again = (engine.margins(engine.serving(new), new) for _ in range(2))

@@ -47,6 +47,8 @@ class Learner(ABC):
     """A learner under a name. `parameters` are those in the name, and are not tuned."""
 
     defaults: Mapping[str, Any] = {}
+    options: Mapping[str, Any] = {}
+    """Further parameters with their defaults. They are in a cell only where they are named or tuned."""
     axes: Mapping[str, Sequence[Any]] = {}
     """The values to try for each hyperparameter that is tuned."""
     offers: Sequence[str] = ("nothing", "fits", "loss")
@@ -54,6 +56,10 @@ class Learner(ABC):
     is_adapted = False
     """Whether it is a user's class, whose methods are called one by one."""
     takes_many_classes = True
+    is_line = False
+    """Whether it is fitted once on the whole pool. It is then a reference line, and no orderer runs on it."""
+    control = ""
+    """If it asks for only some labels, the name of the learner that asks for all. The two run side by side."""
     trains_jointly = False
     """Whether its engine can learn all tasks at once, which is its reference line under retention."""
     configured = False
@@ -86,6 +92,10 @@ class Learner(ABC):
     def default(self) -> Cell:
         return {**self.defaults, **self.parameters}
 
+    def settings(self, cell: Cell) -> Cell:
+        """A value for every parameter."""
+        return {**self.defaults, **self.options, **cell}
+
     @property
     def modules(self) -> list[str]:
         """Those of this package that run it."""
@@ -116,6 +126,10 @@ class Learner(ABC):
     def check(self, cell: Cell, tasks: int = 1, features: int = 0) -> None:  # noqa: B027
         """Refuse a cell that makes no sense, or that is too large for the data."""
 
+    def check_used(self, name: str, used: bool, fix: str) -> None:
+        if name in self.parameters and not used:
+            raise TaskOrderError(f"{name} has no effect here. Give {fix} too.")
+
     def columns(self, cell: Cell) -> dict[str, Any]:
         """The part of a cell that frames and shards also give in columns of its own."""
         return {key: cell[key] for key in self.defaults} if self.configured else {}
@@ -135,5 +149,19 @@ class Learner(ABC):
         return ""
 
 
+def sharing(cells: list[Cell], tasks: int, features: int) -> list[Cell]:
+    """A basis that spans all weights shares nothing, and one of many columns to few tasks shares little."""
+    for most in (features, max(1, tasks // 4)):
+        cells = [cell for cell in cells if cell["k"] <= most] or cells
+    return cells
+
+
 def cannot_learn(learner: str, reason: str) -> str:
     return f"Learner '{learner}' cannot learn these tasks: {reason}."
+
+
+def only_a_line(learner: str) -> str:
+    return (
+        f"'{learner}' learns all tasks at once, so it has no order. It is a reference line of the transfer protocol: "
+        f"list it beside a learner, as in ella,{learner}."
+    )

@@ -127,6 +127,10 @@ class Engine(ABC):
         """The share of these tasks to which the learner gives no model at all."""
         return 0.0
 
+    def labels_used(self) -> float | None:
+        """The share of the learned rows whose label it asked for, if it may go without some."""
+        return None
+
     # What orderers ask, through the view, whose methods of the same names say what each gives.
 
     def view(self, numbering: Mapping[int, int] | None = None) -> LearnerView:

@@ -4,6 +4,7 @@ import functools
 import secrets
 import warnings
 from collections.abc import Callable, Hashable, Iterator, Mapping
+from contextlib import contextmanager
 from numbers import Integral
 from typing import Any, Self, cast
 
@@ -18,7 +19,7 @@ from taskorder.arrays import Floats
 from taskorder.errors import TaskOrderError, unknown
 from taskorder.learners.contract import Learner
 from taskorder.learners.engine import Engine
-from taskorder.learners.labels import Labels
+from taskorder.learners.labels import Labels, probabilities
 from taskorder.learners.modelled import HeadedEngine
 from taskorder.learners.view import LearnerView
 from taskorder.limits import check_size
@@ -57,28 +58,29 @@ class Estimator(BaseEstimator):
     """
 
     _kind: type[Learner]
-    heads = "shared"
+    _options: tuple[str, ...] = ()
+    """Its other arguments: those of the learner's `options` that it takes, `heads` and `classes`."""
+    _engine: Engine
     loss: Loss
     random_state: int | None
 
     def fit(self, X: ArrayLike, y: ArrayLike, task: Any = None) -> Self:
         """Forget all, and learn the tasks in the order in which they first appear."""
-        was = dict(vars(self))
-        try:
-            self.__dict__ = {key: value for key, value in was.items() if key not in _LEARNED and not key.endswith("_")}
-            if self.loss == "logistic":  # the first task may hold one class alone
-                self._labels = self._labels_with(y)
+        with self._undone_on_failure():
+            self.__dict__ = {key: value for key, value in vars(self).items() if key not in _LEARNED and key[-1] != "_"}
+            if self.loss == "logistic" and not self._many:  # the first task may hold one class alone
+                self._labels = self._labels_with(y, None)
             for name, rows in _groups(task, X, y):
                 self.partial_fit(_take(X, rows), _take(y, rows), task=name)
-        except TaskOrderError:
-            self.__dict__ = was
-            raise
         return self
 
     def partial_fit(self, X: ArrayLike, y: ArrayLike, task: Hashable = None) -> Self:
         """Learn a task. If it has rows already, these are added, and it is learned again on all."""
-        number = self._receive(X, y, task)
-        self._engine.learn(number)
+        with self._undone_on_failure():
+            if isinstance(getattr(self, "_engine", None), HeadedEngine):  # cheap to copy, and it may diverge
+                self._engine = self._engine.copy()
+            number = self._receive(X, y, task)
+            self._engine.learn(number)
         return self
 
     def transfer(self, X: ArrayLike, y: ArrayLike, task: Hashable = None) -> Self:
@@ -89,14 +91,13 @@ class Estimator(BaseEstimator):
 
     def predict(self, X: ArrayLike, task: Any = None) -> Any:
         """Values or labels, from the task's rows and all that has been learned so far."""
-        margins = self._margins(X, task)
-        return margins if self.loss == "squared" else self._labels.likeliest(margins)
+        answers = self._answers(X, task)
+        return answers if self.loss == "squared" else self.classes_[answers.argmax(axis=1)]
 
     @_ForClasses
     def predict_proba(self, X: ArrayLike, task: Any = None) -> Floats:
         """A column for each of `classes_`."""
-        margins = self._margins(X, task)
-        return self._labels.probabilities(margins)
+        return probabilities(self._answers(X, task))
 
     def score(self, X: ArrayLike, y: ArrayLike, task: Any = None) -> float:
         """R^2 for a regression, and accuracy for classes."""
@@ -125,36 +126,46 @@ class Estimator(BaseEstimator):
             return False
         return self._engine.predict(None, Task("", np.zeros((1, self.n_features_in_)), [0])) is not None
 
-    def _margins(self, X: ArrayLike, task: Any) -> Floats:
+    @contextmanager
+    def _undone_on_failure(self) -> Iterator[None]:
+        was = dict(vars(self))
+        try:
+            yield
+        except TaskOrderError:
+            self.__dict__ = was
+            raise
+
+    def _answers(self, X: ArrayLike, task: Any) -> Floats:
+        """For each row its value, or the log odds of each of `classes_`."""
         engine, label = self._fitted(), task if isinstance(task, Hashable) else "X"
         self._check_columns(X, label)
         given = Task(str(label), X, np.zeros(np.asarray(X).shape[:1]))
         check_task(given, self.n_features_in_, "squared")
-        margins = np.empty((engine.problem.classes, len(given)) if engine.problem.many else len(given))
+        answers = np.empty(len(given) if self.loss == "squared" else (len(given), len(self.classes_)))
         for name, rows in _groups(task, given.X):
             own = engine.predict(self._numbers.get(name), Task(str(name), given.X[rows], given.y[rows]))
             if own is None:
                 raise unknown("task", name, self._numbers)
-            margins[..., rows] = own
-        return margins
+            answers[rows] = own if self.loss == "squared" else self._labels.log_odds(own, name)
+        return answers
 
     def _receive(self, X: ArrayLike, y: ArrayLike, task: Hashable) -> int:
         """Join the rows to those that the task has. Bad input changes nothing."""
         if not isinstance(task, Hashable):
             raise TaskOrderError("Give one task's rows and its name. To give a name for each row, use fit.")
         self._check_columns(X, task)
-        labels = self._labels_with(y) if self.loss == "logistic" else None
+        labels = self._labels_with(y, task) if self.loss == "logistic" else None
         rows = Task(str(task), X, labels.numbers(y) if labels else y)
-        engine, key = self._started(1, Problem(self.loss, rows.X.shape[1], heads=self.heads))
+        engine, key = self._started(1, Problem(self.loss, rows.X.shape[1], heads=self._heads))
         check_task(rows, engine.problem.features, self.loss)
-        numbers: dict[Hashable, int] = getattr(self, "_numbers", {})
+        numbers: dict[Hashable, int] = dict(getattr(self, "_numbers", {}))
         old = engine.tasks[numbers[task]] if task in numbers else rows[:0]
         batch = engine.batch([Task(rows.name, np.concatenate([old.X, rows.X]), np.concatenate([old.y, rows.y]))])
 
-        if labels and len(labels.outputs) > engine.problem.classes:
-            cast(HeadedEngine, engine).widen(len(labels.outputs))
+        if labels and labels.width > engine.problem.classes:
+            cast(HeadedEngine, engine).widen(labels.width)
         engine.receive(np.array([numbers.setdefault(task, len(numbers))]), batch)
-        self._engine: Engine = engine
+        self._engine = engine
         self._key: Key = key
         self._numbers: dict[Hashable, int] = numbers
         self._settings: dict[str, Any] = self._present_settings()
@@ -188,11 +199,11 @@ class Estimator(BaseEstimator):
             )
         engine = self._started(len(tasks), problem)[0]
         check_task(tasks[0], engine.problem.features, "squared")
-        if (engine.problem.heads == "task") != (problem.heads == "task") and isinstance(engine, HeadedEngine):
-            raise TaskOrderError(f"The model has learned with heads='{self.heads}'. Order with the same heads.")
-        outputs = self._labels.outputs if hasattr(self, "_labels") else ()
-        if max(len(outputs), problem.classes) > 2 and list(outputs) != list(range(len(outputs))):
-            raise TaskOrderError("The model did not meet its classes as 0, 1, 2 and so on. Order with a new model.")
+        if isinstance(engine, HeadedEngine) and engine.problem.heads != problem.heads:
+            raise TaskOrderError(f"The model has learned with heads='{self._heads}'. Order with the same heads.")
+        outputs = getattr(self, "_labels", Labels()).outputs.items()
+        if problem.many and problem.heads == "class" and any(label != output for label, output in outputs):
+            raise TaskOrderError("The model did not meet its classes as 0, 1, 2 and so on. Make it with classes=N.")
         check_column_order(tasks[0].name, tasks[0]._columns or tasks.features, getattr(self, "_columns", ()))
 
     def _released(self, problem: Problem, key: Key) -> Engine:
@@ -209,10 +220,18 @@ class Estimator(BaseEstimator):
         return self._engine.view({number: self._numbers[name] for number, name in names.items()})
 
     def _cell(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in self._kind.defaults}
+        return {
+            name: getattr(self, name)
+            for name in (*self._kind.defaults, *self._options)
+            if name not in ("heads", "classes")
+        }
+
+    @property
+    def _heads(self) -> str:
+        return self.heads if "heads" in self._options else "shared"
 
     def _present_settings(self) -> dict[str, Any]:
-        return self._cell() | {"loss": self.loss, "heads": self.heads}
+        return self._cell() | {"loss": self.loss, "heads": self._heads}
 
     def _check_columns(self, X: ArrayLike, task: Hashable) -> None:
         columns = column_labels(X)
@@ -227,8 +246,15 @@ class Estimator(BaseEstimator):
     def _many(self) -> bool:
         return self._kind.takes_many_classes
 
-    def _labels_with(self, y: ArrayLike) -> Labels:
-        return Labels.after(getattr(self, "_labels", None), y, self._many)
+    def _labels_with(self, y: ArrayLike, task: Hashable) -> Labels:
+        if not self._many:
+            return getattr(self, "_labels", Labels()).with_two(y)
+        earlier = getattr(self, "_labels", None)
+        if earlier is None:
+            earlier = (
+                Labels() if self.classes is None else Labels(Labels().with_many(self.classes, None, False).outputs)
+            )
+        return earlier.with_many(y, task, shared=self.heads != "class")
 
 
 def _groups(task: Any, *arrays: Any) -> Iterator[tuple[Hashable, Any]]:

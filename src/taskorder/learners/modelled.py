@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from itertools import compress, islice
 from typing import Any, Self
 
 import numpy as np
@@ -11,7 +12,7 @@ from taskorder.arrays import Floats, Ints
 from taskorder.learners.engine import Batch, Engine
 from taskorder.learners.fits import row_loss
 from taskorder.metrics import Metric
-from taskorder.tasks import Task
+from taskorder.tasks import Task, kept_with_rows
 
 AS_NEW = " (as a new task)"
 
@@ -31,8 +32,14 @@ class ModelEngine(Engine):
 
     def serving(self, rows: Task) -> Any:
         """The model with all of a task's rows: a copy, unless it has learned them all."""
-        learned = next((count for task, count in self.learned.items() if self.tasks[task].name == rows.name), 0)
+        learned = self._learned_rows(rows)
         return self.model if learned == len(rows) else self._given(rows, learned)
+
+    def _learned_rows(self, rows: Task) -> int:
+        return next((count for task, count in self.learned.items() if self.tasks[task].name == rows.name), 0)
+
+    def predict(self, task: int | None, rows: Task) -> Floats | None:
+        return self.margins(self.model if task is None else self.serving(self.tasks[task]), rows)
 
     def snapshot(self) -> Self:
         return self
@@ -47,18 +54,12 @@ class ModelEngine(Engine):
         return np.array([metric.of_predictions(self.margins(self.model, metric.tasks[t]), t) for t in places.tolist()])
 
     def losses(self, tasks: Ints) -> Floats:
-        """On the second half of each task's rows, after a transfer on the first.
-
-        A task that is learned already goes under another name, or the model would know its second half.
-        """
+        """On the second half of each task's rows, after a transfer on the first."""
         found = np.zeros(len(tasks))
         for i, task in enumerate(tasks.tolist()):
-            rows = self.tasks[task]
-            if task in self.learned:
-                rows = Task(rows.name + AS_NEW, rows.X, rows.y)
-            if len(rows) > 1:
-                half = (len(rows) + 1) // 2
-                found[i] = self._mean_loss(self.serving(rows[:half]), rows[half:])
+            if len(self.tasks[task]) > 1:
+                first, second = _halves(self.tasks[task], task in self.learned)
+                found[i] = self._mean_loss(self.serving(first), second)
         return found
 
     def training_losses(self, tasks: Ints) -> Floats:
@@ -112,9 +113,34 @@ class HeadedEngine(ModelEngine):
         return outputs[0] if self.loss == "squared" else outputs[1] - outputs[0]
 
     def predict(self, task: int | None, rows: Task) -> Floats | None:
-        if task is None and self.problem.heads == "task":
-            return None
-        return self.margins(self.model if task is None else self.serving(self.tasks[task]), rows)
+        return None if task is None and self.problem.heads == "task" else super().predict(task, rows)
+
+    def scores(self, snapshots: Iterable[Self], batch: Batch, metric: Metric) -> Floats:
+        """The states are trained on each task together."""
+        states, scores = (state.copy() for state in snapshots), []
+        while some := list(islice(states, self.together)):
+            columns = []
+            for task in batch.chosen.tolist():
+                served = self._each_serving(some, batch.tasks[task])
+                columns.append([metric.of_predictions(self.margins(each, metric.tasks[task]), task) for each in served])
+            scores.append(np.transpose(columns))
+        return np.concatenate(scores)
+
+    def losses_after(self, candidates: Ints, tasks: Ints) -> Floats:
+        twins, totals = self.after_each([self] * len(candidates), candidates.tolist()), np.zeros(len(candidates))
+        for task in (task for task in tasks.tolist() if len(self.tasks[task]) > 1):
+            for learned in (False, True):
+                if some := [i for i, twin in enumerate(twins) if (task in twin.learned) == learned]:
+                    first, second = _halves(self.tasks[task], learned)
+                    totals[some] += [
+                        self._mean_loss(m, second) for m in self.trained([twins[i].model for i in some], first)
+                    ]
+        return totals / len(tasks)
+
+    def _each_serving(self, states: Sequence[Self], rows: Task) -> list[Any]:
+        waiting = [state._learned_rows(rows) < len(rows) for state in states]
+        trained = iter(self.trained([state.model for state in compress(states, waiting)], rows))
+        return [next(trained) if waits else state.model for state, waits in zip(states, waiting, strict=True)]
 
     def _learn(self, task: int) -> None:
         (self.model,) = self.trained([self.model], self.tasks[task])
@@ -131,3 +157,10 @@ class HeadedEngine(ModelEngine):
                 twin.model = model
                 twin._count(task)
         return copies
+
+
+@kept_with_rows
+def _halves(rows: Task, learned: bool) -> tuple[Task, Task]:
+    """A task that is learned already goes under another name, or the model would know its second half."""
+    named, half = Task(rows.name + AS_NEW if learned else rows.name, rows.X, rows.y), (len(rows) + 1) // 2
+    return named[:half], named[half:]

@@ -18,7 +18,7 @@ def load(learner: str | Plugin) -> Learner:
     plugin = LEARNERS.find(learner) if isinstance(learner, str) else learner
     definition = plugin.definition
     if inspect.isclass(definition) and issubclass(definition, Learner):
-        found = definition(plugin.name, plugin.parameters(definition.defaults))
+        found = definition(plugin.name, plugin.parameters({**definition.defaults, **definition.options}))
     else:
         defaults, takes_any, _ = signature(definition)
         nones = {key: None for key, text in parse(plugin.name)[1].items() if text == "None"}
@@ -50,8 +50,7 @@ def make_learner(
     """A new model of any learner, with `partial_fit` and `predict`. `loss` is "squared" or "logistic".
 
     `name` is as in the config: "ella[k=2]", "mine.py:Learner" or "sklearn.linear_model:SGDRegressor".
-    `classes` is how many there are, for a class of yours that must be told. With `heads="task"`, `network` and
-    `linear` keep a head for each task.
+    `classes` is how many labels there will be, for a model that needs to know. `heads` is for `network` and `linear`.
 
     >>> make_learner("random_effects[tau=0.5]", loss="logistic")
     RandomEffects(loss='logistic', tau=0.5)

@@ -178,7 +178,7 @@ class Picker:
             best = self._draw(scores, view.rng)
         elif self.reverse:  # minus infinity means "not considered", in either direction
             best = int(np.where(scores == -np.inf, np.inf, scores).argmin())
-        return best, scores.item(best)
+        return best, scores.item(best) + 0.0  # never minus zero
 
     def _draw(self, weights: Floats, rng: np.random.Generator) -> int:
         totals = (weights.max() + weights.min() - weights if self.reverse else weights).cumsum()

@@ -79,6 +79,8 @@ class Case:
         config, cast, dataset = benchmark.config, benchmark.cast, benchmark.dataset
         self.benchmark, self.name, self.learner = benchmark, name, cast.learners[name].learner
         self.scenario = benchmark.scenario(self.learner.takes_raw_data)
+        if self.learner.is_line:
+            self.scenario = replace(self.scenario, backward_transfer=False)
         self.grid, self.cells = self.learner.grid(config), self.learner.cells(config)
         given = self.learner.given(config, dataset.entry)
         self.given = earlier.get("cell") if given is None else given
@@ -120,7 +122,7 @@ class Case:
         self.extras = {
             purpose: self._work(BASELINE, purpose, config["splits"], count, cells)
             for purpose, count in repeats.items()
-            if count
+            if count and not self.learner.is_line
         }
         """The series that no orderer steers, by their purpose."""
 
@@ -138,7 +140,7 @@ class Case:
             orderer=orderer,
             sources={"learner": learner.plugin.source, "orderer": picker.plugin.source},
             scenario=self.scenario if purpose == "final" else replace(self.scenario, backward_transfer=False),
-            last_only=last_only,
+            last_only=last_only or self.learner.is_line,
             budget=self.benchmark.config["landscape"] if purpose == "landscape" else 0,
             cells=cells,
             choice="" if cells else str(self.choice),

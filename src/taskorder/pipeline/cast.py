@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 from taskorder.errors import TaskOrderError
 from taskorder.learners import registry as learners
-from taskorder.learners.contract import Learner
+from taskorder.learners.contract import Learner, only_a_line
+from taskorder.orderers import BASELINE
 from taskorder.orderers import registry as orderers
 from taskorder.orderers.contract import Orderer
 from taskorder.pipeline.config import Config
@@ -32,14 +33,25 @@ class Cast:
         self.learners: dict[str, CastLearner] = {}
         self.orderers: dict[str, CastOrderer] = {}
         for name in config["learners"]:
-            plugin = LEARNERS.find(name, config["custom_learners"])
-            learner = learners.load(plugin)
-            self.learners[name] = CastLearner(learner, plugin, learners.learner_hash(plugin, learner))
+            self._add(name)
         for name in dict.fromkeys([*config["orderers"], *config["tuning"]["orderers"]]):
             plugin = ORDERERS.find(name, config["custom_orderers"])
             orderer = orderers.load(plugin)
             self.orderers[name] = CastOrderer(orderer, plugin, orderers.orderer_hash(plugin, orderer))
         self._reads: dict[tuple[str, str], tuple[str, str]] = {}
+
+    def _add(self, name: str) -> None:
+        """A learner's control runs too, whether it is listed or not."""
+        plugin = LEARNERS.find(name, self.config["custom_learners"])
+        learner = learners.load(plugin)
+        if learner.control and learner.control not in self.config["learners"]:
+            self._add(learner.control)
+        self.learners[name] = CastLearner(learner, plugin, learners.learner_hash(plugin, learner))
+
+    @property
+    def lines(self) -> list[str]:
+        """The learners that are reference lines."""
+        return [name for name, member in self.learners.items() if member.learner.is_line]
 
     def reads(self, learner: str, orderer: str) -> tuple[str, str]:
         """The folder of the notes on the files that a pair's own code reads, and a hash of those that have changed."""
@@ -51,7 +63,9 @@ class Cast:
         return self._reads[learner, orderer]
 
     def fitting(self, learner: str, names: list[str]) -> list[str]:
-        """Those of the orderers that the learner has enough for."""
+        """Those of the orderers that the learner has enough for. A reference line runs under Random alone."""
+        if learner in self.lines:
+            return [name for name in names if name == BASELINE]
         return [name for name in names if not self.lacking(learner, name)]
 
     def lacking(self, learner: str, orderer: str) -> str:
@@ -59,6 +73,8 @@ class Cast:
 
     def check(self) -> None:
         """Start each once, so that a fault shows before any job."""
+        if self.lines and (self.config["protocol"] == "retention" or self.lines == list(self.learners)):
+            raise TaskOrderError(only_a_line(self.lines[0]))
         for orderer, *_ in self.orderers.values():
             orderer.check()
             orderer.start()

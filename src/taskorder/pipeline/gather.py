@@ -72,12 +72,13 @@ def _provenance(plan: Plan, digests: Digests) -> dict[str, Any]:
         },
         "titles": {entry["name"]: Dataset(entry).title for entry in plan.config["datasets"]},
         "missing": plan.missing,
+        "lines": plan.cast.lines,
     }
 
 
 def _skipped(plan: Plan, digests: Digests) -> Iterator[dict[str, str]]:
     """Each pair that does not fit: a learner and an orderer, or a learner and a data set."""
-    for learner in plan.config["learners"]:
+    for learner in (name for name in plan.config["learners"] if name not in plan.cast.lines):
         for orderer in plan.config["orderers"]:
             if lacking := plan.cast.lacking(learner, orderer):
                 yield {"dataset": "", "learner": learner, "orderer": orderer, "reason": f"it needs {lacking}"}

@@ -25,6 +25,8 @@ def notices(provenance: dict[str, Any], summary: pd.DataFrame) -> Iterator[str]:
                 f"{provenance['titles'][dataset]}: {about['tasks']} tasks have too many orders for a landscape of "
                 f"{provenance['config']['landscape']:,} task trainings, so it is a sample of {landscape['orders']:,}."
             )
+        if about["doubt"]:
+            yield f"{provenance['titles'][dataset]}: {about['doubt']}"
         if about["unscored"]:
             yield (
                 f"{provenance['titles'][dataset]}: {about['unscored']} tasks have no test score "

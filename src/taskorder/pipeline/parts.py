@@ -56,6 +56,8 @@ def runs_of(case: Case, digests: Digests, baseline: Results | None) -> Part:
     part.about = {"scaled": case.scenario.scale, "cell": cell, "tuned": bool(case.choice), "caution": ""}
     part.about |= {"runs": {orderer: lent_as(work) for orderer, work in case.finals.items()}}
     part.about["from_baseline"] = case.borrowed
+    if case.learner.control:
+        part.about["control"] = case.learner.control
     if case.choice:
         part.add({"grid": _grid(case, digests)})
         if (preferred := preferred_cell(case, digests)) != cell:

@@ -24,21 +24,24 @@ from taskorder.store.results import COLUMNS, read_provenance
 
 T = TypeVar("T")
 
-FIGURES = {"transfer": ("figure1", "curves", "picks", "spread", "grid"), "retention": ("landscape", "matrices")}
-TABLES = {"transfer": ("table1", "table2", "learners"), "retention": ("retention", "variance")}
+FIGURES = {
+    "transfer": ("pairs", "figure1", "curves", "picks", "spread", "grid"),
+    "retention": ("landscape", "matrices"),
+}
+TABLES = {"transfer": ("table1", "table2", "learners", "pairs"), "retention": ("retention", "variance")}
 
 
 class Plan:
     """`missing` names the data sets that cannot be had."""
 
     def __init__(self, config: Config, missing: Iterable[str] = ()) -> None:
-        self.config, self.missing = config, sorted(missing)
+        self.cast, self.missing = Cast(config), sorted(missing)
+        self.config = config = config | {"learners": list(self.cast.learners)}
         self.output, self.shards = Path(config["output"]), Path(config["shards"])
         self.datasets = [
             Dataset(entry, self.shards) for entry in config["datasets"] if entry["name"] not in self.missing
         ]
         self.baseline = read_provenance(Path(config["baseline"])) if config["baseline"] else {"datasets": {}}
-        self.cast = Cast(config)
         earlier = self.baseline["datasets"]
         if config["baseline"] and (theirs := self.baseline["config"].get("protocol", "transfer")) != config["protocol"]:
             raise TaskOrderError(f"The baseline is of the {theirs} protocol. Give another, or run without it.")
@@ -64,12 +67,17 @@ class Plan:
     @property
     def figures(self) -> list[str]:
         swept = self.config["hyperparameters"] == "sweep" and any(case.sweep for case in self.cases)
-        wanted = {"spread": self.config["random_orders"] > 1, "grid": swept}
+        wanted = {"spread": self.config["random_orders"] > 1, "grid": swept, "pairs": self._several}
         return [name for name in FIGURES[self.config["protocol"]] if wanted.get(name, True)]
 
     @property
     def tables(self) -> list[str]:
-        return list(TABLES[self.config["protocol"]])
+        return [name for name in TABLES[self.config["protocol"]] if name != "pairs" or self._several]
+
+    @property
+    def _several(self) -> bool:
+        """Whether there are learners to set against each other."""
+        return len(self.cast.learners) - len(self.cast.lines) > 1
 
     @property
     def frames(self) -> list[str]:

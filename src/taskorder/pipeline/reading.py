@@ -96,7 +96,7 @@ def _curves(runs: Runs) -> pd.DataFrame:
     split, step = np.indices(means.shape).reshape(2, -1)
     scalars = {
         name: pd.DataFrame(runs.scalars[name][0]).mean(axis=1).to_numpy()[split]
-        for name in ("zero_codes", "backward_transfer")
+        for name in ("zero_codes", "backward_transfer", "labels")
     }
     return pd.DataFrame({"split": split, "step": step + 1, "performance": means.ravel()} | scalars)
 
@@ -110,7 +110,7 @@ def _measures(runs: Matrices) -> pd.DataFrame:
 
 def _matrices(runs: Matrices) -> pd.DataFrame:
     matrices = [list(matrix) for matrix in runs.scores.reshape(-1, *runs.scores.shape[-2:])]
-    return _measures(runs).assign(matrix=matrices, trainings=runs.trainings.ravel())
+    return _measures(runs).assign(matrix=matrices, trainings=runs.trainings.ravel(), labels=runs.labels.ravel())
 
 
 def _landscape(digest: Digest, runs: Matrices) -> None:
@@ -121,6 +121,6 @@ def _landscape(digest: Digest, runs: Matrices) -> None:
         found = []
         for name, sign in zip(YARDSTICKS, (1, -1), strict=True):
             at = split, repeat, chosen_by_other_seeds(sign * digest.retained)[..., None]
-            chosen = Matrices(runs.scores[at], runs.names[at], runs.trainings[at])
+            chosen = Matrices(*(array[at] for array in vars(runs).values()))
             found.append(_matrices(chosen).assign(orderer=name, trainings=np.nan))
         digest.frames["matrices"] = pd.concat(found)

@@ -25,6 +25,8 @@ def gather(benchmark: Benchmark, cases: list[Case], digests: Digests, baseline: 
         splits = gains.by_split(own.frames["matrices"], own.frames.get("landscape", pd.DataFrame()), every)
         own.add({"splits": splits, **gains.summarise(splits)})
         label_summary(own, case, part.about["metric"])
+        labels = own.frames["matrices"].groupby("orderer").labels.mean()
+        own.frames["summary"]["labels"] = own.frames["summary"].orderer.map(labels)
         extras = {purpose: digests[work.series.folder] for purpose, work in case.extras.items()}
         if "joint" in extras:
             own.frames["summary"]["joint"] = extras["joint"].tried[0].curves.mean()
@@ -38,7 +40,7 @@ def gather(benchmark: Benchmark, cases: list[Case], digests: Digests, baseline: 
 
 
 def _about(case: Case, digests: Digests, baseline: Results | None) -> dict[str, Any]:
-    keys = ("features", "metric", "notes", "dealt")
+    keys = ("features", "metric", "notes", "dealt", "doubt")
     if baseline and BASELINE in case.borrowed:
         about = baseline.provenance["datasets"][case.benchmark.dataset.name]
         tasks = about["tasks"]

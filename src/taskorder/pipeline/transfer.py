@@ -30,7 +30,9 @@ def _references(
     name, part = benchmark.dataset.name, Part()
     if baseline and benchmark.borrows_references:
         earlier = baseline.provenance["datasets"][name]
-        part.about = {key: earlier[key] for key in ("tasks", "features", "pool", "metric", "unscored", "notes")}
+        part.about = {
+            key: earlier[key] for key in ("tasks", "features", "pool", "metric", "unscored", "notes", "doubt")
+        }
         part.about["references"] = earlier["references"]
         part.add(
             {"timing": baseline.timing[(baseline.timing.dataset == name) & (baseline.timing.purpose == "reference")]}
@@ -39,7 +41,7 @@ def _references(
     digest = digests[work.series.folder]
     tasks = len(digest.about["tasks"])
     part.about = {"tasks": tasks, "pool": benchmark.cases[0].scenario.pool_size(tasks), "unscored": digest.unscored}
-    part.about |= {key: digest.about[key] for key in ("features", "metric", "notes")}
+    part.about |= {key: digest.about[key] for key in ("features", "metric", "notes", "doubt")}
     part.about["references"] = {"cells": [each.cell for each in digest.tried], "runs": runs_hash(work)}
     part.add(digest.frames, learner="")
     return part, pd.DataFrame({each.cell["line"]: each.curves[:, -1] for each in digest.tried})
@@ -50,7 +52,10 @@ def _case(case: Case, digests: Digests, baseline: Results | None, lines: pd.Data
     part.frames["curves"] = part.frames["curves"].drop(columns=list(LINES), errors="ignore").join(lines, on="split")
     part.add(summarise(part.frames["curves"]))
     label_summary(part, case, dataset["metric"])
-    if not part.frames["summary"].note.iloc[0]:
+    if case.learner.is_line:
+        part.frames["summary"] = part.frames["summary"].assign(role="line", note="")
+        del part.frames["picks"]
+    elif not part.frames["summary"].note.iloc[0]:
         part.about["caution"] = case.learner.caution(part.about["cell"], dataset["features"])
     if "spread" in part.frames:
         part.about["spread"] = float(np.sqrt(part.frames["spread"].groupby("split").performance.var().mean()))

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from taskorder.cells import Cell
+from taskorder.data.heads import doubt_about_head
 from taskorder.experiment.runs import Run
 from taskorder.learners.contract import Learner
 from taskorder.metrics import metric_of
@@ -31,7 +32,7 @@ def write_runs(
     """`start` is the process's time when the runs began."""
     about |= {"seconds": time.process_time() - start, "start_up": start, "versions": versions()}
     about |= {"tasks": tasks.names, "features": len(tasks.features), "loss": tasks.loss, "notes": tasks.notes}
-    about["dealt"] = tasks.dealt
+    about |= {"dealt": tasks.dealt, "doubt": doubt_about_head(tasks, problem.heads)}
     names = {"dataset": series.dataset, "orderer": orderer, "learner": learner.name}
     rows = [
         names | learner.columns(cell) | {"cell": json.dumps(cell), "split": split, "repeat": repeat} | _flat(run)

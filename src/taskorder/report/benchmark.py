@@ -4,12 +4,12 @@ from pathlib import Path
 from typing import Any
 
 from taskorder.report import figures, sentences
-from taskorder.report.cases import cases, run_counts
+from taskorder.report.cases import cases, learners_of, run_counts
 from taskorder.report.page import write_page
 from taskorder.report.retention import figures as retention_figures
 from taskorder.report.retention import sentences as retention_sentences
 from taskorder.report.retention.tables import retention_table, variance_table
-from taskorder.report.savings_tables import interval_table, learners_table, picks_table, savings_table
+from taskorder.report.savings_tables import interval_table, learners_table, pairs_table, picks_table, savings_table
 from taskorder.report.style import save
 from taskorder.report.tables import save_tables
 from taskorder.store.results import Results, load_results
@@ -40,6 +40,8 @@ def _transfer(results: Results, folder: Path) -> dict[str, Any]:
     """Save the tables, and give the page's content."""
     tables = {"table1": savings_table(results, "average"), "table2": savings_table(results, "final")}
     tables["learners"] = learners_table(results)
+    if len(learners_of(results)) > 1:
+        tables["pairs"] = pairs_table(results)
     for name, table in tables.items():
         save_tables(folder / name, table)
     return {

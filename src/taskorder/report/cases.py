@@ -38,6 +38,17 @@ class Case:
         return self.rows("summary").set_index("orderer").loc[BASELINE]
 
     @property
+    def fitted_lines(self) -> list["Case"]:
+        """The learners that stand as reference lines on its data set."""
+        lines = (Case(self.results, self.dataset, name) for name in self.results.provenance["lines"])
+        return [line for line in lines if line.ran]
+
+    def against(self, learner: str) -> Any:
+        """Its row of the standings against another learner, after a random order."""
+        rows = self.rows("standings")
+        return rows[(rows.rival == learner) & (rows.get("orderer", BASELINE) == BASELINE)].iloc[-1]
+
+    @property
     def over_best_line(self) -> Any:
         """The row of the standings for the best reference line. The lines come before other learners there."""
         return self.rows("standings").iloc[: len(LINES)].sort_values("difference").iloc[0]
@@ -51,10 +62,16 @@ class Case:
         )
 
 
+def learners_of(results: Results) -> list[str]:
+    """Without those that are reference lines."""
+    return [name for name in results.provenance["config"]["learners"] if name not in results.provenance["lines"]]
+
+
 def all_cases(results: Results) -> list[Case]:
     """Those of the config, whether they ran or not."""
-    provenance = results.provenance
-    return [Case(results, d, learner) for d in provenance["titles"] for learner in provenance["config"]["learners"]]
+    return [
+        Case(results, dataset, learner) for dataset in results.provenance["titles"] for learner in learners_of(results)
+    ]
 
 
 def cases(results: Results) -> list[Case]:
@@ -63,8 +80,13 @@ def cases(results: Results) -> list[Case]:
 
 def roles(results: Results) -> dict[str, str]:
     """Of each orderer that ran, in the config's order."""
-    found = dict(zip(results.summary.orderer, results.summary.role, strict=True))
+    found = results.summary[results.summary.role != "line"].groupby("orderer").role.first()
     return {name: found[name] for name in (*results.provenance["config"]["orderers"], *YARDSTICKS) if name in found}
+
+
+def competing(results: Results) -> list[str]:
+    """The orderers that are set against Random."""
+    return [name for name, role in roles(results).items() if role in ("ranked", "control")]
 
 
 def run_counts(results: Results) -> str:

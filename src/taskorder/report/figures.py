@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -12,18 +13,21 @@ from matplotlib.ticker import MaxNLocator
 
 from taskorder.analysis.standings import LINES
 from taskorder.cells import axis_text, cell_text, distinct, value_text
-from taskorder.report.cases import Case, all_cases, label, roles
-from taskorder.report.style import blank, legend, looks, panels, shorten
+from taskorder.report.cases import Case, all_cases, cases, competing, label, learners_of, roles
+from taskorder.report.style import WIDTH, blank, legend, looks, panels, shorten
+from taskorder.report.tables import number
 from taskorder.store.results import Results
 
 _SQUEEZE = 25  # below 0, Figure 1's axis turns logarithmic at about this many points
-_LINE_DASHES = ((0, (6, 3)), (0, (1, 1.5)), (0, (6, 2, 1, 2)))
+_LINE_DASHES = ((0, (6, 3)), (0, (1, 1.5)), (0, (6, 2, 1, 2)), "solid")
 
 
 def _panels(results: Results, height: float, columns: int = 0) -> tuple[Figure, list[tuple[Axes, Case]]]:
     """A panel for each case that ran. With several learners, a row is a data set unless `columns` is given."""
-    learners = len(results.provenance["config"]["learners"])
+    learners = len(learners_of(results))
     wanted = [case for case in all_cases(results) if case.dataset in results.provenance["datasets"]]
+    if learners > 4:  # its rows could not be data sets in any case
+        wanted = [case for case in wanted if case.ran]
     figure, axes = panels([case.title for case in wanted], columns or (2 if learners in (2, 4) else 3), height)
     for ax, case in zip(axes, wanted, strict=True):
         if not case.ran:
@@ -37,6 +41,36 @@ def _orderers(case: Case, frame: str) -> Iterator[tuple[str, Any, dict[str, Any]
     for name, look in looks(known).items():
         if (rows.orderer == name).any():
             yield known[name], rows[rows.orderer == name], look | {"gid": label(name, known[name])}
+
+
+def pairs(results: Results) -> Figure:
+    """Learners by orderers, with a panel for each data set."""
+    names = competing(results)
+    datasets = {
+        name: [case for case in cases(results) if case.dataset == name] for name in results.provenance["datasets"]
+    }
+    datasets = {name: own for name, own in datasets.items() if own}
+    heights = [0.35 + 0.17 * len(own) for own in datasets.values()]
+    figure = Figure(figsize=(WIDTH, sum(heights) + 1.7), layout="constrained")
+    axes = figure.subplots(len(heights), sharex=True, squeeze=False, height_ratios=heights)[:, 0]
+    for ax, (dataset, own) in zip(axes, datasets.items(), strict=True):
+        rows = [case.rows("summary").set_index("orderer").reindex(names) for case in own]
+        table = np.array([each.average for each in rows], dtype=float).reshape(len(own), -1)
+        extent = (-0.5, max(1, len(names)) - 0.5, len(own) - 0.5, -0.5)
+        image = ax.imshow(table, "RdBu", aspect="auto", vmin=-100, vmax=100, interpolation="nearest", extent=extent)
+        for (i, j), saving in np.ndenumerate(table):
+            clear = rows[i].verdict.iloc[j] in ("better", "worse")
+            style = {"color": "white" if abs(saving) > 60 else "black", "weight": "bold" if clear else "normal"}
+            ax.text(j, i, "" if np.isnan(saving) else number(saving, ".0f"), style, ha="center", va="center", size=7)
+        for i, case in enumerate(own):
+            if case.baseline.note:
+                text = case.baseline.note.partition(",")[0] + "."
+                ax.text(np.mean(extent[:2]), i, text, ha="center", va="center", size=7, color="#555555")
+        ax.set_title(shorten(results.provenance["titles"][dataset], 60))
+        ax.set_yticks(range(len(own)), [shorten(case.learner, 44) for case in own], fontsize=7)
+        ax.set_xticks(range(len(names)), [shorten(name, 30) for name in names], fontsize=7, rotation=40, ha="right")
+    _colour_bar(figure, image, "Average % less tasks required (bold: clear; blank: skipped)", extend="min")
+    return figure
 
 
 def figure1(results: Results) -> Figure:
@@ -90,13 +124,14 @@ def curves(results: Results) -> Figure:
 
 def _reference_lines(ax: Axes, case: Case) -> None:
     """One that lies far below would flatten the curves, so it stands at the lower edge with its value."""
-    scores, (low, high) = {line: case.baseline[line] for line in LINES}, ax.get_ylim()
+    scores, (low, high) = {name: case.baseline[line] for line, name in LINES.items()}, ax.get_ylim()
+    scores |= {line.learner: line.baseline.last_performance for line in case.fitted_lines}
     span = max(high, *scores.values()) - min(low, max(scores.values()))
     edge = min(low, max(scores.values())) - span / 2
-    for (line, name), dashes in zip(LINES.items(), _LINE_DASHES, strict=True):
-        if (height := scores[line]) < edge:
+    for name, dashes in zip(scores, cycle(_LINE_DASHES)):
+        if (height := scores[name]) < edge:
             height, edge = edge, edge - span / 6
-            text = f"↓ {scores[line]:.3g}".replace("-", "\N{MINUS SIGN}")
+            text = f"↓ {scores[name]:.3g}".replace("-", "\N{MINUS SIGN}")
             ax.text(0.98, height, text, transform=ax.get_yaxis_transform(), ha="right", va="bottom", color="#555555")
         ax.axhline(height, color="#555555", linestyle=dashes, linewidth=0.8, gid=name)
 

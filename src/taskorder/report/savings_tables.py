@@ -5,8 +5,8 @@ from typing import Any
 from taskorder.analysis.margins import margins
 from taskorder.analysis.standings import LINES
 from taskorder.cells import cell_text
-from taskorder.report.cases import Case, all_cases, cases, label, roles, run_counts
-from taskorder.report.sentences import shortfall
+from taskorder.report.cases import Case, all_cases, cases, competing, label, learners_of, roles, run_counts
+from taskorder.report.sentences import labels_saved, shortfall
 from taskorder.report.tables import Bold, Table, decimals, number, ranged
 from taskorder.store.results import Results
 
@@ -21,7 +21,7 @@ Group = list[list[str]]
 
 def savings_table(results: Results, measure: str) -> Table:
     """The paper's Table 1 ("average") or Table 2 ("final"), with a part for each learner."""
-    learners, titles = results.provenance["config"]["learners"], results.provenance["titles"]
+    learners, titles = learners_of(results), results.provenance["titles"]
     groups: list[Group] = []
     notes = [
         f"{case.title}: {note}"
@@ -88,14 +88,15 @@ def learners_table(results: Results) -> Table:
     """Where each learner ends under a random order, beside the reference lines."""
     groups = []
     for dataset, about in results.provenance["datasets"].items():
-        own = [case for case in cases(results) if case.dataset == dataset]
+        own = [Case(results, dataset, learner) for learner in about["learners"]]
+        own.sort(key=lambda case: case.learner in results.provenance["lines"])
         lines = {name: own[0].baseline[line] for line, name in LINES.items()}
         places = decimals(min(map(abs, lines.values())), 4)
         rows = [[name, number(score, f".{places}f"), "", ""] for name, score in lines.items()]
         for case in own:
             gains = [_gain(case.over_best_line, f"+.{places}f"), ""]
             if case is not own[0]:
-                gains[1] = _gain(case.rows("standings").iloc[len(LINES)], f"+.{places}f")
+                gains[1] = _gain(case.against(own[0].learner), f"+.{places}f")
             rows.append([case.learner, number(case.baseline.last_performance, f".{places}f"), *gains])
         title = f"{results.provenance['titles'][dataset]} ({about['metric']})"
         groups.append([[title if row is rows[0] else "", *row] for row in rows])
@@ -103,7 +104,34 @@ def learners_table(results: Results) -> Table:
     if len(results.provenance["config"]["learners"]) == 1:
         header, groups = header[:-1], [[row[:-1] for row in rows] for rows in groups]
     caption = "The score at the last step of a random order, and paired differences with 95% intervals. Bold: above 0."
-    return Table(caption, header, groups, left=2)
+    notes = [f"{case.title}: {text}" for case in cases(results) if (text := labels_saved(case))]
+    notes += [
+        f"{name} is fitted once on the whole pool. The best line is of the three simple fits."
+        for name in results.provenance["lines"]
+    ]
+    return Table(caption, header, groups, notes, left=2)
+
+
+def pairs_table(results: Results) -> Table:
+    """Learners by orderers, with a group of rows for each data set."""
+    names, groups = competing(results), dict[str, Group]()
+    for case in cases(results):
+        rows, summary = groups.setdefault(case.dataset, []), case.rows("summary").set_index("orderer")
+        title = "" if rows else results.provenance["titles"][case.dataset]
+        rows.append(
+            [title, case.learner, *(_marked(summary.loc[name]) if name in summary.index else "" for name in names)]
+        )
+    caption = (
+        f"{_CAPTIONS['average']}, for each learner against its own curve. Bold: clearly better or worse than Random. "
+        f"A dash: Random's curve does not rise. Blank: the orderer needs more than the learner offers. "
+        f"{run_counts(results)}."
+    )
+    return Table(caption, ["Data set", "Learner", *names], list(groups.values()), left=2, upright=len(names) > 5)
+
+
+def _marked(row: Any) -> str:
+    text = number(row.average, ".0f")
+    return Bold(text) if row.verdict in ("better", "worse") else text
 
 
 def _gain(row: Any, spec: str) -> str:
@@ -145,7 +173,7 @@ def interval_table(case: Case) -> Table:
 def picks_table(results: Results) -> Table:
     early = results.picks.sort_values("place", kind="stable").groupby(["learner", "orderer", "dataset"]).task
     names = early.agg(lambda tasks: ", ".join(tasks[:4])).to_dict()
-    datasets, learners = results.provenance["datasets"], results.provenance["config"]["learners"]
+    datasets, learners = results.provenance["datasets"], learners_of(results)
     orderers = [name for name, role in roles(results).items() if role in ("ranked", "peeks")]
     groups = []
     for learner in learners:

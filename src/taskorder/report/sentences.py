@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from taskorder.analysis.intervals import FEWEST_FOR_A_VERDICT
 from taskorder.analysis.standings import LINES
 from taskorder.report.cases import Case, all_cases
-from taskorder.report.tables import decimals, number
+from taskorder.report.tables import decimals, number, ranged
 from taskorder.store.results import Results
 
 
@@ -28,8 +28,21 @@ def findings(results: Results, finding: Callable[[Case], str]) -> list[tuple[str
 def finding(case: Case) -> str:
     """What one case's results say. If the learner is no better than a simple fit, that comes first."""
     if warning := shortfall(case):
-        return f"{warning} {savings(case)}"
-    return f"{savings(case)} {case.learner} ends above all three reference lines: {_against_the_best(case)}."
+        return f"{warning} {savings(case)} {labels_saved(case)}".strip()
+    above = f"{case.learner} ends above all three simple fits: {_against_the_best(case)}."
+    return f"{savings(case)} {above} {labels_saved(case)}".strip()
+
+
+def labels_saved(case: Case) -> str:
+    """Empty unless the learner asks for only some labels."""
+    if "control" not in case.about:
+        return ""
+    lost = case.against(control := case.about["control"])
+    spec = f"+.{decimals(case.baseline.get('last_performance', case.baseline.get('retained')), 3)}f"
+    return (
+        f"After a random order it has saved {1 - case.baseline.labels:.1%} of the labels. Against {control}, which "
+        f"takes them all, its {case.about['metric']} differs by {ranged(lost.difference, lost.low, lost.high, spec)}."
+    )
 
 
 def shortfall(case: Case) -> str:

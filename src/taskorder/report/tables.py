@@ -22,6 +22,8 @@ class Table:
     notes: list[str] = field(default_factory=list)
     left: int = 1
     """How many columns are aligned left."""
+    upright: bool = False
+    """Whether the other columns' headings are turned on end, where that can be done."""
 
     def markdown(self) -> str:
         def line(row: list[str]) -> str:
@@ -35,7 +37,14 @@ class Table:
         def line(row: list[str]) -> str:
             return " & ".join(rf"\textbf{{{latex(c)}}}" if isinstance(c, Bold) else latex(c) for c in row) + " \\\\\n"
 
-        body = "\\midrule\n".join("".join(map(line, rows)) for rows in [[self.header], *self.groups] if rows)
+        headings = list(map(latex, self.header))
+        if self.upright:
+            turned = (
+                rf"\ifdefined\rotatebox\rotatebox{{90}}{{{text}}}\else {text}\fi" for text in headings[self.left :]
+            )
+            headings[self.left :] = turned
+        parts = [" & ".join(headings) + " \\\\\n", *("".join(map(line, rows)) for rows in self.groups if rows)]
+        body = "\\midrule\n".join(parts)
         notes = "".join(f"\\par\\smallskip{{\\footnotesize {latex(note)}\\par}}\n" for note in self.notes)
         return (
             "% Needs \\usepackage{booktabs}. With graphicx, a table that is too wide is shrunk to fit.\n"

@@ -21,7 +21,7 @@ def present_provenance(provenance: dict[str, Any]) -> dict[str, Any]:
         for name, about in provenance["datasets"].items()
     }
     config = provenance["config"] | {"learners": ["ella"], "protocol": "transfer", "heads": "shared"}
-    return provenance | {"config": config, "datasets": datasets, "skipped": []}
+    return provenance | {"config": config, "datasets": datasets, "skipped": [], "lines": []}
 
 
 def present_frames(frames: dict[str, "pd.DataFrame"], provenance: dict[str, Any]) -> dict[str, "pd.DataFrame"]:
@@ -29,7 +29,7 @@ def present_frames(frames: dict[str, "pd.DataFrame"], provenance: dict[str, Any]
         return frames
     frames, absent = {name: frame.assign(learner="ella") for name, frame in frames.items()}, float("nan")
     for name in ("summary", "curves"):
-        frames[name] = frames[name].assign(pooled=absent, partly_pooled=absent)
+        frames[name] = frames[name].assign(pooled=absent, partly_pooled=absent, labels=absent)
     for name in ("summary", "grid"):
         cells = frames[name][["k", "ridge", "mu", "lam"]].to_dict("records")
         frames[name] = frames[name].assign(cell=list(map(json.dumps, cells)))

@@ -40,8 +40,9 @@ _TRANSFER = {
     "summary": f"orderer {_SAVINGS} levels_missed splits_left_out resamples_left_out first_performance "
     "last_performance single_task difference difference_low difference_high backward_transfer backward_transfer_low "
     "backward_transfer_high verdict splits note repeats learner metric k ridge mu lam pooled partly_pooled cell "
-    "enough role",
-    "curves": "orderer learner split step performance single_task zero_codes backward_transfer pooled partly_pooled",
+    "enough role labels",
+    "curves": "orderer learner split step performance single_task zero_codes backward_transfer pooled "
+    "partly_pooled labels",
     "bands": "orderer step performance low high learner",
     "levels": "orderer fraction level saving share missed low high learner",
     "comparisons": "orderer rival difference low high verdict learner",
@@ -54,8 +55,8 @@ _TRANSFER = {
 _MEASURES = "retained forgetting backward_transfer forward_transfer"
 _RETENTION = {
     "summary": "learner orderer retained gain gain_low gain_high forgetting backward_transfer forward_transfer "
-    "trainings joint verdict role splits repeats metric cell",
-    "matrices": f"learner orderer split repeat order matrix {_MEASURES} trainings",
+    "trainings joint verdict role splits repeats metric cell labels",
+    "matrices": f"learner orderer split repeat order matrix {_MEASURES} trainings labels",
     "landscape": f"learner split repeat order {_MEASURES}",
     "comparisons": "learner orderer rival difference low high verdict",
     "standings": "orderer learner rival difference low high verdict",

@@ -15,7 +15,7 @@ from taskorder.cells import Cell
 from taskorder.files import Damaged
 from taskorder.store.parquet import read_table, write_table
 
-SCALARS = ("zero_codes", "unscored", "backward_transfer")
+SCALARS = ("zero_codes", "unscored", "backward_transfer", "labels")
 _SCHEMA = pa.schema(
     [(name, pa.string()) for name in ("dataset", "orderer", "learner", "cell")]
     + [("k", pa.int32()), ("ridge", pa.float64()), ("mu", pa.float64()), ("lam", pa.float64())]
@@ -90,13 +90,14 @@ class Matrices:
     names: NDArray[np.object_]
     """Of the tasks, as they were learned."""
     trainings: Ints
+    labels: Floats
 
     @classmethod
     def of(cls, shards: Sequence[Shard], splits: int, repeats: int) -> "Matrices":
         table, _, (row,) = _arranged(shards, splits, repeats)
         names = table["names"].combine_chunks().flatten().to_numpy(zero_copy_only=False).reshape(len(table), -1)
         scores = table["matrix"].combine_chunks().flatten().to_numpy().reshape(len(table), -1, names.shape[1])
-        return cls(scores[row], names[row], table["trainings"].to_numpy()[row])
+        return cls(scores[row], names[row], *(table[name].to_numpy()[row] for name in ("trainings", "labels")))
 
 
 def _arranged(shards: Sequence[Shard], splits: int, repeats: int) -> tuple[pa.Table, list[Cell], Ints]:

@@ -45,6 +45,8 @@ def read_target(
     if loss == "squared":
         raise TaskOrderError(f"The target '{name}' holds classes ({few(classes, 5)}). A regression needs numbers.")
     notes.append(f"Classification on '{name}', with {len(classes)} classes: {few(classes, 12)}.")
+    if not (text or loss):
+        notes.append("Each task has numbers of its own there, which is why. Set loss to 'squared' if they are amounts.")
     return numbers, classes
 
 

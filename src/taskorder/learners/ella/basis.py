@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from scipy.linalg.lapack import dposv, dpotri
@@ -21,19 +21,33 @@ class Term(NamedTuple):
 
     code: Floats
     D: Floats
+    theta: Floats
     D_theta: Floats
     constant: float
 
 
-class WhatIf(NamedTuple):
+class Outcomes(Protocol):
     """For each candidate, the state that learning it would give."""
 
+    @property
+    def bases(self) -> Floats:
+        """L_t, as (candidates, d, k)."""
+
+    @property
+    def log_det(self) -> Floats:
+        """log det (A / T + lambda I)."""
+
+    @property
+    def objective(self) -> Floats:
+        """lambda |L_t|^2 + the mean loss of the tasks then learned, each with the code that it then has."""
+
+
+class WhatIf(NamedTuple):
+    """Outcomes that are all worked out at once."""
+
     bases: Floats
-    """L_t, as (candidates, d, k)."""
     log_det: Floats
-    """log det (A / T + lambda I)."""
     objective: Floats
-    """lambda |L_t|^2 + the mean loss of the tasks then learned, each with the code it was learned with."""
 
 
 class System:

@@ -1,6 +1,7 @@
 """ELLA's state, and the step that changes it."""
 
 import math
+from abc import abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Self
 
@@ -8,8 +9,8 @@ import numpy as np
 
 from taskorder.arrays import Floats, Ints
 from taskorder.errors import TaskOrderError
-from taskorder.learners.ella.basis import SINGULAR, System, Term, WhatIf
-from taskorder.learners.ella.coding import code_tasks
+from taskorder.learners.coding import code_tasks
+from taskorder.learners.ella.basis import SINGULAR, Outcomes, System, Term, WhatIf
 from taskorder.learners.ella.view import BasisView
 from taskorder.learners.engine import Batch
 from taskorder.learners.fits import Fits, fit_tasks
@@ -23,7 +24,7 @@ DEAD_COLUMN = 1e-10
 
 
 class EllaEngine(WeightedEngine):
-    """`key` names the stream that draws the basis. A snapshot is the basis, transposed."""
+    """All of ELLA but the update of its basis, which `key` draws. A snapshot is the basis, transposed."""
 
     prepared: Fits
 
@@ -32,28 +33,10 @@ class EllaEngine(WeightedEngine):
         self.key, self.k, self.ridge, self.mu, self.lam = key, k, ridge, float(mu), lam
         self.prepares_by = ridge
         self.terms: dict[int, Term] = {}
-        self.system = System.of([], k * self.d)
         self.components: Floats = stream(*key, 0).standard_normal((k, self.d))
 
     def prepare(self, tasks: Sequence[Task]) -> Fits:
         return fit_tasks(tasks, self.loss, self.ridge)
-
-    def _learn(self, task: int) -> None:
-        """Code the task and update the basis. A task learned before gives up its old terms."""
-        term = self.term(task, self.learning_code(np.array([task]))[0])
-        self.system.put(term, self.terms.get(task))
-        try:
-            solution = self.system.solve(self.system.count * self.lam)[1]
-            self.components = self._revived(solution.reshape(self.components.shape))
-        except TaskOrderError:
-            self.system = System.of(self.terms.values(), self.k * self.d)
-            raise
-        self.terms[task] = term
-
-    def copy(self) -> Self:
-        twin = super().copy()
-        twin.terms, twin.system = dict(self.terms), self.system.copy()
-        return twin
 
     def snapshot(self) -> Floats:
         return self.components
@@ -105,17 +88,13 @@ class EllaEngine(WeightedEngine):
     def term(self, task: int, code: Floats) -> Term:
         fits = self.prepared
         constant = self.mu * sum(map(abs, code.tolist())) + fits.theta_D_theta[task]
-        return Term(code, fits.D[task].copy(), fits.D_theta[task].copy(), constant)
+        return Term(code, fits.D[task].copy(), fits.theta[task].copy(), fits.D_theta[task].copy(), constant)
 
-    def what_if(self, tasks: Ints, codes: Floats | None = None) -> WhatIf:
-        codes = self.learning_code(tasks) if codes is None else codes
-        if self.terms.keys().isdisjoint(tasks.tolist()):
-            return self.system.with_new(self.prepared, tasks, codes, self.mu, self.lam)
-        rows = [
-            self.system.with_replaced(self.term(task, code), self.terms.get(task), self.lam)
-            for task, code in zip(tasks.tolist(), codes, strict=True)
-        ]
-        return WhatIf(*map(np.array, zip(*rows, strict=True)))
+    def what_if(self, tasks: Ints, codes: Floats | None = None) -> Outcomes:
+        return self._what_if(tasks, self.learning_code(tasks) if codes is None else codes)
+
+    @abstractmethod
+    def _what_if(self, tasks: Ints, codes: Floats) -> Outcomes: ...
 
     def _coded(self, components: Floats, batch: Batch) -> tuple[Floats, Floats]:
         return code_tasks(components, batch.prepared.D, batch.prepared.D_theta, batch.chosen, self.mu)
@@ -130,3 +109,37 @@ class EllaEngine(WeightedEngine):
             return components
         fresh = stream(*self.key, self.steps + 1).standard_normal(self.components.shape)
         return np.where((norms < DEAD_COLUMN)[..., None], fresh, components)
+
+
+class FullEngine(EllaEngine):
+    """Each step solves for the whole basis."""
+
+    def __init__(self, problem: Problem, key: Key, k: int, ridge: float, mu: float, lam: float) -> None:
+        super().__init__(problem, key, k, ridge, mu, lam)
+        self.system = System.of([], k * self.d)
+
+    def _learn(self, task: int) -> None:
+        """Code the task and update the basis. A task learned before gives up its old terms."""
+        term = self.term(task, self.learning_code(np.array([task]))[0])
+        self.system.put(term, self.terms.get(task))
+        try:
+            solution = self.system.solve(self.system.count * self.lam)[1]
+            self.components = self._revived(solution.reshape(self.components.shape))
+        except TaskOrderError:
+            self.system = System.of(self.terms.values(), self.k * self.d)
+            raise
+        self.terms[task] = term
+
+    def copy(self) -> Self:
+        twin = super().copy()
+        twin.terms, twin.system = dict(self.terms), self.system.copy()
+        return twin
+
+    def _what_if(self, tasks: Ints, codes: Floats) -> WhatIf:
+        if self.terms.keys().isdisjoint(tasks.tolist()):
+            return self.system.with_new(self.prepared, tasks, codes, self.mu, self.lam)
+        rows = [
+            self.system.with_replaced(self.term(task, code), self.terms.get(task), self.lam)
+            for task, code in zip(tasks.tolist(), codes, strict=True)
+        ]
+        return WhatIf(*map(np.array, zip(*rows, strict=True)))

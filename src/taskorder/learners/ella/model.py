@@ -41,3 +41,22 @@ class ELLA(Estimator):
     def basis_(self) -> Floats:
         """The shared components, (features + 1) by k."""
         return cast(EllaEngine, self._fitted()).components.T.copy()
+
+
+class ELLAVariant(ELLA):
+    """ELLA with another `update` of its basis: "incremental", "svd" or "dual"."""
+
+    _options = ("update",)
+
+    def __init__(
+        self,
+        k: int = 3,
+        mu: float = 0.007,
+        lam: float = 0.007,
+        ridge: float = 1.0,
+        loss: Loss = "squared",
+        random_state: int | None = None,
+        update: str = "full",
+    ) -> None:
+        super().__init__(k, mu, lam, ridge, loss, random_state)
+        self.update = update

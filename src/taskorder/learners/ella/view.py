@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from taskorder.arrays import Floats, Ints, read_only
-from taskorder.learners.ella.basis import WhatIf
-from taskorder.learners.ella.coding import quadratic_forms, total_losses
+from taskorder.learners.coding import quadratic_forms, total_losses
+from taskorder.learners.ella.basis import Outcomes
 from taskorder.learners.fits import packed_index
 from taskorder.learners.view import LearnerView
 
@@ -47,22 +47,22 @@ class BasisView(LearnerView):
         fits, tasks = self._engine.prepared, self._numbers(tasks)
         return quadratic_forms(fits.D, tasks, fits.theta.take(tasks, 0) - codes @ self._engine.components)
 
-    def what_if(self, tasks: ArrayLike, codes: Floats | None = None) -> WhatIf:
+    def what_if(self, tasks: ArrayLike, codes: Floats | None = None) -> Outcomes:
         """What learning each task would give, with these codes or else those that learning would use."""
         tasks = self._tried(tasks)
         return self._engine.what_if(tasks, None if codes is None else self._codes(codes, tasks))
 
     def precision(self, tasks: ArrayLike, codes: Floats, along: Floats) -> Floats:
         """Psi' H Psi for each task: H = A / T + lambda I once it is learned, and Psi = along (x) I."""
-        engine, (k, d), tasks = self._engine, self._engine.components.shape, self._numbers(tasks)
+        engine, d, tasks = self._engine, self._engine.d, self._numbers(tasks)
         added = (codes @ along)[:, None] ** 2 * engine.prepared.D[tasks]
         counts = np.full((len(tasks), 1, 1), len(engine.terms) + 1)
         for i, task in enumerate(tasks.tolist()):
             if old := engine.terms.get(task):
                 added[i] -= (old.code @ along) ** 2 * old.D
                 counts[i] -= 1
-        held = np.einsum("a,aibj,b->ij", along, engine.system.A.reshape(k, d, k, d), along)
-        return (held + added[:, packed_index(d)]) / counts + self.lam * (along @ along) * np.eye(d)
+        held = sum((term.code @ along) ** 2 * term.D for term in engine.terms.values())
+        return (held + added)[:, packed_index(d)] / counts + self.lam * (along @ along) * np.eye(d)
 
     def best_loss(self, bases: Floats, tasks: ArrayLike) -> Floats:
         """The least l(L, s, i) over s, as (bases, tasks)."""

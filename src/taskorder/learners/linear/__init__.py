@@ -27,7 +27,7 @@ class Learner(contract.Learner):
     def model(self, cell: Cell, problem: "Problem", random_state: int | None) -> Any:
         from taskorder.learners.linear.model import Linear
 
-        return Linear(**cell, loss=problem.loss, heads=problem.heads, random_state=random_state)
+        return Linear(**cell, loss=problem.loss, heads=problem.heads, classes=problem.labels, random_state=random_state)
 
     def check(self, cell: Cell, tasks: int = 1, features: int = 0) -> None:
         check_positive(cell, "pull", or_zero=True)

@@ -17,6 +17,7 @@ class LinearEngine(HeadedEngine):
     """Classes are fitted by squares too, with a 1 for the row's class: the log loss has no least at pull 0."""
 
     model: Weights
+    together = 64
 
     def __init__(self, problem: Problem, pull: float, bias: bool) -> None:
         super().__init__(problem)

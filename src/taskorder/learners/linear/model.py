@@ -1,5 +1,7 @@
 """The linear learner as an estimator."""
 
+from numpy.typing import ArrayLike
+
 from taskorder.learners.estimator import Estimator
 from taskorder.learners.linear import Learner
 from taskorder.tasks import Loss
@@ -8,10 +10,11 @@ from taskorder.tasks import Loss
 class Linear(Estimator):
     """One set of weights, which each task moves to its least mean squared error + `pull` |w - w_before|^2.
 
-    It takes any number of classes. With `heads="task"`, each task has weights of its own. Nothing here is random.
+    It takes any number of classes. `heads` is "shared", "task" or "class", and `classes` may list the labels
+    beforehand. Nothing here is random.
     """
 
-    _kind = Learner
+    _kind, _options = Learner, ("heads", "classes")
 
     def __init__(
         self,
@@ -19,6 +22,8 @@ class Linear(Estimator):
         bias: bool = True,
         loss: Loss = "squared",
         heads: str = "shared",
+        classes: ArrayLike | None = None,
         random_state: int | None = None,
     ) -> None:
-        self.pull, self.bias, self.loss, self.heads, self.random_state = pull, bias, loss, heads, random_state
+        self.pull, self.bias = pull, bias
+        self.loss, self.heads, self.classes, self.random_state = loss, heads, classes, random_state

@@ -1,12 +1,10 @@
 """One small ReLU network for all tasks: fine-tuned, or guarded by L2, EWC or replay."""
 
 from collections.abc import Mapping, Sequence
-from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
 from taskorder import limits
-from taskorder.cells import Cell, check_positive
-from taskorder.errors import TaskOrderError, unknown
+from taskorder.cells import Cell, check_choices, check_counts, check_positive
 from taskorder.learners import contract
 
 if TYPE_CHECKING:
@@ -32,9 +30,8 @@ class Learner(contract.Learner):
         "batch": 32,
         "optimizer": "sgd",
         "rate": None,
-        "strength": 1.0,
-        "memory": 40,
     }
+    options: Mapping[str, Any] = {"strength": 1.0, "memory": 40}
     trains_jointly = True
 
     def __init__(self, name: str, parameters: Mapping[str, Any]) -> None:
@@ -44,37 +41,31 @@ class Learner(contract.Learner):
 
     @property
     def default(self) -> Cell:
-        """Without what its method does not use, so that a report shows only what counts."""
         cell = super().default
-        unused = {"strength": cell["method"] not in STRENGTHS, "memory": cell["method"] != "replay"}
-        cell["rate"] = RATES.get(cell["optimizer"]) if cell["rate"] is None else cell["rate"]
-        return {key: value for key, value in cell.items() if key in self.parameters or not unused.get(key)}
+        return cell | {"rate": RATES.get(cell["optimizer"])} if cell["rate"] is None else cell
 
     def engine(self, cell: Cell, problem: "Problem", key: "Key") -> "Engine":
         from taskorder.learners.network.engine import NetworkEngine, Settings
 
-        settings = Settings(**{**self.defaults, **cell})
+        settings = Settings(**self.settings(cell))
         return NetworkEngine(problem, key, settings._replace(rate=settings.rate or RATES[settings.optimizer]))
 
     def model(self, cell: Cell, problem: "Problem", random_state: int | None) -> Any:
         from taskorder.learners.network.model import Network
 
-        return Network(**cell, loss=problem.loss, heads=problem.heads, random_state=random_state)
+        return Network(
+            **cell, loss=problem.loss, heads=problem.heads, classes=problem.labels, random_state=random_state
+        )
 
     def check(self, cell: Cell, tasks: int = 1, features: int = 0) -> None:
-        cell = {**self.defaults, **cell}
-        for name, valid in (("method", METHODS), ("optimizer", RATES)):
-            if cell[name] not in valid:
-                raise unknown(name, cell[name], valid)
-        for name in ("hidden", "steps", "batch", "memory"):
-            if not isinstance(cell[name], Integral) or cell[name] < 1:
-                raise TaskOrderError(f"{name} must be a whole number of at least 1, not {cell[name]!r}.")
+        cell = self.settings(cell)
+        check_choices(cell, method=METHODS, optimizer=RATES)
+        check_counts(cell, "hidden", "steps", "batch", "memory")
         check_positive(cell, "strength", or_zero=True)
         if cell["rate"] is not None:
             check_positive(cell, "rate")
-        for name, users in (("strength", STRENGTHS), ("memory", ["replay"])):
-            if name in self.parameters and cell["method"] not in users:
-                raise TaskOrderError(f"{name} has no effect here. Give method={' or '.join(users)} too.")
+        self.check_used("strength", cell["method"] in STRENGTHS, "method=l2 or ewc")
+        self.check_used("memory", cell["method"] == "replay", "method=replay")
         limits.check_limit("hidden x features", cell["hidden"] * max(1, features), WEIGHTS, "Lower hidden")
         limits.check_limit("steps x batch", cell["steps"] * cell["batch"], WEIGHTS, "Lower steps or batch")
 

@@ -12,14 +12,15 @@ import numpy as np
 from taskorder.arrays import Floats, Ints, linear_margins, with_bias
 from taskorder.errors import TaskOrderError
 from taskorder.learners.modelled import HeadedEngine
-from taskorder.learners.network.descent import Rows, Singles, Spring, adam, fisher, sgd
+from taskorder.learners.network import RATES
+from taskorder.learners.network.descent import Rows, Singles, Spring, adam, fisher, hidden_units, sgd
 from taskorder.problem import Problem
 from taskorder.seeds import Key, stream
 from taskorder.tasks import Task, kept_with_rows
 
 BODY = None  # the hidden layer's name. A head's is text.
 FISHER_ROWS = 1_000
-DIVERGED = 1e6  # no weight of a network that is learning gets this large
+LARGE, HUGE = 20, 1e4  # weights, which start below 1
 STACK = 2**20  # weights that are trained at once
 
 
@@ -102,10 +103,12 @@ class NetworkEngine(HeadedEngine):
         optimize = adam if self.settings.optimizer == "adam" else sgd
         with np.errstate(all="ignore"):
             optimize(layers, batches, self.loss == "logistic", springs, self.settings.rate)
-        if not all(np.abs(layer).max() < DIVERGED for layer in layers):
+            diverged = _diverged(layers, X[picks[-1]])
+        if diverged:
+            lower = min(self.settings.rate / 10, RATES[self.settings.optimizer])
             raise TaskOrderError(
                 f"The network diverged on task '{tasks[0].name}' at the rate {self.settings.rate:g}. "
-                f"Lower it, as in network[rate={self.settings.rate / 10:g}], or scale the data."
+                f"Lower it, as in network[rate={lower:g}], or scale the data."
             )
         return [
             net._replace(layers={**net.layers, BODY: body, **dict(zip(heads, np.split(head, len(heads)), strict=True))})
@@ -154,6 +157,15 @@ class NetworkEngine(HeadedEngine):
             if name in springs:
                 springs[name] = Spring(*(np.vstack([part, 0 * new]) for part in springs[name]))
         return self.model._replace(layers=layers, springs=springs)
+
+
+def _diverged(layers: Sequence[Singles], X: Singles) -> bool:
+    """Whether a network's weights are huge, or are large and have put every unit out of action on these rows."""
+    sizes = np.maximum(*(np.abs(layer).max(axis=(1, 2)) for layer in layers))
+    if (sizes < LARGE).all():
+        return False
+    active = hidden_units(layers[0], X)[:, :-1].any(axis=(1, 2))
+    return not (sizes < np.where(active, HUGE, LARGE)).all()
 
 
 def _drawn(rng: np.random.Generator, outputs: int, inputs: int) -> Singles:

@@ -1,5 +1,7 @@
 """The network as an estimator."""
 
+from numpy.typing import ArrayLike
+
 from taskorder.learners.estimator import Estimator
 from taskorder.learners.network import Learner
 from taskorder.tasks import Loss
@@ -10,10 +12,10 @@ class Network(Estimator):
 
     `method` is "finetune"; "l2" or "ewc", with a penalty of this `strength`; or "replay", which stores `memory`
     rows of each task. `optimizer` is "sgd" or "adam", and each has its own default `rate`. It takes any number of
-    classes. With `heads="task"`, each task has an output layer of its own.
+    classes. `heads` is "shared", "task" or "class", and `classes` may list the labels beforehand.
     """
 
-    _kind = Learner
+    _kind, _options = Learner, (*Learner.options, "heads", "classes")
 
     def __init__(
         self,
@@ -27,8 +29,9 @@ class Network(Estimator):
         memory: int = 40,
         loss: Loss = "squared",
         heads: str = "shared",
+        classes: ArrayLike | None = None,
         random_state: int | None = None,
     ) -> None:
         self.method, self.hidden, self.steps, self.batch = method, hidden, steps, batch
         self.optimizer, self.rate, self.strength, self.memory = optimizer, rate, strength, memory
-        self.loss, self.heads, self.random_state = loss, heads, random_state
+        self.loss, self.heads, self.classes, self.random_state = loss, heads, classes, random_state

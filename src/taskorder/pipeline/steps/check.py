@@ -30,7 +30,7 @@ def main(output: Path, job: dict[str, Any], inputs: list[Path]) -> None:
                 if unfit := case.learner.unfit(stage.problem):
                     refusals.append(f"Data set '{benchmark.dataset.name}': {cannot_learn(case.name, unfit)}")
                 elif case.learner.has_kernels:
-                    wanted[type(case.learner), tasks.loss] = case.learner
+                    wanted[case.name, tasks.loss] = case.learner
                 elif case.learner.is_adapted and (
                     warning := check_copies(case.learner, cells[0], stage.train, stage.problem)
                 ):

@@ -88,7 +88,7 @@ def _matrix(ax: Axes, units: Units, run: Any, scores: Floats, limits: tuple[floa
     image.set(clim=limits, alpha=np.where(learned, 1, 0.25))
     if count <= _NUMBERED:
         for (task, step), score in np.ndenumerate(scores):
-            text = "" if np.isnan(score) else format(score, ".0f" if units.percent else ".2g")
+            text = "" if np.isnan(score) else f"{score:.{0 if units.percent else max(0, units.places - 2)}f}"
             dark = learned[task, step] and score < limits[0] + 0.55 * (limits[1] - limits[0])
             ax.text(step + 1, task, text, ha="center", va="center", fontsize=6, color="white" if dark else "black")
     names = [shorten(name, 20) for name in run["order"]] if count <= _NAMED else []

@@ -1,14 +1,21 @@
 """What is retained, in plain words."""
 
+import numpy as np
+import pandas as pd
+
 from taskorder.analysis.intervals import FEWEST_FOR_A_VERDICT
 from taskorder.orderers import BASELINE, YARDSTICKS
 from taskorder.report.cases import Case
 from taskorder.report.retention.units import Units
-from taskorder.report.sentences import contest
+from taskorder.report.sentences import contest, labels_saved
 from taskorder.store.results import Results
 
 
 def finding(case: Case) -> str:
+    return f"{_orders(case)} {labels_saved(case)}".strip()
+
+
+def _orders(case: Case) -> str:
     units, random, rows = Units.of(case), case.baseline, case.rows("summary").set_index("orderer")
 
     def score(value: float) -> str:
@@ -18,10 +25,17 @@ def finding(case: Case) -> str:
     if random.notna().joint:
         words += f", against {score(random.joint)} when it learns all tasks at once"
     if YARDSTICKS[0] in rows.index:
-        best, worst = (score(rows.retained[name]) for name in YARDSTICKS)
-        words += f". The worst order gives {worst}, and the best {best}"
-    if (rows.gain == 0).all() and len(rows) > 1:
-        return f"{words}. The order makes no difference."
+        apart, landscape = (
+            case.rows("comparisons").set_index(["orderer", "rival"]).loc[YARDSTICKS],
+            case.about["landscape"],
+        )
+        if apart.difference > 0 and not apart.low <= 0:  # with no interval, the mean has to do
+            best, worst = (score(rows.retained[name]) for name in YARDSTICKS)
+            among = f"{'all' if landscape['every'] else 'a sample of'} {landscape['orders']:,} orders"
+            words += f". Of {among}, the one that is worst under other seeds gives {worst}, and the best {best}"
+    runs = pd.concat([case.rows("matrices"), case.rows("landscape")]).groupby(["split", "repeat"]).retained
+    if runs.size().max() > 1 and np.allclose(runs.min(), runs.max(), rtol=1e-12, atol=0):
+        return f"{words}. Order does not matter: every order retains the same."
     if case.ranked.empty:
         return f"{words}. Only baselines were run."
     lead = case.ranked.iloc[0]

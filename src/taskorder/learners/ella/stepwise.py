@@ -1,0 +1,66 @@
+"""ELLA with one of the updates that go column by column."""
+
+import functools
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+
+from taskorder.arrays import Floats, Ints
+from taskorder.learners.ella.basis import Term
+from taskorder.learners.ella.engine import EllaEngine
+from taskorder.learners.ella.sums import Sums
+from taskorder.learners.ella.updates import UPDATES, State
+from taskorder.limits import BASIS, check_limit
+from taskorder.problem import Problem
+from taskorder.seeds import Key
+
+
+class StepwiseEngine(EllaEngine):
+    """Its terms and sums are replaced and never changed, so twins share them."""
+
+    def __init__(self, problem: Problem, key: Key, update: str, **cell: Any) -> None:
+        super().__init__(problem, key, **cell)
+        self.update, self.sums = update, Sums.empty(self.k, self.d)
+
+    def _learn(self, task: int) -> None:
+        state = self._after(self._state, task, self.term(task, self.learning_code(np.array([task]))[0]))
+        self.components, self.terms, self.sums = self._revived(state.components), state.terms, state.sums
+
+    def _what_if(self, tasks: Ints, codes: Floats) -> "_Outcomes":
+        state, terms = (
+            self._state,
+            [(task, self.term(task, code)) for task, code in zip(tasks.tolist(), codes, strict=True)],
+        )
+        return _Outcomes(lambda: (self._after(state, *each) for each in terms), self.lam, self.components.size)
+
+    @property
+    def _state(self) -> State:
+        return State(self.components, self.terms, self.sums)
+
+    def _after(self, state: State, task: int, term: Term) -> State:
+        """A task that was learned before gives up its old term."""
+        sums = state.sums.plus(state.terms[task], -1) if task in state.terms else state.sums
+        held = State(state.components, state.terms | {task: term}, sums.plus(term))
+        with np.errstate(all="ignore"):  # a basis that is not finite is refused by name
+            return UPDATES[self.update](held, np.flatnonzero(term.code).tolist(), self.mu, self.lam)
+
+
+class _Outcomes:
+    """Each part is worked out when it is first read, from one candidate's state at a time."""
+
+    def __init__(self, states: Callable[[], Iterator[State]], lam: float, side: int) -> None:
+        self._states, self._lam, self._side = states, lam, side
+
+    @functools.cached_property
+    def bases(self) -> Floats:
+        return np.array([state.components.T for state in self._states()])
+
+    @functools.cached_property
+    def log_det(self) -> Floats:
+        check_limit("(features + 1) x k, for a log determinant", self._side, BASIS, "Choose another orderer")
+        return np.array([state.sums.log_det(self._lam) for state in self._states()])
+
+    @functools.cached_property
+    def objective(self) -> Floats:
+        return np.array([state.sums.objective(state.components, self._lam) for state in self._states()])
