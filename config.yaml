@@ -87,7 +87,7 @@ presets:
   retention:
     protocol: retention
     datasets: [split_digits, split_fashion]
-    learners: [network, "network[method=l2]", "network[method=ewc]", "network[method=replay]", linear]
+    learners: [network, "network[method=ewc]", "network[method=replay]", linear]
     orderers: [periphery_to_core, max_path, max_residual, rehearsal, "rehearsal[reverse=true]"]
     repeats: 2
     tuning: {splits: 10, repeats: 2}

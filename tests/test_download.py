@@ -1,5 +1,6 @@
 """Downloads, against a server of our own on loopback."""
 
+import functools
 import hashlib
 import io
 import shutil
@@ -8,7 +9,7 @@ import subprocess
 import threading
 import time
 from email.utils import formatdate
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler, SimpleHTTPRequestHandler, ThreadingHTTPServer
 from types import SimpleNamespace
 
 import numpy as np
@@ -17,6 +18,7 @@ from scipy.io import savemat
 
 import taskorder as to
 from taskorder.data import download
+from tests.support import raw_file
 from tests.workflow import NUMBERS, SHOPS, Project
 
 
@@ -154,3 +156,16 @@ def test_a_generated_file_in_facial_expressions_layout_is_missed_and_then_picked
     summary = project.results.summary.set_index(["dataset", "orderer"]).loc["generated_faces", "random"]
     assert summary.metric == "AUC"
     assert summary.last_performance > 0.7
+
+
+def test_a_data_set_of_two_files_comes_from_a_mirrors_folder(tmp_path):
+    files = functools.partial(SimpleHTTPRequestHandler, directory=raw_file("split_fashion").parent)
+    with ThreadingHTTPServer(("127.0.0.1", 0), files) as mirror:
+        threading.Thread(target=mirror.serve_forever, args=(0.01,), daemon=True).start()
+        entry = {"name": "split_fashion", "url": f"http://127.0.0.1:{mirror.server_port}/", "classes_per_task": 5}
+        config = {"datasets": [entry], "protocol": "retention", "learners": ["linear"], "orderers": ["random"]}
+        project = Project(tmp_path, config=config | {"splits": 1, "repeats": 1, "landscape": 0})
+        project.run(NUMBERS, env={"TASKORDER_OFFLINE": "0", "TASKORDER_DATA": "", "NO_PROXY": "127.0.0.1"})
+        mirror.shutdown()
+    assert len(list((tmp_path / "resources/raw").glob("t10k-*.gz"))) == 2
+    assert project.results.provenance["datasets"]["split_fashion"]["tasks"] == 2

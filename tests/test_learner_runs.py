@@ -4,11 +4,13 @@ import re
 
 import pytest
 
+from taskorder.data.catalog import CATALOG
+from taskorder.data.load import load_dataset
 from taskorder.errors import TaskOrderError
 from taskorder.pipeline.config import resolve
 from taskorder.pipeline.plan import Plan
 from taskorder.store.results import COLUMNS
-from tests.support import ROOT
+from tests.support import ROOT, real
 from tests.workflow import SHOPS, Project
 
 SUBCLASS = """
@@ -118,3 +120,18 @@ def test_a_reference_line_a_null_control_and_a_learner_that_saves_labels(tmp_pat
     assert "| Data set | Learner | qr |" in pairs and line not in pairs
     with pytest.raises(TaskOrderError, match="'go_mtl' learns all tasks at once"):
         Plan(resolve({"learners": ["go_mtl"]})).check()
+
+
+def test_a_learner_that_cannot_fit_a_shipped_set_gets_no_job_on_it():
+    plan = Plan(resolve({"datasets": ["synthetic", "digit_pairs"], "learners": ["perceptron[relations=logdet]"]}))
+    assert {work.series.dataset for work in plan.runs if work.series.STEP == "simulate"} == {"digit_pairs"}
+    with pytest.raises(
+        TaskOrderError, match=r"'synthetic': Learner 'perceptron' cannot learn these tasks: it is a classifier"
+    ):
+        Plan(resolve({"datasets": ["synthetic"], "learners": ["perceptron"]})).check()
+
+
+@pytest.mark.parametrize("name", sorted(CATALOG))
+def test_the_catalog_knows_each_data_sets_loss_and_shape(name):
+    tasks, entry = real(name) if CATALOG[name].files else load_dataset(name), CATALOG[name]
+    assert (tasks.loss, len(tasks), len(tasks.features)) == (entry.loss, *entry.shape[:2])

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from taskorder.tasks import Loss
+
 
 class Shape(NamedTuple):
     """Enough to estimate a job's time and memory."""
@@ -24,6 +26,7 @@ class Entry:
 
     title: str
     about: str
+    loss: Loss
     shape: Shape
     files: tuple[RawFile, ...] = ()
     classes_per_task: int = 0
@@ -43,6 +46,7 @@ CATALOG = {
     "facial_expression": Entry(
         "Facial Expression",
         "21 classification tasks, 100 features (FERA)",
+        "logistic",
         Shape(21, 100, 15_000),
         (
             RawFile(
@@ -58,6 +62,7 @@ CATALOG = {
     "land_mine": Entry(
         "Land Mine",
         "29 classification tasks, 9 features (Xue, Liao, Carin and Krishnapuram, 2007)",
+        "logistic",
         Shape(29, 9, 14_820),
         (
             RawFile(
@@ -73,6 +78,7 @@ CATALOG = {
     "london_schools": Entry(
         "London Schools",
         "139 regression tasks, 27 features (Inner London Education Authority)",
+        "squared",
         Shape(139, 27, 15_362),
         (
             RawFile(
@@ -85,6 +91,7 @@ CATALOG = {
     "computer_survey": Entry(
         "Computer Survey",
         "190 regression tasks, 13 features (Lenk, DeSarbo, Green and Young, 1996)",
+        "squared",
         Shape(190, 13, 3_800),
         (
             RawFile(
@@ -98,18 +105,25 @@ CATALOG = {
         ),
     ),
     "digit_pairs": Entry(
-        "Digit Pairs", "45 classification tasks, 64 features (scikit-learn's digits; built in)", Shape(45, 64, 1_797)
+        "Digit Pairs",
+        "45 classification tasks, 64 features (scikit-learn's digits; built in)",
+        "logistic",
+        Shape(45, 64, 1_797),
     ),
-    "synthetic": Entry("Synthetic", "100 generated regression tasks, 12 features (built in)", Shape(100, 12, 10_000)),
+    "synthetic": Entry(
+        "Synthetic", "100 generated regression tasks, 12 features (built in)", "squared", Shape(100, 12, 10_000)
+    ),
     "split_digits": Entry(
         "Split Digits",
         "5 tasks of 2 classes, 64 features (scikit-learn's digits; built in)",
+        "logistic",
         Shape(5, 64, 1_797),
         classes_per_task=2,
     ),
     "split_fashion": Entry(
         "Split Fashion",
         "5 tasks of 2 classes, 196 features (Fashion-MNIST's test file; Xiao, Rasul and Vollgraf, 2017)",
+        "logistic",
         Shape(5, 196, 10_000),
         tuple(RawFile(name, digest, (f"{_FASHION}/{name}",)) for name, digest in _FASHION_FILES.items()),
         classes_per_task=2,

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from taskorder.cells import Cell
+from taskorder.data.catalog import CATALOG
 from taskorder.experiment.scenario import Scenario, standardises
 from taskorder.files import Damaged
 from taskorder.fingerprint import code_hash, digest
@@ -19,6 +20,7 @@ from taskorder.pipeline.datasets import Dataset
 from taskorder.pipeline.jobs import step_hash
 from taskorder.pipeline.reads import Reads
 from taskorder.pipeline.series import References, Simulation
+from taskorder.problem import Problem
 
 
 def runs_hash(work: Work) -> str:
@@ -86,12 +88,16 @@ class Case:
         self.given = earlier.get("cell") if given is None else given
         shards, tuning, own_hash = Path(config["shards"]), config["tuning"], cast.learners[name].hash
 
+        self.unfit = ""
+        """Why it cannot learn these tasks, where that is known without reading them. It then has no work."""
+        if dataset.name in CATALOG and not self.learner.is_adapted:
+            self.unfit = self.learner.unfit(Problem(CATALOG[dataset.name].loss))
         self.choice: Path | None = None
         """The file of the chosen cell, unless the cell is given."""
         self.sweep: list[Work] = []
         self.deciding: list[Work] = []
         """The part of the sweep that decides the choice."""
-        if self.given is None:
+        if self.given is None and not self.unfit:
             judges = cast.fitting(name, tuning["orderers"]) or [BASELINE]
             others = cast.fitting(name, config["orderers"]) if config["hyperparameters"] == "sweep" else []
             swept = sorted({*judges, *others})
@@ -109,6 +115,7 @@ class Case:
         self.finals = {
             orderer: self._work(orderer, "final", config["splits"], benchmark.repeats, cells)
             for orderer in cast.fitting(name, config["orderers"])
+            if not self.unfit
         }
         stored = earlier.get("runs", {}) if cells else {}
         self.borrowed = [
@@ -122,7 +129,7 @@ class Case:
         self.extras = {
             purpose: self._work(BASELINE, purpose, config["splits"], count, cells)
             for purpose, count in repeats.items()
-            if count and not self.learner.is_line
+            if count and not (self.unfit or self.learner.is_line)
         }
         """The series that no orderer steers, by their purpose."""
 

@@ -37,7 +37,9 @@ class Part:
 
 
 def unfit(case: Case, digests: Digests) -> str:
-    return "" if BASELINE in case.borrowed else digests[case.finals[BASELINE].series.folder].about["unfit"]
+    if case.unfit or BASELINE in case.borrowed:
+        return case.unfit
+    return digests[case.finals[BASELINE].series.folder].about["unfit"]
 
 
 def runs_of(case: Case, digests: Digests, baseline: Results | None) -> Part:

@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 
 from taskorder.errors import TaskOrderError
 from taskorder.fingerprint import PACKAGE, content_hash, digest
+from taskorder.learners.contract import cannot_learn
 from taskorder.pipeline import costs, lessons
 from taskorder.pipeline.benchmark import Benchmark, Case
 from taskorder.pipeline.blocks import Block, cover, finished
@@ -57,6 +58,9 @@ class Plan:
         if count > 1:
             raise TaskOrderError(f"The data set '{name}' is listed {count} times. Give each entry its own name.")
         self.cast.check()
+        if self.cases and all(case.unfit for case in self.cases):
+            first = self.cases[0]
+            raise TaskOrderError(f"Data set '{first.benchmark.dataset.name}': {cannot_learn(first.name, first.unfit)}")
         lessons.check(self.config)
 
     @property

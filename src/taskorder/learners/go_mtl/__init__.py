@@ -20,7 +20,7 @@ class Learner(contract.Learner):
 
     defaults: Mapping[str, Any] = {"k": 3, "mu": math.exp(-5), "lam": math.exp(-5)}
     axes: Mapping[str, Sequence[Any]] = {
-        "k": (1, 2, 3, 4, 6, 10),
+        "k": (1, 2, 3, 4, 6),
         "mu": [math.exp(power) for power in range(-11, 2, 2)],
     }
     has_kernels = takes_raw_data = is_line = True
@@ -50,4 +50,4 @@ class Learner(contract.Learner):
         """The fit is paid for when the tasks are scored."""
         side, d = cell["k"] * (shape.features + 1), shape.features + 1
         turn = 1e-3 + (side**3 / 3 + shape.tasks * side**2 + shape.rows * d * d) / contract.RATE
-        return contract.Costs(1e-5, 100 * turn / shape.tasks, 0, 0, 0, numbers=6 * shape.tasks * d * d + 4 * side**2)
+        return contract.Costs(1e-5, 300 * turn / shape.tasks, 0, 0, 0, numbers=6 * shape.tasks * d * d + 4 * side**2)

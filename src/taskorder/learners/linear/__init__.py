@@ -35,5 +35,4 @@ class Learner(contract.Learner):
     def costs(self, cell: Cell, shape: "Shape") -> contract.Costs:
         d, rows = shape.features + 1, shape.rows / shape.tasks / 2
         step, read = 3e-5 + 20 * d * d / contract.RATE, 2e-5 + 10 * rows * d / contract.RATE
-        decompose = 1e-4 + 5 * rows * d * min(rows, d) / contract.RATE
-        return contract.Costs(step, step + read, step, decompose, read, numbers=shape.rows * d)
+        return contract.Costs(step, read, step, read, read, numbers=shape.rows * d)

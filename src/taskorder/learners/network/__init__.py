@@ -73,5 +73,5 @@ class Learner(contract.Learner):
         weights, rows = cell["hidden"] * (shape.features + 1), shape.rows / shape.tasks / 2
         update = (1 if cell["method"] == "finetune" else 1.7) * weights * (cell["batch"] + 30) / 3 / contract.RATE
         step, read = cell["steps"] * (3e-5 + update), 2e-5 + weights * rows / 3 / contract.RATE
-        trial = cell["steps"] * (4e-6 + update)  # when many are trained at once
-        return contract.Costs(step, step + read, trial, step + read, read, numbers=10**7 + 8 * shape.tasks * weights)
+        trial = cell["steps"] * (2e-6 + update)  # when many are trained at once
+        return contract.Costs(step, trial + read, trial, trial + read, read, numbers=10**7 + 8 * shape.tasks * weights)
