@@ -104,7 +104,7 @@ def test_a_reference_line_a_null_control_and_a_learner_that_saves_labels(tmp_pat
     )
     days = results.summary[results.summary.dataset == "days"].set_index(["learner", "orderer"])
     assert list(days.loc[line].role.items()) == [("random", "line")]
-    assert results.grid.learner.eq(line).sum() == 2 * 7 and f", {line}.</b>" not in page
+    assert results.grid.learner.eq(line).sum() == 2 * 8 and f", {line}.</b>" not in page
     assert line in (tmp_path / "results/quick/tables/learners.md").read_text()
 
     assert page.count(f"<b>days, {control}.</b>") == 1

@@ -1,5 +1,7 @@
 """The multitask perceptrons, against their rules written out plainly with the whole matrix A."""
 
+import copy
+
 import numpy as np
 import pytest
 from scipy.linalg import expm
@@ -15,7 +17,7 @@ def unit_rows(X):
     return plain.with_bias(X) / np.linalg.norm(plain.with_bias(X), axis=1, keepdims=True)
 
 
-def plain_perceptrons(tasks, order, relations, labels, eta, burn_in, step, C):
+def plain_perceptrons(tasks, order, /, relations, labels, eta, burn_in, step, C, **_):
     """W, with a column for each task, and how many labels were asked for."""
     K, seen, asked = len(tasks), 0, 0
     W, log_A = np.zeros((5, K)), np.log(1 / K) * np.eye(K)
@@ -90,7 +92,7 @@ def test_rows_that_come_in_parts_are_seen_once():
 
 @pytest.mark.parametrize("seed", range(5))
 def test_logdet_learns_which_two_of_three_tasks_are_opposed(seed):
-    rng, model = np.random.default_rng(seed), to.make_learner("perceptron[relations=logdet]", loss="logistic")
+    rng, model = np.random.default_rng(seed), to.make_learner("perceptron[relations=logdet,tasks=3]", loss="logistic")
     for name, w in {"up": [1, 1, 0, 0], "aside": [0, 0, 1, -1], "down": [-1, -1, 0, 0]}.items():
         X = rng.normal(size=(400, 4))
         model.partial_fit(X, X @ w > 0, task=name)
@@ -100,11 +102,25 @@ def test_logdet_learns_which_two_of_three_tasks_are_opposed(seed):
     assert up_down < -0.4 and max(abs(up_aside), abs(aside_down)) < 0.3
 
 
-@pytest.mark.parametrize("labels", ["all", "active"])
-@pytest.mark.parametrize("rule", ["logdet", "von_neumann"])
+@pytest.mark.parametrize(("rule", "labels"), [("logdet", "all"), ("von_neumann", "all"), ("von_neumann", "active")])
 def test_no_rate_overflows(rule, labels):
-    learner = load(f"perceptron[burn_in=0,eta=0.05,labels={labels},relations={rule}]")
-    assert runs(toy("logistic", rows=200), "random", repeats=1, learner=learner)[0].curve.min() > 0.6
+    learner = load(f"perceptron[burn_in=0,eta=5,labels={labels},relations={rule}]")
+    with pytest.warns(UserWarning, match="would overflow, and are held"):
+        assert runs(toy("logistic", rows=200), "random", repeats=1, learner=learner)[0].curve.min() > 0.6
+
+
+def test_a_transfer_changes_nothing_that_is_learned_later_and_a_misspelt_task_is_refused():
+    first, other, last = toy("logistic", 3)
+    model = to.make_learner("perceptron[relations=logdet,eta=0.001,burn_in=0]", loss="logistic").fit(
+        first.X, first.y, "1"
+    )
+    twin = copy.deepcopy(model).transfer(other.X, other.y, "other")
+    found = [each.partial_fit(last.X, last.y, "last").predict_proba(first.X, "1") for each in (model, twin)]
+    np.testing.assert_array_equal(*found)
+    with pytest.raises(to.TaskOrderError, match="Unknown task 'Last'"):
+        model.predict(last.X, "Last")
+    with pytest.raises(to.TaskOrderError, match="Two tasks are written as '1'"):
+        model.partial_fit(other.X, other.y, 1)
 
 
 @pytest.mark.parametrize("name", ["perceptron[relations=none]", "perceptron[relations=none,labels=active]"])

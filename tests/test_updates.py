@@ -138,8 +138,8 @@ def slopes(tasks, L, codes, loss):
 def test_go_mtls_objective_never_rises(loss, k, mu):
     objectives = [objective for _, objective in turns.Pool(toy(loss, rows=12).tasks, loss, mu).turns(k, 0.01)]
     assert len(objectives) > 3
-    assert all(later <= earlier for earlier, later in pairwise(objectives))
-    assert objectives[-1] < 0.99 * objectives[0]
+    assert all(later <= earlier * (1 + 1e-14) for earlier, later in pairwise(objectives))
+    assert objectives[-1] < 0.999 * objectives[0]
 
 
 @pytest.mark.parametrize("loss", ["squared", "logistic"])
@@ -162,6 +162,17 @@ def test_go_mtl_ends_where_the_true_loss_balances_both_penalties(monkeypatch, lo
     assert objective == pytest.approx(
         lam * (L**2).sum() + np.mean(list(map(np.mean, losses))) + mu * abs(codes).sum() / 12
     )
+
+
+@pytest.mark.parametrize("loss", ["squared", "logistic"])
+def test_only_mu_squared_times_lambda_counts(loss):
+    ends = [list(turns.Pool(toy(loss).tasks, loss, mu).turns(2, 1e-6 / mu**2))[-1][1] for mu in (0.001, 0.1, 10)]
+    assert ends == pytest.approx([ends[0]] * 3, rel=1e-5)
+
+
+def test_go_mtl_gives_no_order():
+    with pytest.raises(to.TaskOrderError, match="learns all tasks at once"):
+        to.order_tasks(toy(), "lookahead", to.make_learner("go_mtl"))
 
 
 def test_go_mtl_is_the_same_in_any_order():

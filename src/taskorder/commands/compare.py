@@ -42,8 +42,8 @@ def compare(request: Request, settings: dict[str, Any], out: Path, cores: int | 
     orderers = [BASELINE if name in yardsticks else name for name in settings["orderers"]]
     for orderer in map(load, [BASELINE, *orderers]):
         check_suitable(tasks, learners[0], orderer, request.scenario(learners[0]), [])
-    if all(learner.unfit(request.problem) for learner in learners):
-        learners[0].require(request.problem)
+    if (ordered := [each for each in learners if not each.is_line]) and all(e.unfit(request.problem) for e in ordered):
+        ordered[0].require(request.problem)
     names = [request.tune(request.learners([AUTO]))[0].name if name == AUTO else name for name in settings["learners"]]
     config: dict[str, Any] = {key: settings[key] for key in ("splits", "repeats") if settings[key]}
     config |= {"preset": request.preset, "heads": request.heads, "output": ".", "seed": request.seed}
@@ -63,6 +63,9 @@ def compare(request: Request, settings: dict[str, Any], out: Path, cores: int | 
         if len(ran) > 1:
             print(f"\n{case.learner}")
         (_show_retention if request.problem.retention else _show)(case)
+    for line in ran[0].fitted_lines:
+        score = f"{line.about['metric']} is {line.baseline.last_performance:.4g}"
+        print(f"\n{line.learner} is fitted once on the whole pool, and its {score}.")
     if request.problem.retention and len(ran) > 1:
         print(f"\n{retention.ranking(ran[0].results, ran[0].dataset)}")
     print(f"Report: {out / 'report.html'}")

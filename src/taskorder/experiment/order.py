@@ -13,7 +13,7 @@ from taskorder.errors import TaskOrderError
 from taskorder.experiment.loop import Arrival, learn_in_order
 from taskorder.learners.adapted import built_in_kind, check_methods, engine_of, unfit
 from taskorder.learners.adapter import copied
-from taskorder.learners.contract import ZERO_CODES, Learner, cannot_learn
+from taskorder.learners.contract import ZERO_CODES, Learner, cannot_learn, only_a_line
 from taskorder.limits import check_size
 from taskorder.orderers.contract import Orderer
 from taskorder.orderers.registry import resolve
@@ -103,6 +103,8 @@ def _check(tasks: TaskSet, orderer: Orderer, model: Any, problem: Problem) -> No
     name, kind = type(model).__name__, built_in_kind(type(model))
     check_methods(name, type(model))
     check_size(len(tasks), len(tasks.features))
+    if kind and kind.is_line:
+        raise TaskOrderError(only_a_line(name))
     if kind:
         model._check_new(tasks, problem)
     if reason := unfit(model, problem):

@@ -163,5 +163,5 @@ def cannot_learn(learner: str, reason: str) -> str:
 def only_a_line(learner: str) -> str:
     return (
         f"'{learner}' learns all tasks at once, so it has no order. It is a reference line of the transfer protocol: "
-        f"list it beside a learner, as in ella,{learner}."
+        "list it beside another learner."
     )

@@ -20,7 +20,7 @@ from taskorder.errors import TaskOrderError, unknown
 from taskorder.learners.contract import Learner
 from taskorder.learners.engine import Engine
 from taskorder.learners.labels import Labels, probabilities
-from taskorder.learners.modelled import HeadedEngine
+from taskorder.learners.modelled import HeadedEngine, ModelEngine
 from taskorder.learners.view import LearnerView
 from taskorder.limits import check_size
 from taskorder.problem import Problem
@@ -159,6 +159,8 @@ class Estimator(BaseEstimator):
         engine, key = self._started(1, Problem(self.loss, rows.X.shape[1], heads=self._heads))
         check_task(rows, engine.problem.features, self.loss)
         numbers: dict[Hashable, int] = dict(getattr(self, "_numbers", {}))
+        if isinstance(engine, ModelEngine) and task not in numbers and rows.name in map(str, numbers):
+            raise TaskOrderError(f"Two tasks are written as '{task}'. Give each a name of its own.")
         old = engine.tasks[numbers[task]] if task in numbers else rows[:0]
         batch = engine.batch([Task(rows.name, np.concatenate([old.X, rows.X]), np.concatenate([old.y, rows.y]))])
 

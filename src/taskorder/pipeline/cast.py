@@ -34,6 +34,7 @@ class Cast:
         self.orderers: dict[str, CastOrderer] = {}
         for name in config["learners"]:
             self._add(name)
+        self.learners = dict(sorted(self.learners.items(), key=lambda pair: pair[1].learner.is_line))  # lines come last
         for name in dict.fromkeys([*config["orderers"], *config["tuning"]["orderers"]]):
             plugin = ORDERERS.find(name, config["custom_orderers"])
             orderer = orderers.load(plugin)

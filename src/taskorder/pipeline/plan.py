@@ -58,7 +58,7 @@ class Plan:
         if count > 1:
             raise TaskOrderError(f"The data set '{name}' is listed {count} times. Give each entry its own name.")
         self.cast.check()
-        if self.cases and all(case.unfit for case in self.cases):
+        if self.cases and all(case.unfit or case.learner.is_line for case in self.cases):
             first = self.cases[0]
             raise TaskOrderError(f"Data set '{first.benchmark.dataset.name}': {cannot_learn(first.name, first.unfit)}")
         lessons.check(self.config)
@@ -80,8 +80,9 @@ class Plan:
 
     @property
     def _several(self) -> bool:
-        """Whether there are learners to set against each other."""
-        return len(self.cast.learners) - len(self.cast.lines) > 1
+        """Whether there are learners to set side by side, and orderers to set against Random."""
+        roles = {self.cast.orderers[name].orderer.traits.role for name in self.config["orderers"]}
+        return len(self.cast.learners) - len(self.cast.lines) > 1 and bool(roles & {"ranked", "control"})
 
     @property
     def frames(self) -> list[str]:

@@ -7,6 +7,7 @@ import pandas as pd
 
 from taskorder.analysis.standings import LINES, standings
 from taskorder.analysis.summary import summarise
+from taskorder.learners.contract import ZERO_CODES
 from taskorder.pipeline.benchmark import Benchmark, Case, runs_hash
 from taskorder.pipeline.costs import Work
 from taskorder.pipeline.parts import Digests, Part, label_summary, runs_of
@@ -53,7 +54,8 @@ def _case(case: Case, digests: Digests, baseline: Results | None, lines: pd.Data
     part.add(summarise(part.frames["curves"]))
     label_summary(part, case, dataset["metric"])
     if case.learner.is_line:
-        part.frames["summary"] = part.frames["summary"].assign(role="line", note="")
+        summary = part.frames["summary"]
+        part.frames["summary"] = summary.assign(role="line", note=summary.note.where(summary.note == ZERO_CODES, ""))
         del part.frames["picks"]
     elif not part.frames["summary"].note.iloc[0]:
         part.about["caution"] = case.learner.caution(part.about["cell"], dataset["features"])

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from taskorder.report import figures, sentences
-from taskorder.report.cases import cases, learners_of, run_counts
+from taskorder.report.cases import cases, competing, learners_of, run_counts
 from taskorder.report.page import write_page
 from taskorder.report.retention import figures as retention_figures
 from taskorder.report.retention import sentences as retention_sentences
@@ -40,7 +40,7 @@ def _transfer(results: Results, folder: Path) -> dict[str, Any]:
     """Save the tables, and give the page's content."""
     tables = {"table1": savings_table(results, "average"), "table2": savings_table(results, "final")}
     tables["learners"] = learners_table(results)
-    if len(learners_of(results)) > 1:
+    if len(learners_of(results)) > 1 and competing(results):
         tables["pairs"] = pairs_table(results)
     for name, table in tables.items():
         save_tables(folder / name, table)

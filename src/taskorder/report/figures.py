@@ -59,7 +59,7 @@ def pairs(results: Results) -> Figure:
         extent = (-0.5, max(1, len(names)) - 0.5, len(own) - 0.5, -0.5)
         image = ax.imshow(table, "RdBu", aspect="auto", vmin=-100, vmax=100, interpolation="nearest", extent=extent)
         for (i, j), saving in np.ndenumerate(table):
-            clear = rows[i].verdict.iloc[j] in ("better", "worse")
+            clear = rows[i].verdict.iloc[j] in ("better", "worse") and not own[i].about["caution"]
             style = {"color": "white" if abs(saving) > 60 else "black", "weight": "bold" if clear else "normal"}
             ax.text(j, i, "" if np.isnan(saving) else number(saving, ".0f"), style, ha="center", va="center", size=7)
         for i, case in enumerate(own):

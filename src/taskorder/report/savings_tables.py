@@ -89,7 +89,6 @@ def learners_table(results: Results) -> Table:
     groups = []
     for dataset, about in results.provenance["datasets"].items():
         own = [Case(results, dataset, learner) for learner in about["learners"]]
-        own.sort(key=lambda case: case.learner in results.provenance["lines"])
         lines = {name: own[0].baseline[line] for line, name in LINES.items()}
         places = decimals(min(map(abs, lines.values())), 4)
         rows = [[name, number(score, f".{places}f"), "", ""] for name, score in lines.items()]
@@ -119,19 +118,24 @@ def pairs_table(results: Results) -> Table:
         rows, summary = groups.setdefault(case.dataset, []), case.rows("summary").set_index("orderer")
         title = "" if rows else results.provenance["titles"][case.dataset]
         rows.append(
-            [title, case.learner, *(_marked(summary.loc[name]) if name in summary.index else "" for name in names)]
+            [
+                title,
+                case.learner,
+                *(_marked(case, summary.loc[name]) if name in summary.index else "" for name in names),
+            ]
         )
     caption = (
         f"{_CAPTIONS['average']}, for each learner against its own curve. Bold: clearly better or worse than Random. "
         f"A dash: Random's curve does not rise. Blank: the orderer needs more than the learner offers. "
         f"{run_counts(results)}."
     )
-    return Table(caption, ["Data set", "Learner", *names], list(groups.values()), left=2, upright=len(names) > 5)
+    notes = [f"{case.title}: {case.about['caution']}" for case in cases(results) if case.about["caution"]]
+    return Table(caption, ["Data set", "Learner", *names], list(groups.values()), notes, left=2, upright=len(names) > 5)
 
 
-def _marked(row: Any) -> str:
+def _marked(case: Case, row: Any) -> str:
     text = number(row.average, ".0f")
-    return Bold(text) if row.verdict in ("better", "worse") else text
+    return Bold(text) if row.verdict in ("better", "worse") and not case.about["caution"] else text
 
 
 def _gain(row: Any, spec: str) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 
 from taskorder.analysis.intervals import FEWEST_FOR_A_VERDICT
 from taskorder.analysis.standings import LINES
+from taskorder.cells import cell_text
 from taskorder.report.cases import Case, all_cases
 from taskorder.report.tables import decimals, number, ranged
 from taskorder.store.results import Results
@@ -38,6 +39,9 @@ def labels_saved(case: Case) -> str:
     if "control" not in case.about:
         return ""
     lost = case.against(control := case.about["control"])
+    ours, theirs = case.about["cell"], Case(case.results, case.dataset, control).about["cell"]
+    apart = {key: value for key, value in theirs.items() if key != "labels" and ours[key] != value}
+    control += f" at its own tuned {cell_text(apart)}" if apart else ""
     spec = f"+.{decimals(case.baseline.get('last_performance', case.baseline.get('retained')), 3)}f"
     return (
         f"After a random order it has saved {1 - case.baseline.labels:.1%} of the labels. Against {control}, which "

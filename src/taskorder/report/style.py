@@ -69,7 +69,12 @@ def panels(titles: Sequence[str], columns: int = 3, height: float = 2.3) -> tupl
     columns = 2 if (columns, len(titles)) == (3, 4) else min(columns, len(titles))
     rows = math.ceil(len(titles) / columns)
     figure = Figure(figsize=(WIDTH, rows * height + 0.6), layout="constrained")
-    axes = [figure.add_subplot(rows, columns, i + 1, title=shorten(title, 40)) for i, title in enumerate(titles)]
+    axes, room = [figure.add_subplot(rows, columns, i + 1) for i in range(len(titles))], 88 // columns
+    for ax, title in zip(axes, titles, strict=True):
+        if max(map(len, titles)) <= room:
+            ax.set_title(title)
+        else:  # in small type, with the learner below the data set
+            ax.set_title("\n".join(shorten(part, room * 3 // 2) for part in title.split(", ", 1)), fontsize=6.5)
     return figure, axes
 
 

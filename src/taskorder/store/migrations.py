@@ -14,14 +14,17 @@ _OF_THE_LEARNER = ("cell", "tuned", "scaled", "runs", "from_baseline", "caution"
 
 
 def present_provenance(provenance: dict[str, Any]) -> dict[str, Any]:
+    if "curves" in provenance["frames"]:  # a folder that names no protocol is of transfer
+        config = {"protocol": "transfer", "heads": "shared"} | provenance["config"]
+        provenance = provenance | {"config": config, "lines": provenance.get("lines", [])}
     if not _is_first_benchmark(provenance):
         return provenance
     datasets = {
         name: about | {"learners": {"ella": {key: about[key] for key in _OF_THE_LEARNER if key in about}}}
         for name, about in provenance["datasets"].items()
     }
-    config = provenance["config"] | {"learners": ["ella"], "protocol": "transfer", "heads": "shared"}
-    return provenance | {"config": config, "datasets": datasets, "skipped": [], "lines": []}
+    config = provenance["config"] | {"learners": ["ella"]}
+    return provenance | {"config": config, "datasets": datasets, "skipped": []}
 
 
 def present_frames(frames: dict[str, "pd.DataFrame"], provenance: dict[str, Any]) -> dict[str, "pd.DataFrame"]:

@@ -21,7 +21,7 @@ class Learner(contract.Learner):
     defaults: Mapping[str, Any] = {"k": 3, "mu": math.exp(-5), "lam": math.exp(-5)}
     axes: Mapping[str, Sequence[Any]] = {
         "k": (1, 2, 3, 4, 6),
-        "mu": [math.exp(power) for power in range(-11, 2, 2)],
+        "mu": [math.exp(power) for power in range(-9, 6, 2)],
     }
     has_kernels = takes_raw_data = is_line = True
     takes_many_classes = False

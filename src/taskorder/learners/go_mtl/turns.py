@@ -1,6 +1,7 @@
 """The least lambda |L|^2 + the mean over tasks of (the mean loss of L s + mu |s|_1), by turns in the codes and in L.
 
 Each turn minimises the loss's quadratic expansion, which is exact for squares, and is halved while it would do harm.
+Turns alone would take very long to find the basis's scale, which has a closed form.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -58,12 +59,20 @@ class Pool:
             raise TaskOrderError("The basis of go_mtl is singular or non-finite. Scale the data, or raise lam.")
         return _toward(components, aim.reshape(k, d), lambda trial: np.array(self.objective(trial, codes, lam)))
 
+    def balanced(self, components: Floats, codes: Floats, lam: float) -> tuple[Floats, Floats]:
+        """The same weights, with each column scaled against its codes so that the two penalties are least."""
+        on_codes, on_basis = self.mu * np.abs(codes).mean(axis=0), 2 * lam * (components**2).sum(axis=1)
+        scales = np.cbrt(np.divide(on_codes, on_basis, out=np.ones(len(components)), where=on_codes * on_basis > 0))
+        return components * scales[:, None], codes / scales
+
     def turns(self, k: int, lam: float) -> Iterator[tuple[Floats, float]]:
         """The components and the objective after each turn, from the top singular vectors of the tasks' own weights."""
-        leading = np.linalg.svd([fit(task, self.loss, ridge=1.0)[0] for task in self.tasks], full_matrices=False).Vh[:k]
+        weights = np.array([fit(task, self.loss, ridge=1.0)[0] for task in self.tasks])
+        leading = np.linalg.svd(weights, full_matrices=False).Vh[:k]
         components = np.pad(leading, [(0, k - len(leading)), (0, 0)])
-        codes, before = np.zeros((len(self.tasks), k)), np.inf
+        codes, before = weights @ components.T, np.inf
         for _ in range(TURNS):
+            components, codes = self.balanced(components, codes, lam)
             codes = self.recoded(components, codes)
             components = self.rebased(components, codes, lam)
             yield components, (objective := self.objective(components, codes, lam))

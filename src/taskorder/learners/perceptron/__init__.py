@@ -17,9 +17,11 @@ if TYPE_CHECKING:
 LEARNED = ("logdet", "von_neumann", "covariance")
 RELATIONS = ("fixed", *LEARNED, "none")
 RELATED_TASKS = 2_000  # learned relations are a matrix of tasks by tasks, which every mistake changes
+ETAS = {"logdet": 1e-5, "von_neumann": 1e-7}
+"""Unless one is given or tuned."""
 _AXES: dict[str, dict[str, Sequence[Any]]] = {
-    "logdet": {"eta": (1e-6, 1e-5, 1e-4, 1e-3, 1e-2)},
-    "von_neumann": {"eta": (1e-8, 1e-7, 1e-6, 1e-5, 1e-4)},
+    "logdet": {"eta": (1e-7, 1e-6, 1e-5, 1e-4)},
+    "von_neumann": {"eta": (1e-9, 1e-8, 1e-7)},
     "none": {"C": (0.01, 0.1, 1.0, 10.0)},
 }
 
@@ -28,7 +30,7 @@ class Learner(contract.Learner):
     """`relations` says how tasks share. With `labels=active` it asks only for some rows' labels."""
 
     defaults: Mapping[str, Any] = {"relations": "fixed", "labels": "all"}
-    options: Mapping[str, Any] = {"eta": 1e-4, "burn_in": 100, "step": "implicit", "C": 1.0}
+    options: Mapping[str, Any] = {"eta": None, "burn_in": 100, "step": "implicit", "C": 1.0, "tasks": None}
     has_kernels = True
     takes_many_classes = False
 
@@ -42,7 +44,8 @@ class Learner(contract.Learner):
     def engine(self, cell: Cell, problem: "Problem", key: "Key") -> "Engine":
         from taskorder.learners.perceptron.engine import PerceptronEngine, Settings
 
-        return PerceptronEngine(problem, key, Settings(**self.settings(cell)))
+        settings = Settings(**self.settings(cell))
+        return PerceptronEngine(problem, key, settings._replace(eta=settings.eta or ETAS.get(settings.relations, 0)))
 
     def model(self, cell: Cell, problem: "Problem", random_state: int | None) -> Any:
         from taskorder.learners.perceptron.model import Perceptron
@@ -55,8 +58,10 @@ class Learner(contract.Learner):
     def check(self, cell: Cell, tasks: int = 1, features: int = 0) -> None:
         cell = self.settings(cell)
         check_choices(cell, relations=RELATIONS, labels=("all", "active"), step=("implicit", "finite"))
-        check_positive(cell, "eta", "C")
+        check_positive(cell, "C", *([] if cell["eta"] is None else ["eta"]))
         check_counts(cell, "burn_in", least=0)
+        if cell["tasks"] is not None:
+            check_counts(cell, "tasks")
         self.check_used("eta", "eta" in self.axes, "relations=logdet or von_neumann")
         self.check_used("burn_in", cell["relations"] in LEARNED, f"relations={' or '.join(LEARNED)}")
         for name in ("step", "C"):

@@ -21,6 +21,8 @@ class Settings(NamedTuple):
     burn_in: int
     step: str
     C: float
+    tasks: int | None
+    """K, at the least. With None, K counts all the tasks received."""
 
 
 class Perceptrons(NamedTuple):
@@ -31,7 +33,7 @@ class Perceptrons(NamedTuple):
 
 
 class PerceptronEngine(ModelEngine):
-    """K is the number of tasks that it has received, with the one that it serves. Margins leave out the factor c."""
+    """Margins leave out the factor c."""
 
     model: Perceptrons
 
@@ -45,6 +47,16 @@ class PerceptronEngine(ModelEngine):
         if rows.name in model.names:
             return _unit_rows(rows) @ model.related.V[model.names.index(rows.name)]
         return _unit_rows(rows) @ relations.weights_of_a_new_task(self.settings.relations, model.related.V)
+
+    def predict(self, task: int | None, rows: Task) -> Floats | None:
+        """Only fixed relations give a new task any weights."""
+        return None if task is None and self.settings.relations != "fixed" else super().predict(task, rows)
+
+    def count(self, trained: set[str]) -> int:
+        """K, when these tasks have weights."""
+        if self.settings.tasks is None:
+            return len(trained.union(each.name for each in self.tasks.values()))
+        return max(len(trained), self.settings.tasks)
 
     def labels_used(self) -> float | None:
         return self.model.asked / self.model.seen if self.settings.labels == "active" and self.model.seen else None
@@ -63,8 +75,8 @@ class PerceptronEngine(ModelEngine):
 
     def _train(self, related: Related, task: int, rows: Task, row: int) -> tuple[Related, int]:
         """From this row on. The kernel runs until the relations have to change."""
-        rule, labels, eta, burn_in, step, C = self.settings
-        K = len({rows.name, *(each.name for each in self.tasks.values())})
+        rule, labels, eta, burn_in, step, C, _ = self.settings
+        K = self.count({*self.model.names, rows.name})
         X, y, active, asked = _unit_rows(rows), 2 * rows.y - 1, labels == "active", 0
         draws = stream(*self.key, "labels", rows.name).random(len(y)) if active else np.zeros(len(y))
         adapts_from = row + burn_in - self.model.seen if rule in LEARNED else len(y)

@@ -4,6 +4,7 @@ With a factor c that depends on K alone, the weights are W = c V and A^-1 = c B.
 tasks trained so far: the others' follow. So tasks may arrive later, and K grow.
 """
 
+import warnings
 from typing import NamedTuple
 
 import numpy as np
@@ -69,4 +70,9 @@ def adapted(relations: str, related: Related, eta: float, K: int) -> Related:
     else:
         values, vectors = np.linalg.eigh(logarithm := logarithm + eta * W.T @ W)
         B = vectors * np.exp(np.minimum(values, 2 * np.log(LONGEST))) @ vectors.T
-    return Related(V, B, logarithm) if B.max() <= LONGEST else related
+    if B.max() > LONGEST:
+        warnings.warn(
+            f"At eta = {eta:g}, the perceptrons' relations would overflow, and are held. Lower eta.", stacklevel=1
+        )
+        return related
+    return Related(V, B, logarithm)

@@ -17,7 +17,7 @@ from taskorder.pipeline.plan import Plan
 
 
 def main(output: Path, job: dict[str, Any], inputs: list[Path]) -> None:
-    plan, wanted, refusals = Plan(**job), {}, []
+    plan, wanted, refusals = Plan(**job), {}, {}
     require_unchanged(plan.checked == output)
     for benchmark, file in zip(plan.benchmarks, inputs, strict=True):
         tasks = prepared.load(file)
@@ -28,15 +28,15 @@ def main(output: Path, job: dict[str, Any], inputs: list[Path]) -> None:
                     check_suitable(tasks, case.learner, plan.cast.orderers[name].orderer, case.scenario, cells)
                 stage = Stage.of(tasks, (0,), case.scenario)  # it refuses tasks that cannot be scored
                 if unfit := case.learner.unfit(stage.problem):
-                    refusals.append(f"Data set '{benchmark.dataset.name}': {cannot_learn(case.name, unfit)}")
+                    refusals[case] = f"Data set '{benchmark.dataset.name}': {cannot_learn(case.name, unfit)}"
                 elif case.learner.has_kernels:
                     wanted[case.name, tasks.loss] = case.learner
                 elif case.learner.is_adapted and (
                     warning := check_copies(case.learner, cells[0], stage.train, stage.problem)
                 ):
                     print(PREFIX + warning, file=sys.stderr)
-    if len(refusals) == len(plan.cases):
-        raise TaskOrderError(refusals[0])
+    if all(case in refusals or case.learner.is_line for case in plan.cases):
+        raise TaskOrderError(refusals[plan.cases[0]])
     for (_, loss), learner in wanted.items():
         warm_up(learner, loss)
     write_text(output, "")

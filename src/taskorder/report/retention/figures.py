@@ -48,7 +48,6 @@ def landscape(results: Results) -> Figure:
         ax.set(ylim=(-len(rows) - 0.7, _HILL + 0.2 if len(orders) else 0), axisbelow=True)
         ax.set_xlabel(f"Gain over the mean order ({units.points.strip() or units.metric})")
         ax.xaxis.set_major_locator(MaxNLocator(5))
-        ax.title.set_fontsize(8)
     return figure
 
 
