@@ -11,6 +11,8 @@ import taskorder as to
 from taskorder.experiment.scenario import Scenario
 from taskorder.experiment.simulate import simulate
 from taskorder.orderers.registry import load
+from taskorder.pipeline.config import resolve
+from taskorder.pipeline.plan import Plan
 from taskorder.store.parquet import read_table
 from taskorder.store.results import COLUMNS
 from tests.support import ELLA, ROOT
@@ -78,3 +80,12 @@ def test_format_1_serves_as_a_baseline_and_its_shards_are_left_alone(tmp_path):
     assert list(new) == pytest.approx(list(stored))
     for shard in FIRST.glob("run/shards/**/*.parquet"):
         assert (tmp_path / "results/quick" / shard.relative_to(FIRST / "run")).read_bytes() == shard.read_bytes()
+
+
+def test_a_config_of_the_first_release_keeps_its_own_names_that_are_now_built_in(tmp_path):
+    (tmp_path / "mine.py").write_text("def scores(view):\n    return view.candidates\n")
+    mine = {"name": "split_digits", "path": str(ROOT / "examples/shops.csv"), "task": "shop", "target": "sales"}
+    config = {"datasets": [mine], "orderers": ["rehearsal"], "custom_orderers": {"rehearsal": f"{tmp_path}/mine.py"}}
+    plan = Plan(resolve(config))
+    assert plan.cast.orderers["rehearsal"].plugin.file.name == "mine.py"
+    assert (plan.datasets[0].raw[0].name, plan.cases[0].scenario.scale) == ("shops.csv", True)

@@ -26,6 +26,8 @@ class Family:
 
     noun: str
     attribute: str
+    later: tuple[str, ...] = ()
+    """Built-in names that the first release left free. A user's own of such a name goes on being meant."""
 
     @property
     def package(self) -> str:
@@ -49,7 +51,7 @@ class Family:
     def find(self, name: str, custom: Mapping[str, str] | None = None) -> "Plugin":
         """`custom` gives names to the user's own."""
         base, custom = parse(name)[0], custom or {}
-        if base in self.built_in:
+        if base in self.built_in and not (base in custom and base in self.later):
             if base in custom:
                 raise TaskOrderError(f"'{base}' is the name of a built-in {self.noun}. Give yours another.")
             source = f"{self.package}.{base}"
@@ -65,7 +67,7 @@ class Family:
         return Plugin(self.noun, canonical(name), source)
 
 
-ORDERERS, LEARNERS = Family("orderer", "scores"), Family("learner", "Learner")
+ORDERERS, LEARNERS = Family("orderer", "scores", later=("max_residual", "rehearsal")), Family("learner", "Learner")
 
 
 @dataclass(frozen=True)

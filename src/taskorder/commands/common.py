@@ -116,7 +116,7 @@ class Request:
 
     def scales(self, learner: Learner) -> bool:
         setting = "auto" if self.scale is None else self.scale
-        return standardises(setting, learner.takes_raw_data, self.source if is_named(self.source) else "")
+        return standardises(setting, learner.takes_raw_data, CATALOG[self.source] if is_named(self.source) else None)
 
     def tune(self, learners: Sequence[Learner]) -> tuple[Learner, Cell]:
         """The one that tunes best, and its cell, by the workflow's rule and on its tuning splits."""

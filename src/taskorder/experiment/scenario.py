@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from taskorder.data.catalog import CATALOG
+from taskorder.data.catalog import Entry
 
 
 @dataclass(frozen=True)
@@ -31,8 +31,8 @@ class Scenario:
         return min(size, tasks - 1) if self.held_out else size
 
 
-def standardises(setting: bool | str, takes_raw_data: bool, dataset: str) -> bool:
-    """What a `scale` of true, false or "auto" means for a learner on the data set of that name."""
+def standardises(setting: bool | str, takes_raw_data: bool, shipped: Entry | None) -> bool:
+    """What a `scale` of true, false or "auto" means for a learner on a shipped data set, or on the user's."""
     if setting != "auto":
         return bool(setting)
-    return dataset not in CATALOG or not (takes_raw_data or CATALOG[dataset].classes_per_task)
+    return not (shipped and (takes_raw_data or shipped.classes_per_task))

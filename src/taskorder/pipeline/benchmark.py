@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 from taskorder.cells import Cell
-from taskorder.data.catalog import CATALOG
 from taskorder.experiment.scenario import Scenario, standardises
 from taskorder.files import Damaged
 from taskorder.fingerprint import code_hash, digest
@@ -70,7 +69,7 @@ class Benchmark:
 
     def scenario(self, takes_raw_data: bool) -> Scenario:
         setting = (self.config | self.dataset.entry)["scale"]
-        scale = standardises(setting, takes_raw_data, self.dataset.name)
+        scale = standardises(setting, takes_raw_data, self.dataset.shipped)
         return replace(Scenario(**{field.name: self.config[field.name] for field in fields(Scenario)}), scale=scale)
 
 
@@ -90,8 +89,8 @@ class Case:
 
         self.unfit = ""
         """Why it cannot learn these tasks, where that is known without reading them. It then has no work."""
-        if dataset.name in CATALOG and not self.learner.is_adapted:
-            self.unfit = self.learner.unfit(Problem(CATALOG[dataset.name].loss))
+        if dataset.shipped and not self.learner.is_adapted:
+            self.unfit = self.learner.unfit(Problem(dataset.shipped.loss))
         self.choice: Path | None = None
         """The file of the chosen cell, unless the cell is given."""
         self.sweep: list[Work] = []

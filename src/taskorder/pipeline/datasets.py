@@ -9,7 +9,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from taskorder.data import download
-from taskorder.data.catalog import CATALOG, RawFile, Shape
+from taskorder.data.catalog import CATALOG, Entry, RawFile, Shape
 from taskorder.errors import TaskOrderError, unknown
 from taskorder.fingerprint import code_hash, content_hash, digest
 from taskorder.names import slug
@@ -26,7 +26,7 @@ class Dataset:
     shards: Path = Path()
 
     def __post_init__(self) -> None:
-        known, keys = CATALOG.get(self.name), self.entry.keys()
+        known, keys = self.shipped, self.entry.keys()
         options = self.options.keys() - {"classes_per_task"}
         if known and (keys & {"path", "sha256"} or options or ("url" in keys and not known.files)):
             raise TaskOrderError(f"'{self.name}' is the name of a shipped data set. Give yours another.")
@@ -40,8 +40,14 @@ class Dataset:
         return self.entry["name"]
 
     @property
+    def shipped(self) -> Entry | None:
+        """The first release left the names of the split sets free, so a file of the user's may have one."""
+        known = CATALOG.get(self.name)
+        return None if known and known.classes_per_task and self.entry.keys() & {"path", "sha256"} else known
+
+    @property
     def title(self) -> str:
-        return CATALOG[self.name].title if self.name in CATALOG else self.name
+        return self.shipped.title if self.shipped else self.name
 
     @property
     def options(self) -> dict[str, Any]:
@@ -51,10 +57,10 @@ class Dataset:
     def files(self) -> tuple[RawFile, ...]:
         """Those to download. For a shipped data set of several, `url` names their folder."""
         url = self.entry.get("url")
-        if self.name not in CATALOG:
+        if not self.shipped:
             path = re.sub(r"^\w+://[^/]*|[?#].*", "", self.public_entry.get("url", ""))
             return (RawFile(slug(self.name) + PurePosixPath(path).suffix, self.entry["sha256"], (url,)),) if url else ()
-        files = CATALOG[self.name].files
+        files = self.shipped.files
         if not url:
             return files
         return tuple(file._replace(urls=(f"{url.rstrip('/')}/{file.name}" if files[1:] else url,)) for file in files)
@@ -80,7 +86,7 @@ class Dataset:
 
     @property
     def modules(self) -> tuple[str, ...]:
-        return *step_modules("prepare"), "data.load" if self.name in CATALOG else "data.tables.read"
+        return *step_modules("prepare"), "data.load" if self.shipped else "data.tables.read"
 
     @property
     def prepared(self) -> Path:
@@ -98,14 +104,14 @@ class Dataset:
     @functools.cached_property
     def shape(self) -> Shape:
         """Exact where it is known, and otherwise a guess from the file's size."""
-        if self.name in CATALOG and not self.options:
-            return CATALOG[self.name].shape
+        if self.shipped and not self.options:
+            return self.shipped.shape
         from taskorder.store.parquet import read_metadata
 
         if about := read_metadata(self.prepared) or ("path" in self.entry and read_metadata(self.raw[0])):
             return Shape(len(about["sizes"]), len(about["features"]), sum(about["sizes"]))
-        if self.name in CATALOG:
-            return CATALOG[self.name].shape
+        if self.shipped:
+            return self.shipped.shape
         return Shape(5 if "classes_per_task" in self.entry else 100, 30, 10_000 + self._bytes // 100)
 
     @property

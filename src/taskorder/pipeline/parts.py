@@ -10,7 +10,7 @@ import pandas as pd
 from taskorder.analysis.choice import measured
 from taskorder.analysis.savings import savings
 from taskorder.cells import Cell, cell_text
-from taskorder.orderers import BASELINE, YARDSTICKS
+from taskorder.orderers import BASELINE
 from taskorder.pipeline.benchmark import Case, lent_as
 from taskorder.pipeline.reading import Digest, preferred_cell
 from taskorder.pipeline.series import read_choice
@@ -68,9 +68,9 @@ def runs_of(case: Case, digests: Digests, baseline: Results | None) -> Part:
 
 
 def label_summary(part: Part, case: Case, metric: str) -> None:
-    """Give each row of the summary its settings."""
+    """Give each row of the summary its settings. A row that is no orderer's is a yardstick's."""
     summary, orderers = part.frames["summary"], case.benchmark.cast.orderers
-    roles = ["peeks" if name in YARDSTICKS else orderers[name].orderer.traits.role for name in summary.orderer]
+    roles = [orderers[name].orderer.traits.role if name in orderers else "peeks" for name in summary.orderer]
     cell = _cell_columns(case, part.about["cell"])
     part.frames["summary"] = summary.assign(repeats=case.benchmark.repeats, metric=metric, role=roles, **cell)
 

@@ -6,14 +6,13 @@ from typing import Any
 
 import taskorder
 from taskorder.data import prepared
-from taskorder.data.catalog import CATALOG
 from taskorder.pipeline.datasets import Dataset
 from taskorder.pipeline.jobs import on_dataset, require_unchanged
 
 
 def main(output: Path, entry: dict[str, Any], inputs: list[Path]) -> None:
     dataset = Dataset(entry)
-    if dataset.name in CATALOG:
+    if dataset.shipped:
         with on_dataset(dataset.name):
             tasks = taskorder.load_dataset(dataset.name, **dataset.options)
     else:
