@@ -40,6 +40,11 @@ def test_words_are_classes_and_tasks_may_differ_in_them():
     assert named(tasks) == [["cat", "Dog"], ["ant", "eel"], ["bee", "fox"]]
 
 
+def test_classes_sort_whatever_their_case_width_or_digits():
+    tasks = to.read_tasks(table(["dog", "\uff43at", "Ant 10", "ant 9"]), target="kind", classes_per_task=2)
+    assert tasks.names == ["ant 9+Ant 10", "\uff43at+dog"]
+
+
 def test_numbers_are_classes_where_each_task_has_its_own_or_where_the_user_says_so():
     digits = [7, 10, 2, 3, 40, 5]
     assert named(to.read_tasks(table(digits), "pair", "kind"), digits) == [["7", "10"], ["2", "3"], ["5", "40"]]

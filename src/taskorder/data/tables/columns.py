@@ -53,13 +53,13 @@ def as_categories(column: pd.Series, fold_case: bool) -> Categories:
     """Spaces around a name never count. With `fold_case`, the first of its spellings stands for all."""
     codes, found = pd.factorize(column)
     texts = [tidy(str(int(v)) if isinstance(v, float) and v.is_integer() else str(v)) for v in found]
-    keys = pd.Series([(_folded(text) if fold_case else text) or None for text in texts], dtype=object)
+    keys = pd.Series([(folded(text) if fold_case else text) or None for text in texts], dtype=object)
     merged = pd.factorize(keys)[0]
     first = pd.Series(texts, dtype=object)[merged >= 0].groupby(merged[merged >= 0]).first()
     return Categories(np.append(merged, -1)[codes], list(first), sorted(set(texts) - {"", *first}))
 
 
-def _folded(text: str) -> str:
+def folded(text: str) -> str:
     """Without letter case, full-width forms, or a full stop after a letter."""
     return re.sub(r"(?<=[^\W\d])\.$", "", unicodedata.normalize("NFKC", text).casefold())
 

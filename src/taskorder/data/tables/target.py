@@ -5,7 +5,7 @@ import pandas as pd
 
 from taskorder import limits
 from taskorder.arrays import Floats, Ints
-from taskorder.data.tables.columns import Categories, Column, fault, few, natural
+from taskorder.data.tables.columns import Categories, Column, fault, few, folded, natural
 from taskorder.errors import TaskOrderError
 from taskorder.tasks import Loss
 
@@ -52,7 +52,7 @@ def read_target(
 
 def _rank(label: str, two: bool) -> tuple[bool, str]:
     """Of two classes, the positive one comes last."""
-    return (label.casefold() in _POSITIVE, label.casefold()) if two else (False, natural(label.casefold()))
+    return (label.casefold() in _POSITIVE, label.casefold()) if two else (False, natural(folded(label)))
 
 
 def _holds_amounts(values: Floats, codes: Ints, counts: Ints, owners: Ints, loss: Loss | None) -> bool:
