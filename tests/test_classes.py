@@ -43,6 +43,7 @@ def test_words_are_classes_and_tasks_may_differ_in_them():
 def test_classes_sort_whatever_their_case_width_or_digits():
     tasks = to.read_tasks(table(["dog", "\uff43at", "Ant 10", "ant 9"]), target="kind", classes_per_task=2)
     assert tasks.names == ["ant 9+Ant 10", "\uff43at+dog"]
+    assert to.read_tasks(table([10.0, 9, 1, 2]), target="kind", classes_per_task=2).names == ["1+2", "9+10"]
 
 
 def test_numbers_are_classes_where_each_task_has_its_own_or_where_the_user_says_so():

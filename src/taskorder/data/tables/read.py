@@ -112,7 +112,7 @@ def _from_sheet(sheet: Sheet, choices: Choices) -> TaskSet:
     if choices.classes_per_task is None:
         return _reviewed(to_tasks(sheet, choices))
     sheet.frame = sheet.frame.assign(**{_ONE_TASK: "all"})
-    table = to_tasks(sheet, replace(choices, task=_ONE_TASK, loss="logistic"))
+    table = to_tasks(sheet, replace(choices, task=_ONE_TASK, categorical=[*choices.categorical, choices.target]))
     return _reviewed(deal(table, choices.classes_per_task))
 
 
