@@ -101,7 +101,7 @@ presets:
       - ella[update=dual]
       - random_effects
       - linear
-      - network[steps=15] # a copy is trained for each held-out task after each step
+      - network[rate=0.03,steps=10] # a copy is trained at every score; at 0.1 it can diverge on London Schools
       - perceptron
       - perceptron[labels=active]
       - perceptron[relations=logdet]
