@@ -22,7 +22,7 @@ def frame(**curves):
     rows = [(name, s, i + 1, v) for name, array in curves.items() for (s, i), v in np.ndenumerate(array)]
     columns = ["orderer", "split", "step", "performance"]
     return pd.DataFrame(rows, columns=columns).assign(
-        **dict.fromkeys(LINES, 0.0), zero_codes=0.0, backward_transfer=np.nan
+        **dict.fromkeys(LINES, 0.0), zero_codes=0.0, backward_transfer=np.nan, labels=np.nan
     )
 
 

@@ -175,13 +175,15 @@ def test_columns_in_another_order_are_refused(name, labels):
     X, y, _ = long_table()
     X = X.set_axis(labels, axis=1)
     model, moved = to.make_learner(name).partial_fit(X, y, task="a"), X[labels[::-1]]
-    for call in (
+    calls = [
         lambda: model.predict(moved, task="a"),
         lambda: model.partial_fit(moved, y, task="b"),
         lambda: model.transfer(moved, y, task="b"),
         lambda: to.TaskSet([to.Task("a", X, y), to.Task("b", moved, y)], "squared"),
-        lambda: to.order_tasks(to.TaskSet([to.Task("b", moved, y)], "squared"), "qr", model),
-    ):
+    ]
+    if name != "go_mtl":  # which has no order
+        calls.append(lambda: to.order_tasks(to.TaskSet([to.Task("b", moved, y)], "squared"), "qr", model))
+    for call in calls:
         with pytest.raises(to.TaskOrderError, match=f"in another order: '{labels[3]}' stands where '{labels[0]}'"):
             call()
     np.testing.assert_allclose(model.predict(X.to_numpy(), task="a"), model.predict(X, task="a"))

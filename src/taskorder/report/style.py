@@ -65,11 +65,14 @@ def looks(orderers: Mapping[str, str]) -> dict[str, dict[str, Any]]:
     return found
 
 
-def panels(titles: Sequence[str], columns: int = 3, height: float = 2.3) -> tuple[Figure, list[Axes]]:
+def panels(
+    titles: Sequence[str], columns: int = 3, height: float = 2.3, letters: int = 88
+) -> tuple[Figure, list[Axes]]:
+    """A row has room for titles of so many `letters` in all."""
     columns = 2 if (columns, len(titles)) == (3, 4) else min(columns, len(titles))
     rows = math.ceil(len(titles) / columns)
     figure = Figure(figsize=(WIDTH, rows * height + 0.6), layout="constrained")
-    axes, room = [figure.add_subplot(rows, columns, i + 1) for i in range(len(titles))], 88 // columns
+    axes, room = [figure.add_subplot(rows, columns, i + 1) for i in range(len(titles))], letters // columns
     for ax, title in zip(axes, titles, strict=True):
         if max(map(len, titles)) <= room:
             ax.set_title(title)

@@ -24,7 +24,7 @@ def landscape(results: Results) -> Figure:
     wanted, known = cases(results), roles(results)
     if len(results.provenance["datasets"]) == 2:
         wanted.sort(key=lambda case: results.provenance["config"]["learners"].index(case.learner))
-    figure, axes = panels([case.title for case in wanted], columns=2, height=1.0 + 0.125 * len(known))
+    figure, axes = panels([case.title for case in wanted], columns=2, height=1.0 + 0.125 * len(known), letters=64)
     firsts: dict[str, Axes] = {}
     for ax, case in zip(axes, wanted, strict=True):
         if firsts.setdefault(case.dataset, ax) is not ax:
