@@ -4,6 +4,7 @@ channels:
   - conda-forge
 dependencies:
   - python=3.11
+  - chardet=7.4
   - jinja2=3.1
   - matplotlib-base=3.11
   - numba=0.68

@@ -16,6 +16,7 @@ from taskorder.cells import cell_text
 from taskorder.cli import main
 from taskorder.report.tables import Bold, Table, save_tables
 from tests.support import ROOT
+from tests.test_table_options import wide
 from tests.workflow import wait_for
 
 SHOPS = [str(ROOT / "examples/shops.csv"), "--task=shop", "--target=sales"]
@@ -160,3 +161,13 @@ def test_bad_input_gives_a_message_and_nothing_else(tmp_path, command, arguments
     printed, said = command(*arguments, ok=False)
     assert message in said
     assert (printed, list(tmp_path.iterdir())) == ("", [])
+
+
+def test_time_and_components_reach_the_benchmark(tmp_path, command):
+    wide().to_csv(tmp_path / "wide.csv.gz")
+    options = ["wide.csv.gz", "--task=shop", "--target=sales", "--time=week", "--components=3", *CELL]
+    assert len(command("order", *options)[0].splitlines()) == 7
+    taskorder("compare", *options, "--out=out", "--orderers=random", "--splits=2", "--repeats=1", cwd=tmp_path)
+    alone = to.load_results(tmp_path / "out").summary.single_task
+    # Sales grow by 1 a week for 20 weeks. Later weeks are 10 above the earlier ones, and random halves would be 6 off.
+    assert alone.between(-11, -9).all()

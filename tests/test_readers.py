@@ -172,7 +172,7 @@ def test_refusals_name_the_place_and_the_cause(read, content, message):
         read(content)
 
 
-@pytest.mark.parametrize("suffix", [".xlsx", ".parquet", ".mat", ".xls"])
+@pytest.mark.parametrize("suffix", [".xlsx", ".parquet", ".mat", ".feather", ".dta", ".npz", ".csv.gz"])
 def test_a_broken_file_is_named(tmp_path, suffix):
     (path := tmp_path / f"a{suffix}").write_text(CLEAN)
     with pytest.raises(to.TaskOrderError, match="cannot be read"):

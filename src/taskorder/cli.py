@@ -38,12 +38,15 @@ _READING = (
     "encoding",
     "sheet",
     "classes_per_task",
+    "time",
+    "components",
 )
 _LEARNERS = "those in `taskorder list`, auto (the better of ella and random_effects), file.py:Class and module:Class"
 Source = Annotated[
     str,
     typer.Argument(
-        metavar="FILE", help="A table (CSV, TSV, Parquet, xlsx), a folder, a .mat file, or a data set's name."
+        metavar="FILE",
+        help="A table (such as CSV, Parquet or xlsx), a folder, a .mat file, or a data set's name.",
     ),
 ]
 Task = Annotated[str | None, _option("The column that says which task a row belongs to.", "COLUMN")]
@@ -51,6 +54,8 @@ Target = Annotated[str | None, _option("The column to predict.", "COLUMN")]
 Features = Annotated[str | None, _option("Use only these columns.", "A,B")]
 Exclude = Annotated[str | None, _option("Leave these columns out.", "A,B")]
 Categorical = Annotated[str | None, _option("Columns whose numbers are only codes.", "A,B")]
+Time = Annotated[str | None, _option("Train on each task's earlier rows, and test on its later ones.", "COLUMN")]
+Components = Annotated[int | None, _option("Project the features on so many principal components.", "N")]
 Loss = Annotated[str | None, _option("Default: logistic if the target has two values.", "squared|logistic")]
 Missing = Annotated[str | None, _option("What to do with rows that have empty cells. Default: refuse.", "refuse|drop")]
 Decimal = Annotated[str | None, _option("The decimal mark, where the file leaves it open.", ".|,")]
@@ -117,6 +122,8 @@ def order(
     features: Features = None,
     exclude: Exclude = None,
     categorical: Categorical = None,
+    time: Time = None,
+    components: Components = None,
     loss: Loss = None,
     missing: Missing = None,
     decimal: Decimal = None,
@@ -160,6 +167,8 @@ def compare(
     features: Features = None,
     exclude: Exclude = None,
     categorical: Categorical = None,
+    time: Time = None,
+    components: Components = None,
     loss: Loss = None,
     missing: Missing = None,
     decimal: Decimal = None,

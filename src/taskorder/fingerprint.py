@@ -18,10 +18,11 @@ def digest(*parts: Any) -> str:
 
 
 def content_hash(path: Path) -> str:
-    """Of a file, or of the names and contents of a folder's files."""
+    """Of a file, or of the names and contents of a folder's files, at any depth."""
     if not path.is_dir():
         return sha256(path)
-    return digest([(f.name, sha256(f)) for f in sorted(path.iterdir()) if f.is_file() and f.name[0] != "."])
+    inside = sorted(file.relative_to(path) for file in path.rglob("*") if file.is_file())
+    return digest([(f.as_posix(), sha256(path / f)) for f in inside if not any(part[0] == "." for part in f.parts)])
 
 
 @functools.cache

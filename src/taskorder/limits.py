@@ -10,9 +10,11 @@ BASIS = 5_000  # (features + 1) * k, the side of the matrix that is factorised t
 VALUES = 250_000_000  # numbers in one array, which then takes 2 GB
 
 
-def check_size(tasks: int, features: int, rows: int = 0) -> None:
+def check_size(tasks: int, features: int, rows: int = 0, components: int | None = None) -> None:
+    """Features that are projected on `components` count only toward the size of the rows."""
     check_limit("tasks", tasks, TASKS, "Check the task column, or merge tasks")
-    check_limit("features", features, FEATURES, "Choose fewer features")
+    if components is None:
+        check_limit("features", features, FEATURES, "Choose fewer, or set components to project them on fewer")
     check_limit("rows x features", rows * features, VALUES, "Choose fewer features, or sample the rows")
 
 

@@ -1,9 +1,10 @@
 """The one data model: a task, and a set of tasks with the same features."""
 
+import copy
 import functools
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from typing import Literal, TypeVar
+from typing import Any, Literal, TypeVar
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -22,10 +23,11 @@ LOSSES: tuple[Loss, ...] = ("squared", "logistic")
 class Task:
     """One task's rows, read only. `X` has no bias column."""
 
-    __slots__ = ("X", "__weakref__", "_columns", "name", "y")
+    __slots__ = ("X", "__weakref__", "_columns", "_times", "name", "y")
 
     def __init__(self, name: str, X: ArrayLike, y: ArrayLike) -> None:
         self.name, self._columns = str(name), column_labels(X)
+        self._times: Floats | None = None
         try:
             self.X: Floats = read_only(np.asarray(X, dtype=np.float64, order="C"))
             self.y: Floats = read_only(np.asarray(y, dtype=np.float64, order="C"))
@@ -47,7 +49,12 @@ class Task:
         return self
 
     def __getitem__(self, rows: slice | Ints) -> "Task":
-        return Task(self.name, self.X[rows], self.y[rows])
+        return Task(self.name, self.X[rows], self.y[rows])._at(None if self._times is None else self._times[rows])
+
+    def _at(self, times: Floats | None) -> "Task":
+        """Gives a new task's rows their times, by which the benchmark then splits them."""
+        self._times = times
+        return self
 
 
 class TaskSet:
@@ -56,6 +63,11 @@ class TaskSet:
     With `loss="logistic"` a target is the number of its class, from 0, and `classes` holds the classes' names.
     Tasks may have different classes. With `dealt`, each split of the benchmark deals them into tasks anew.
     """
+
+    _components: int | None = None
+    """The features are still to be projected on so many, learned on training rows."""
+    _coding: Any = None
+    """How they were made from a table."""
 
     def __init__(
         self,
@@ -87,9 +99,16 @@ class TaskSet:
     def names(self) -> list[str]:
         return [task.name for task in self.tasks]
 
+    @property
+    def _width(self) -> int:
+        """The features that a learner gets."""
+        return self._components or len(self.features)
+
     def _holding(self, tasks: Iterable[Task]) -> "TaskSet":
         """The same set with other rows."""
-        return TaskSet(tasks, self.loss, self.features, self.notes, self.classes, self.dealt)
+        other = copy.copy(self)
+        other.tasks = tuple(tasks)
+        return other
 
     def __len__(self) -> int:
         return len(self.tasks)
@@ -112,7 +131,9 @@ class TaskSet:
 
 def pooled(tasks: Sequence[Task]) -> Task:
     """All the tasks' rows as one task."""
-    return Task("pooled", np.concatenate([task.X for task in tasks]), np.concatenate([task.y for task in tasks]))
+    rows = Task("pooled", np.concatenate([task.X for task in tasks]), np.concatenate([task.y for task in tasks]))
+    times = [task._times for task in tasks if task._times is not None]
+    return rows._at(np.concatenate(times) if len(times) == len(tasks) else None)
 
 
 def kept_with_rows(function: Callable[..., T]) -> Callable[..., T]:

@@ -38,6 +38,8 @@ properties:
         decimal: {type: string, enum: [".", ","]}
         encoding: *text
         sheet: *text
+        time: *text
+        components: {type: integer, minimum: 1}
         classes_per_task:
           anyOf: [{type: integer}, {type: string}, {type: array}]
           description: a whole number, or groups of classes as in a+b,c+d

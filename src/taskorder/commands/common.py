@@ -15,10 +15,10 @@ from threadpoolctl import threadpool_limits
 
 from taskorder.arrays import Ints
 from taskorder.cells import Cell, cell_text
+from taskorder.data import load as shipped
 from taskorder.data.catalog import CATALOG
 from taskorder.data.heads import pose
-from taskorder.data.load import load_dataset
-from taskorder.data.tables.read import read_tasks
+from taskorder.data.tables.read import unprojected
 from taskorder.errors import TaskOrderError
 from taskorder.experiment.scenario import Scenario, standardises
 from taskorder.experiment.tuning import Tuner
@@ -46,11 +46,11 @@ def is_named(source: str) -> bool:
 def read(source: str, reading: dict[str, Any]) -> TaskSet:
     given = {key: value for key, value in reading.items() if value is not None}
     if is_named(source):
-        if strangers := [key for key in given if key != "classes_per_task"]:
+        if strangers := [key for key in given if key not in ("classes_per_task", "components")]:
             raise TaskOrderError(f"'{source}' is a shipped data set, and takes no --{strangers[0]}.")
-        return load_dataset(source, **given)
+        return shipped.unprojected(source, **given)
     given |= {key: split_list(given[key]) for key in ("features", "exclude", "categorical") if key in given}
-    tasks = read_tasks(source, **given)
+    tasks = unprojected(source, **given)
     say("\n".join(tasks.notes))
     return tasks
 
@@ -61,7 +61,7 @@ def grid(tasks: TaskSet, k: int | None, **penalties: str | None) -> dict[str, An
         given = {name: finite(text) for name, text in penalties.items() if text is not None}
     except ValueError:
         raise TaskOrderError("--ridge, --mu and --lam take numbers, such as 0.01 or e^-5.") from None
-    full, most = defaults()["grid"], max(1, QUICK_BASIS // (len(tasks.features) + 1))
+    full, most = defaults()["grid"], max(1, QUICK_BASIS // (tasks._width + 1))
     pairs = {(given.get("mu", pair["mu"]), given.get("lam", pair["lam"])) for pair in full["penalties"]}
     return {
         "k": [each for each in full["k"] if each <= most] if k is None else [k],
@@ -106,7 +106,7 @@ class Request:
             raise TaskOrderError(f"--{given[0]} is ELLA's. Give another learner's in its name, as in NAME[tau=0.1].")
         for learner in found:
             for cell in self.cells(learner):
-                learner.check(cell, len(self.tasks), len(self.tasks.features))
+                learner.check(cell, len(self.tasks), self.tasks._width)
         if self.problem.retention and all(learner.configured for learner in found):
             say("ELLA keeps a model for each task, so it forgets little. For one model, choose the learner network.")
         return found
@@ -120,7 +120,7 @@ class Request:
 
     def tune(self, learners: Sequence[Learner]) -> tuple[Learner, Cell]:
         """The one that tunes best, and its cell, by the workflow's rule and on its tuning splits."""
-        shape = len(self.tasks), len(self.tasks.features)
+        shape = len(self.tasks), self.tasks._width
         options = {learner: learner.preferred(self.cells(learner), *shape) for learner in learners}
         if len(learners) == 1 and len(options[learners[0]]) == 1:
             return learners[0], options[learners[0]][0]

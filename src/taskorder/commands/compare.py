@@ -102,6 +102,8 @@ def _dataset(request: Request, out: Path) -> dict[str, Any]:
     elif CATALOG[request.source].classes_per_task:
         tasks = request.tasks
         entry["classes_per_task"] = len(tasks.classes) // len(tasks) if tasks.dealt else tasks.names
+    if is_named(request.source) and request.tasks._components:
+        entry["components"] = request.tasks._components
     if None not in request.ella.values():
         entry["cell"] = {axis: request.grid[axis][0] for axis in ("k", "ridge")} | request.grid["penalties"][0]
     return entry

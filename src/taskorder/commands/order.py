@@ -6,11 +6,11 @@ import pandas as pd
 
 from taskorder.commands.common import AUTO, Request, progress, say
 from taskorder.data.heads import doubt_about_head, pose
-from taskorder.data.splits import Scaling
+from taskorder.data.scaling import Scaling
 from taskorder.errors import TaskOrderError
 from taskorder.experiment.order import Ordering
 from taskorder.learners.check import check_copies
-from taskorder.learners.contract import only_a_line
+from taskorder.learners.contract import ZERO_CODES, only_a_line
 from taskorder.orderers.contract import Orderer
 from taskorder.store.spreadsheet import csv_text
 
@@ -33,14 +33,18 @@ def order(request: Request, name: str, orderer: Orderer, goal: str | None) -> No
     learner, cell = request.tune(learners)
     if len(request.cells(learner)) > 1:
         request.say_choice(learner, cell)
-    if request.scales(learner):  # nothing is tested here, so every row is a training row
-        tasks = tasks._holding(Scaling.learn(tasks.tasks, tasks.loss)(tasks.tasks))
+    if request.scales(learner) or tasks._components:  # nothing is tested here, so every row is a training row
+        tasks = Scaling.learn(tasks.tasks, tasks.loss, request.scales(learner), tasks._components).of_set(tasks)
     if learner.is_adapted and (warning := check_copies(learner, cell, *pose(tasks, request.heads, request.protocol))):
         say(warning)
     model = learner.model(cell, request.problem, request.seed)
     ordering = Ordering(tasks, orderer, model, goal, request.protocol, request.heads, request.seed)
     with progress() as bar:
         picks = list(bar.track(ordering, len(tasks), description="Ordering"))
+    if ordering.learned_nothing and request.ella["mu"] is not None:
+        raise TaskOrderError(ZERO_CODES)
+    if ordering.learned_nothing:
+        say("These tasks share little: the model that tunes best takes nothing from any of them. Any order will do.")
     if (trainings := ordering.engine.tally.trainings) < len(tasks) and orderer.traits.trainings:
         say("The budget is too small to compare two orders, so this is only where the search would start.")
     elif trainings and request.problem.retention:

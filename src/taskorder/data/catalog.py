@@ -12,6 +12,8 @@ class Shape(NamedTuple):
     tasks: int
     features: int
     rows: int
+    unprojected: int = 0
+    """The features as they are stored, if a learner gets components of them."""
 
 
 class RawFile(NamedTuple):

@@ -83,5 +83,8 @@ def _in_groups(table: TaskSet, groups: Sequence[Sequence[int]], dealt: bool) -> 
     tasks = []
     for group in groups:
         own = rows[np.flatnonzero(np.isin(rows.y, group))]
-        tasks.append(Task(JOIN.join(table.classes[label] for label in group), own.X, numbers[own.y.astype(int)]))
-    return TaskSet(tasks, "logistic", table.features, table.notes, [table.classes[label] for label in order], dealt)
+        name = JOIN.join(table.classes[label] for label in group)
+        tasks.append(Task(name, own.X, numbers[own.y.astype(int)])._at(own._times))
+    made = table._holding(filter(len, tasks))
+    made.classes, made.dealt = tuple(table.classes[label] for label in order), dealt
+    return made

@@ -12,7 +12,7 @@ from taskorder.tasks import Task, TaskSet
 
 def pose(tasks: TaskSet, heads: str, protocol: str) -> tuple[Sequence[Task], Problem]:
     """Under "class" a label is the class. Under "shared" and "task" it is the class's place within its task."""
-    features = len(tasks.features)
+    features = tasks._width
     if len(tasks.classes) <= 2:
         return tasks.tasks, Problem(tasks.loss, features, 2, heads, protocol)
     own, used = _classes(tasks)
@@ -22,7 +22,7 @@ def pose(tasks: TaskSet, heads: str, protocol: str) -> tuple[Sequence[Task], Pro
         own = [used] * len(own)
     elif max(map(len, own)) == 1:
         raise TaskOrderError("Each task has one class, so its own head has nothing to tell apart. Set heads to class.")
-    placed = [Task(task.name, task.X, classes.searchsorted(task.y)) for task, classes in zip(tasks, own, strict=True)]
+    placed = [Task(t.name, t.X, classes.searchsorted(t.y))._at(t._times) for t, classes in zip(tasks, own, strict=True)]
     apart = {}
     if heads == "task" and any(len(classes) < len(used) for classes in own):
         apart = {task.name: tuple(map(int, classes)) for task, classes in zip(tasks, own, strict=True)}

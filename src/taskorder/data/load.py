@@ -1,10 +1,12 @@
 """A data set by name."""
 
 from pathlib import Path
+from typing import Any
 
 from taskorder.data import builtin, download, published
 from taskorder.data.catalog import CATALOG, RawFile
 from taskorder.data.deal import ClassesPerTask, deal
+from taskorder.data.scaling import to_be_projected
 from taskorder.errors import TaskOrderError, unknown
 from taskorder.tasks import TaskSet
 
@@ -32,6 +34,11 @@ def load_dataset(name: str, *, classes_per_task: ClassesPerTask | None = None) -
     if not entry.classes_per_task:
         return tasks
     return deal(tasks, entry.classes_per_task if classes_per_task is None else classes_per_task)
+
+
+def unprojected(name: str, components: int | None = None, **options: Any) -> TaskSet:
+    """As `load_dataset`, with components that are left to be learned on training rows."""
+    return to_be_projected(load_dataset(name, **options), components)
 
 
 def _at_hand(file: RawFile) -> Path:

@@ -13,8 +13,11 @@ def save(tasks: TaskSet, path: Path) -> None:
     sizes = [len(task) for task in tasks]
     columns = {"task": np.repeat(np.arange(len(tasks)), sizes), "y": np.concatenate([t.y for t in tasks])}
     columns |= {f"x{j + 1}": np.concatenate([t.X[:, j] for t in tasks]) for j in range(len(tasks.features))}
-    about = {"tasks": tasks.names, "sizes": sizes, "features": tasks.features, "notes": tasks.notes}
-    write_table(path, pa.table(columns), loss=tasks.loss, classes=tasks.classes, dealt=tasks.dealt, **about)
+    if tasks[0]._times is not None:
+        columns["time"] = np.concatenate([np.asarray(task._times) for task in tasks])
+    about: dict[str, object] = {"tasks": tasks.names, "sizes": sizes, "features": tasks.features, "notes": tasks.notes}
+    about |= {"classes": tasks.classes, "dealt": tasks.dealt, "components": tasks._components}
+    write_table(path, pa.table(columns), loss=tasks.loss, **about)
 
 
 def load(path: Path) -> TaskSet:
@@ -24,5 +27,9 @@ def load(path: Path) -> TaskSet:
         X[:, j] = table[f"x{j + 1}"].to_numpy()
     ends = np.cumsum(about["sizes"])[:-1]
     tasks = map(Task, about["tasks"], np.split(X, ends), np.split(y, ends))
-    classes = about.get("classes", ()), about.get("dealt", False)  # format 1 has neither
-    return TaskSet(tasks, about["loss"], about["features"], about["notes"], *classes)
+    if "time" in table.column_names:
+        tasks = map(Task._at, tasks, np.split(table["time"].to_numpy(), ends))
+    classes = about.get("classes", ()), about.get("dealt", False)  # format 1 has neither, nor components
+    loaded = TaskSet(tasks, about["loss"], about["features"], about["notes"], *classes)
+    loaded._components = about.get("components")
+    return loaded

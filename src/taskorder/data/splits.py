@@ -1,36 +1,19 @@
-"""Training and test halves of every task, and the scaling that is learned from the training half."""
+"""Training and test halves of every task."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from taskorder.arrays import Floats, location_and_scale
+from taskorder.arrays import Floats, Ints
 from taskorder.data.deal import deal_anew
 from taskorder.data.heads import pose
+from taskorder.data.scaling import Scaling
 from taskorder.problem import Problem
 from taskorder.seeds import Key, stream
-from taskorder.tasks import Loss, Task, TaskSet
+from taskorder.tasks import Task, TaskSet
 
-
-@dataclass(frozen=True)
-class Scaling:
-    """Standardises features, and a regression target."""
-
-    centre: Floats
-    scale: Floats
-    origin: float
-    unit: float
-
-    @classmethod
-    def learn(cls, tasks: Sequence[Task], loss: Loss) -> "Scaling":
-        centre, scale = location_and_scale(np.concatenate([task.X for task in tasks]))
-        targets = np.concatenate([task.y for task in tasks])
-        origin, unit = location_and_scale(targets) if loss == "squared" else (0.0, 1.0)
-        return cls(centre, scale, float(origin), float(unit))
-
-    def __call__(self, tasks: Sequence[Task]) -> list[Task]:
-        return [Task(t.name, (t.X - self.centre) / self.scale, (t.y - self.origin) / self.unit) for t in tasks]
+EARLIER = 0.4, 0.6  # of timed rows, each split trains on a share between these, so that splits differ
 
 
 @dataclass(frozen=True)
@@ -44,16 +27,34 @@ class Split:
 
 
 def split_tasks(tasks: TaskSet, key: Key, scale: bool, heads: str = "shared", protocol: str = "transfer") -> Split:
-    """Halve each task, by class where there are classes. An odd row goes to training."""
+    """Halve each task: by time if its rows have one, or else by class where there are classes."""
     posed, problem = pose(deal_anew(tasks, stream(*key, "deal")) if tasks.dealt else tasks, heads, protocol)
-    train, test = [], []
+    train, test, share = [], [], stream(*key, "time").uniform(*EARLIER)
     for number, task in enumerate(posed):
         rng = stream(*key, "rows", number)
         rows = rng.permutation(len(task))
-        groups = [rows[task.y[rows] == label] for label in np.unique(task.y)] if tasks.loss == "logistic" else [rows]
-        train.append(task[rng.permutation(np.concatenate([group[::2] for group in groups]))])
-        test.append(task[np.concatenate([group[1::2] for group in groups])])
-    if not scale:
+        if task._times is None:
+            first, second = _halves(rows, task.y if tasks.loss == "logistic" else np.zeros(len(task)))
+        else:
+            earlier = task._times[rows] <= _last_time(task._times, share)
+            first, second = rows[earlier], rows[~earlier]
+        train.append(task[rng.permutation(first)])
+        test.append(task[second])
+    if not (scale or tasks._components):
         return Split(train, test, problem)
-    scaling = Scaling.learn(train, tasks.loss)
+    scaling = Scaling.learn(train, tasks.loss, scale, tasks._components)
     return Split(scaling(train), scaling(test), problem, scaling.unit)
+
+
+def _halves(rows: Ints, labels: Floats) -> tuple[Ints, Ints]:
+    """An odd row of a label goes to training."""
+    groups = [rows[labels[rows] == label] for label in np.unique(labels)]
+    return np.concatenate([group[::2] for group in groups]), np.concatenate([group[1::2] for group in groups])
+
+
+def _last_time(times: Floats, share: float) -> float:
+    """Of the training rows. Rows of one time stay together, and the latest are left for testing."""
+    values, counts = np.unique(times, return_counts=True)
+    if len(values) == 1:
+        return values[0]
+    return values[np.abs(counts.cumsum()[:-1] - share * len(times)).argmin()]

@@ -48,11 +48,17 @@ def order_tasks(
     """
     heads = heads or (model._heads if built_in_kind(type(model)) else "shared")
     ordering = Ordering(tasks, resolve(orderer), model, None if target is None else str(target), protocol, heads)
-    return [name for name, _ in ordering]
+    names = [name for name, _ in ordering]
+    if ordering.learned_nothing:
+        raise TaskOrderError(ZERO_CODES)
+    return names
 
 
 class Ordering:
     """Each task as it is picked, with the score that it was picked on. `seed` stands in for the model's."""
+
+    learned_nothing = False
+    """Whether every code was zero in the end."""
 
     def __init__(
         self,
@@ -93,8 +99,7 @@ class Ordering:
             arrival, rng = Arrival(first + batch.chosen, batch), stream(*self.key, "order", self.orderer.name)
             for task, score in learn_in_order(engine, [arrival], self.orderer.start(), rng, goal):
                 yield engine.tasks[task].name, score
-            if engine.zero_codes(batch) == 1:
-                raise TaskOrderError(ZERO_CODES)
+            self.learned_nothing = engine.zero_codes(batch) == 1
 
 
 def _check(tasks: TaskSet, orderer: Orderer, model: Any, problem: Problem) -> None:

@@ -22,9 +22,9 @@ def check_suitable(
     tasks: TaskSet, learner: Learner, orderer: Orderer, scenario: Scenario, cells: Sequence[Cell]
 ) -> None:
     """Refuse, before any work, what cannot be simulated."""
-    check_size(len(tasks), len(tasks.features))
+    check_size(len(tasks), tasks._width)
     for cell in cells:
-        learner.check(cell, len(tasks), len(tasks.features))
+        learner.check(cell, len(tasks), tasks._width)
     if (pool := scenario.pool_size(len(tasks))) < 2:
         raise TaskOrderError(
             f"Too few tasks: of {len(tasks)}, the pool gets {pool}, and an order needs 2. "

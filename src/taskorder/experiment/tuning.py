@@ -34,4 +34,4 @@ class Tuner:
             tried.append(Tried(cell, run.curve, run.zero_codes))
             if after_run:
                 after_run()
-        return best_cell(learner, tried, self.measure, len(self.tasks), len(self.tasks.features))
+        return best_cell(learner, tried, self.measure, len(self.tasks), self.tasks._width)

@@ -65,14 +65,13 @@ def of_simulation(shape: Shape, series: Simulation, learner: Learner, orderer: O
         seconds += steps * step + planned * (training + pool * costs.read)
         held = max(held, costs.numbers * scenario.rounds)
     kept = steps * (pool + 10 if scenario.retention and not series.last_only else 2)
-    return Cost(seconds, held + 6 * shape.rows * (shape.features + 1), runs * kept * len(cells))
+    return Cost(seconds, held + _rows_held(shape), runs * kept * len(cells))
 
 
 def of_references(shape: Shape) -> Cost:
     d = shape.features + 1
-    return Cost(
-        1e-4 * shape.tasks + 4 * (shape.rows * d * d + shape.tasks * d**3) / RATE, 8 * shape.rows * d, shape.tasks
-    )
+    seconds = 1e-4 * shape.tasks + 4 * (shape.rows * d * d + shape.tasks * d**3) / RATE
+    return Cost(seconds, 2 * shape.rows * d + _rows_held(shape), shape.tasks)
 
 
 def of_lesson(shape: Shape, lesson: Lesson) -> Cost:
@@ -83,3 +82,7 @@ def of_lesson(shape: Shape, lesson: Lesson) -> Cost:
         models = lesson.intrinsic["models"]
         updates = models * lesson.intrinsic["epochs"] * shape.rows // training["batch_size"]
     return Cost(1e-3 * updates, 6 * shape.rows * (shape.features + models * training["hidden"]), 100)
+
+
+def _rows_held(shape: Shape) -> int:
+    return 6 * shape.rows * (max(shape.features, shape.unprojected) + 1)

@@ -16,6 +16,7 @@ from taskorder.names import slug
 from taskorder.pipeline.jobs import step_modules
 
 _NOT_FOR_THE_READER = {"name", "path", "url", "sha256", "scale", "cell", "max_repeats"}
+_PACKED = {".gz", ".bz2", ".xz", ".zip"}
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,7 @@ class Dataset:
 
     def __post_init__(self) -> None:
         known, keys = self.shipped, self.entry.keys()
-        options = self.options.keys() - {"classes_per_task"}
+        options = self.options.keys() - {"classes_per_task", "components"}
         if known and (keys & {"path", "sha256"} or options or ("url" in keys and not known.files)):
             raise TaskOrderError(f"'{self.name}' is the name of a shipped data set. Give yours another.")
         if not known and not keys & {"path", "url"}:
@@ -59,7 +60,8 @@ class Dataset:
         url = self.entry.get("url")
         if not self.shipped:
             path = re.sub(r"^\w+://[^/]*|[?#].*", "", self.public_entry.get("url", ""))
-            return (RawFile(slug(self.name) + PurePosixPath(path).suffix, self.entry["sha256"], (url,)),) if url else ()
+            endings = PurePosixPath(path).suffixes[-2 if PurePosixPath(path).suffix.lower() in _PACKED else -1 :]
+            return (RawFile(slug(self.name) + "".join(endings), self.entry["sha256"], (url,)),) if url else ()
         files = self.shipped.files
         if not url:
             return files
@@ -85,8 +87,12 @@ class Dataset:
         return digest(self.sha256 or self.name, self.options, code_hash(*self.modules))
 
     @property
+    def reader(self) -> str:
+        return "data.load" if self.shipped else "data.tables.read"
+
+    @property
     def modules(self) -> tuple[str, ...]:
-        return *step_modules("prepare"), "data.load" if self.shipped else "data.tables.read"
+        return *step_modules("prepare"), self.reader
 
     @property
     def prepared(self) -> Path:
@@ -104,6 +110,10 @@ class Dataset:
     @functools.cached_property
     def shape(self) -> Shape:
         """Exact where it is known, and otherwise a guess from the file's size."""
+        stored, components = self._stored_shape(), self.entry.get("components")
+        return stored._replace(features=components, unprojected=stored.features) if components else stored
+
+    def _stored_shape(self) -> Shape:
         if self.shipped and not self.options:
             return self.shipped.shape
         from taskorder.store.parquet import read_metadata
@@ -121,8 +131,9 @@ class Dataset:
 
     @property
     def _bytes(self) -> int:
-        files = [file for path in self.raw for file in (path.iterdir() if path.is_dir() else [path])]
-        return sum(file.stat().st_size for file in files if file.is_file())
+        """Roughly, once unpacked."""
+        files = [file for path in self.raw for file in (path.rglob("*") if path.is_dir() else [path]) if file.is_file()]
+        return sum(file.stat().st_size * (5 if file.suffix.lower() in _PACKED else 1) for file in files)
 
     def to_download(self) -> list[RawFile]:
         """None if it is prepared already. None either if a wrong file is in the way, which is an obstacle."""

@@ -31,7 +31,7 @@ def write_runs(
 ) -> None:
     """`start` is the process's time when the runs began."""
     about |= {"seconds": time.process_time() - start, "start_up": start, "versions": versions()}
-    about |= {"tasks": tasks.names, "features": len(tasks.features), "loss": tasks.loss, "notes": tasks.notes}
+    about |= {"tasks": tasks.names, "features": tasks._width, "loss": tasks.loss, "notes": tasks.notes}
     about |= {"dealt": tasks.dealt, "doubt": doubt_about_head(tasks, problem.heads)}
     names = {"dataset": series.dataset, "orderer": orderer, "learner": learner.name}
     rows = [

@@ -24,8 +24,8 @@ def read_variables(path: Path) -> dict[str, Any]:
 
 
 def read_cells(path: Path, target: str | None = None, loss: Loss | None = None) -> TaskSet:
-    """Tasks named 1, 2, ... from two cell arrays. `target` names that of the targets, if it is unusual."""
-    cells = {name: value.ravel() for name, value in read_variables(path).items() if value.dtype == object}
+    """Tasks 1, 2, ... from two cell arrays, counted by columns. `target` names that of the targets, if unusual."""
+    cells = {name: each.ravel(order="F") for name, each in read_variables(path).items() if each.dtype == object}
     inputs, outputs = _pair(path, list(cells), target)
     if len(cells[inputs]) != len(cells[outputs]) or not len(cells[inputs]):
         raise TaskOrderError(f"{path}: '{inputs}' and '{outputs}' must have one cell each for every task.")

@@ -1,29 +1,37 @@
 """Users' own tasks, from a table, a folder or a MATLAB file."""
 
 import os
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any, TypeAlias
 
 import pandas as pd
 
 from taskorder.data import prepared
 from taskorder.data.deal import ClassesPerTask, deal
-from taskorder.data.tables.columns import few, natural
+from taskorder.data.scaling import Scaling, to_be_projected
+from taskorder.data.tables.choices import Choices
+from taskorder.data.tables.coding import Coding
+from taskorder.data.tables.columns import few
+from taskorder.data.tables.formats import read_file, read_folder
 from taskorder.data.tables.matlab import read_cells
-from taskorder.data.tables.sheets import PARQUET, TEXT, WORKBOOK, Sheet, from_frame, header_key, read_sheet
-from taskorder.data.tables.table import Choices, match, remarks, to_tasks
-from taskorder.errors import TaskOrderError, unknown
+from taskorder.data.tables.sheets import from_frame
+from taskorder.data.tables.table import to_tasks
+from taskorder.errors import TaskOrderError
 from taskorder.files import Damaged
 from taskorder.limits import check_size
 from taskorder.store.parquet import read_metadata
-from taskorder.tasks import LOSSES, Loss, Task, TaskSet
+from taskorder.tasks import Loss, Task, TaskSet
 
-_FILE_COLUMN, _ONE_TASK = "<file>", "<table>"
+Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame
+
+_CODED = ("features", "exclude", "categorical", "loss", "classes_per_task", "components")
 
 
 def read_tasks(
-    source: str | os.PathLike[str] | pd.DataFrame,
+    source: Source,
     task: str | None = None,
     target: str | None = None,
     *,
@@ -36,16 +44,22 @@ def read_tasks(
     encoding: str | None = None,
     sheet: str | None = None,
     classes_per_task: ClassesPerTask | None = None,
+    time: str | None = None,
+    components: int | None = None,
+    like: TaskSet | None = None,
 ) -> TaskSet:
-    """Read one long table (CSV, TSV, Parquet, xlsx or a DataFrame), a folder of them, or a .mat file.
+    """Read one long table (a file or a DataFrame), a folder with a table for each task, or a .mat file.
 
-    `task` and `target` name columns; in a folder each file is a task. All other columns are features,
-    unless `features` or `exclude` say otherwise. `categorical` names columns whose numbers are only
-    codes. `loss` overrides what the target's values suggest. `missing="drop"` leaves out rows with
-    empty cells. `decimal`, `encoding` and `sheet` settle a file that is ambiguous.
+    `task` and `target` name columns. All other columns are features, unless `features` or `exclude` say otherwise.
+    `categorical` names columns whose numbers are only codes. `loss` overrides what the target's values suggest.
+    `missing="drop"` leaves out rows with empty cells. `decimal`, `encoding` and `sheet` settle an ambiguous file.
 
     A table with no task column needs `classes_per_task`, which deals its classes into tasks: so many to
     each in sorted order, or in the groups listed, as in "cat+dog,car+ship" or [["cat", "dog"], ["car", "ship"]].
+
+    `time` names a column of dates or numbers, by which each task's rows are sorted. `components` replaces the
+    features by so many principal components, learned on all rows read. `like` takes tasks that were read
+    before, and gives the new table their features, classes and components.
 
     What was inferred is in the result's `notes`.
 
@@ -53,114 +67,113 @@ def read_tasks(
     >>> tasks = read_tasks(table, task="shop", target="sold")
     >>> tasks.names, tasks.features
     (['007', 'NA'], ('day=Sat', 'day=Sun'))
+    >>> read_tasks(pd.DataFrame({"shop": ["new"], "day": ["Sun"], "sold": [2]}), like=tasks)[0].X
+    array([[0., 1.]])
     """
-    for name, value, valid in (
-        ("loss", loss, LOSSES),
-        ("rule for missing", missing, ("refuse", "drop")),
-        ("decimal mark", decimal, ".,"),
-    ):
-        if value is not None and value not in list(valid):
-            raise unknown(name, value, [f"'{each}'" for each in valid])
-    features, exclude, categorical = (
-        [n] if isinstance(n, str) else [] if n is None else list(map(str, n)) for n in (features, exclude, categorical)
-    )
-    task, target = ("" if name is None else str(name) for name in (task, target))
-    choices = Choices(task, target, features, exclude, categorical, loss, missing, decimal, classes_per_task)
-    if classes_per_task is not None and (task or loss == "squared"):
+    options: dict[str, Any] = {"task": task, "target": target, "time": time, "classes_per_task": classes_per_task}
+    options |= {"features": features, "exclude": exclude, "categorical": categorical, "components": components}
+    options |= {"loss": loss, "missing": missing, "decimal": decimal, "encoding": encoding, "sheet": sheet}
+    if like is not None:
+        return _read_like(source, Choices.of(**options), like)
+    tasks = unprojected(source, **options)
+    if not tasks._components:
+        return tasks
+    projection = Scaling.learn(tasks.tasks, None, components=tasks._components)
+    tasks._coding = tasks._coding and replace(tasks._coding, projection=projection)
+    return projection.of_set(tasks)
+
+
+def unprojected(source: Source, **options: Any) -> TaskSet:
+    """As `read_tasks`, but components are left to be learned on training rows."""
+    choices = Choices.of(**options)
+    if choices.classes_per_task is None:
+        return _reviewed(_read(source, choices, None), choices)
+    if choices.task or choices.loss == "squared":
         raise TaskOrderError("classes_per_task makes the tasks from classes. Give no task column, and no loss.")
-    if isinstance(source, pd.DataFrame):
-        _need_names(choices)
-        return _from_sheet(from_frame(source), choices)
+    table = _read(source, replace(choices, categorical=[*choices.categorical, choices.target]), None)
+    tasks = deal(table, choices.classes_per_task)
+    tasks._coding = replace(table._coding, labels=list(tasks.classes))
+    return _reviewed(tasks, choices)
 
-    if not isinstance(source, str | os.PathLike):
+
+def _read_like(source: Source, given: Choices, like: TaskSet) -> TaskSet:
+    if not isinstance(earlier := getattr(like, "_coding", None), Coding):
+        raise TaskOrderError("'like' takes tasks that read_tasks has read from a table. Give those.")
+    if clash := [key for key in _CODED if getattr(given, key)]:
+        raise TaskOrderError(f"'like' settles the features and the classes. Leave '{clash[0]}' out.")
+    old, in_folder = earlier.choices, isinstance(source, str | os.PathLike) and Path(source).expanduser().is_dir()
+    task, target = given.task or ("" if in_folder else old.task), given.target or old.target
+    categorical = [target if name == old.target else name for name in old.categorical]
+    choices = replace(given, task=task, target=target, features=old.features, categorical=categorical)
+    choices = replace(choices, components=old.components, classes_per_task=None if task else old.classes_per_task)
+    tasks = _read(source, choices, earlier)
+    if choices.classes_per_task is not None:
+        tasks = deal(tasks, like.names)
+    tasks._coding = earlier
+    return _reviewed(earlier.projection.of_set(tasks) if earlier.projection else tasks, given)
+
+
+def _read(source: Source, choices: Choices, earlier: Coding | None) -> TaskSet:
+    if not isinstance(source, pd.DataFrame | str | os.PathLike):
         raise TaskOrderError(f"Give a path or a DataFrame, not a {type(source).__name__}.")
-    path = Path(source).expanduser()
-    if not path.exists():
+    path = None if isinstance(source, pd.DataFrame) else Path(source).expanduser()
+    if path and not path.exists():
         raise TaskOrderError(f"{path} is not there. Check the path.")
-    if classes_per_task is not None and (path.is_dir() or path.suffix.lower() == ".mat" or _is_prepared(path)):
-        raise TaskOrderError(f"{path} has tasks of its own. Give classes_per_task only for one table.")
-    if path.suffix.lower() == ".mat":
-        return _reviewed(_select(read_cells(path, target or None, loss), choices))
-    try:
-        if _is_prepared(path):
-            return prepared.load(path)
-        if path.is_dir():
-            _need_names(choices := replace(choices, task=_FILE_COLUMN))
-            if task:
-                raise TaskOrderError("In a folder each file is a task. Leave the task column out, or exclude it.")
-            return _from_sheet(_read_folder(path, choices.target, encoding, sheet), choices)
-        _need_names(choices)
-        return _from_sheet(read_sheet(path, list(filter(None, [task, target])), encoding, sheet), choices)
-    except Damaged as error:  # as Damaged, the workflow would take the user's file for its own, and remove it
-        raise TaskOrderError(str(error)) from None
-    except (TaskOrderError, OSError) as error:
-        raise TaskOrderError(f"{path}: {getattr(error, 'strerror', None) or error}") from None
-
-
-def _is_prepared(path: Path) -> bool:
-    return "sizes" in read_metadata(path)
-
-
-def _need_names(choices: Choices) -> None:
-    roles = ("task", "target") if choices.classes_per_task is None else ("target",)
-    if absent := [role for role in roles if not getattr(choices, role)]:
+    if path and (path.suffix.lower() == ".mat" or "sizes" in read_metadata(path)):
+        return _ready_made(path, choices, earlier)
+    in_folder, dealt = bool(path and path.is_dir()), choices.classes_per_task is not None
+    absent = [
+        role for role in (("target",) if in_folder or dealt else ("task", "target")) if not getattr(choices, role)
+    ]
+    if absent:
         other = " With no task column, deal the classes by --classes-per-task N." if absent == ["task"] else ""
         raise TaskOrderError(f"Name the {' and the '.join(absent)} column, as in --{absent[0]} COLUMN.{other}")
+    try:
+        sheet = (read_folder if in_folder else read_file)(path, choices) if path else from_frame(source, choices)
+        if dealt:
+            sheet.columns[""] = pd.Series("all", index=range(len(sheet.rows)))
+        return to_tasks(sheet, choices, earlier)
+    except (TaskOrderError, OSError) as error:
+        raise TaskOrderError(f"{f'{path}: ' if path else ''}{getattr(error, 'strerror', None) or error}") from None
 
 
-def _from_sheet(sheet: Sheet, choices: Choices) -> TaskSet:
-    if choices.classes_per_task is None:
-        return _reviewed(to_tasks(sheet, choices))
-    sheet.frame = sheet.frame.assign(**{_ONE_TASK: "all"})
-    table = to_tasks(sheet, replace(choices, task=_ONE_TASK, categorical=[*choices.categorical, choices.target]))
-    return _reviewed(deal(table, choices.classes_per_task))
-
-
-def _reviewed(tasks: TaskSet) -> TaskSet:
-    check_size(len(tasks), len(tasks.features))
-    tasks.notes += tuple(remarks(tasks))
-    return tasks
-
-
-def _select(tasks: TaskSet, choices: Choices) -> TaskSet:
-    """A MATLAB file's features are called x1, x2 and so on."""
-    if choices.categorical or choices.missing == "drop":
-        raise TaskOrderError("'categorical' and 'missing' are for tables. Export the MATLAB file as one.")
-    names = [match(name, tasks.features) for name in choices.features or tasks.features]
-    excluded = [match(name, tasks.features) for name in choices.exclude]
-    kept = [tasks.features.index(name) for name in names if name not in excluded]
-    notes = [*tasks.notes, *["Regression on the targets as they are."] * (tasks.loss == "squared")]
-    selected = (Task(t.name, t.X[:, kept], t.y) for t in tasks)
-    return TaskSet(selected, tasks.loss, [tasks.features[j] for j in kept], notes, tasks.classes)
-
-
-def _read_folder(folder: Path, target: str, encoding: str | None, sheet: str | None) -> Sheet:
-    """Files are taken in natural order, 2 before 10. Columns are matched by name."""
-    visible = [path for path in folder.iterdir() if not path.name.startswith((".", "~$"))]
-    visible.sort(key=lambda path: natural(path.name))
-    files = [path for path in visible if path.is_file() and path.suffix.lower() in TEXT + WORKBOOK + PARQUET]
-    if not files:
-        raise TaskOrderError("It holds no CSV, TSV, Parquet or xlsx file.")
-    if len({path.stem for path in files}) < len(files):
-        raise TaskOrderError("Two files have the same name but for their ending. Keep one for each task.")
-    check_size(len(files), 0)
-    whole, frames, header = Sheet(pd.DataFrame()), {}, dict[str, str]()
-    if others := sorted(path.name for path in set(visible) - set(files)):
-        whole.notes.append(f"Left out what is not a table: {few(others)}.")
-    for path in files:
+def _ready_made(path: Path, choices: Choices, earlier: Coding | None) -> TaskSet:
+    """Prepared data, or a MATLAB file, whose features are called x1, x2 and so on."""
+    is_matlab = path.suffix.lower() == ".mat"
+    asked: dict[str, object] = {"like": earlier, "time": choices.time}
+    asked["classes_per_task"] = choices.classes_per_task is not None
+    asked |= {"categorical": choices.categorical, "missing": choices.missing == "drop"} if is_matlab else {}
+    if options := [key for key, value in asked.items() if value]:
+        raise TaskOrderError(f"{path} has tasks of its own, and '{options[0]}' is for a table. Export it as one.")
+    if not is_matlab:
         try:
-            part = read_sheet(path, [target], encoding, sheet)
-        except TaskOrderError as error:
-            raise TaskOrderError(f"{path.name}: {error}") from None
-        keys = {header_key(name): name for name in part.frame.columns}
-        header = header or keys
-        if odd := [(header | keys)[key] for key in header.keys() ^ keys.keys()]:
-            raise TaskOrderError(
-                f"{path.name} and {files[0].name} differ in the columns {few(sorted(odd))}. Make them alike."
-            )
-        frame = part.frame.rename(columns={name: header[key] for key, name in keys.items() if keys is not header})
-        frames[path.name] = frame.assign(**{_FILE_COLUMN: path.stem})
-        whole.notes += [f"{path.name}: {note}" for note in part.notes]
-        whole.semicolons |= part.semicolons
-    whole.frame = pd.concat(frames)
-    return whole
+            return prepared.load(path)
+        except Damaged as error:  # as Damaged, the workflow would take the user's file for its own, and remove it
+            raise TaskOrderError(str(error)) from None
+    tasks = read_cells(path, choices.target or None, choices.loss)
+    names = replace(choices, task="", target="").candidates(tasks.features)
+    kept = list(map(tasks.features.index, names))
+    notes = [*tasks.notes, *(["Regression on the targets as they are."] if tasks.loss == "squared" else [])]
+    return TaskSet((Task(t.name, t.X[:, kept], t.y) for t in tasks), tasks.loss, names, notes, tasks.classes)
+
+
+def _reviewed(tasks: TaskSet, choices: Choices) -> TaskSet:
+    """With remarks on tasks that are kept, but that the user should know about."""
+    folded = Counter(name.casefold() for name in tasks.names)
+    untested = [task.name for task in tasks if task._times is not None and task._times.min() == task._times.max()]
+    groups = {
+        "Tasks with fewer than 4 rows are kept, but say little": [t.name for t in tasks if len(t) < 4],
+        "Tasks with one class are learned, but have no AUC": [
+            t.name for t in tasks if len(tasks.classes) == 2 and t.y.min() == t.y.max()
+        ],
+        "Tasks with only one time are learned, but have no later rows to test on": untested,
+        "Tasks that differ only in letter case are kept apart": [n for n in tasks.names if folded[n.casefold()] > 1],
+    }
+    if len(untested) == len(tasks) > 1:
+        raise TaskOrderError(f"No task has two different times. Choose another time than '{choices.time}'.")
+    if not any(note.startswith("Read ") and note.endswith(" features.") for note in tasks.notes):
+        size = f"Read {len(tasks):,} tasks, {sum(map(len, tasks)):,} rows and {len(tasks.features)} features."
+        tasks.notes += (*(f"{text}: {few(names)}." for text, names in groups.items() if names), size)
+    tasks = to_be_projected(tasks, choices.components)
+    check_size(len(tasks), tasks._width)
+    return tasks

@@ -1,223 +1,142 @@
-"""A file as people save it, to a table under its header. Cells of text files stay text here."""
+"""The needed columns of a table, with every cell as its file has it."""
 
-import codecs
-import csv
-import io
 import re
-import unicodedata
-import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, islice
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from taskorder.errors import TaskOrderError, unknown
+from taskorder.data.tables.choices import Choices, header_key, tidy
+from taskorder.errors import TaskOrderError
 from taskorder.limits import check_size
 
-Row = tuple[int, list[str]]
+Row = tuple[int, list[Any]]
 
-TEXT, WORKBOOK, PARQUET = (".csv", ".tsv", ".txt", ".tab"), (".xlsx", ".xlsm"), (".parquet", ".pq")
-_DELIMITERS = ",;\t|"
-_HEAD = 200  # rows searched for the header
-_MARKS = {codecs.BOM_UTF32_LE: "utf-32", codecs.BOM_UTF16_LE: "utf-16", codecs.BOM_UTF16_BE: "utf-16"}
+HEAD = 200  # rows searched for the header
 
 
 @dataclass
 class Sheet:
-    """The frame's index says where each row stands: its number, or (file, number) in a folder."""
+    """`rows` says where each row stands: its number, or (file, number) in a folder. `header` has every column."""
 
-    frame: pd.DataFrame
+    header: list[str]
+    columns: dict[str, pd.Series]
+    rows: pd.Index
     notes: list[str] = field(default_factory=list)
     semicolons: bool = False
 
-
-def tidy(text: str) -> str:
-    return " ".join(unicodedata.normalize("NFC", re.sub("[\0\ufeff\u200b]", "", text)).split())
-
-
-def header_key(name: object) -> str:
-    """Headers match whatever their letter case, and their spaces, hyphens or underscores."""
-    return re.sub(r"[ _-]+", " ", tidy(str(name)).casefold())
+    def fault(self, position: int, column: str, problem: str) -> TaskOrderError:
+        at = self.rows[position]
+        row = f"{at[0]}, row {at[1]}" if isinstance(at, tuple) else f"Row {at}"
+        return TaskOrderError(f"{row}, column '{column}': {problem}")
 
 
-def read_sheet(path: Path, wanted: Sequence[str], encoding: str | None, sheet: str | None) -> Sheet:
-    """The header is the first row that has every `wanted` name."""
-    suffix = path.suffix.lower()
-    if suffix in (".xls", ".ods", ".numbers", ".gz", ".zip"):
-        raise TaskOrderError(f"A {suffix} file cannot be read. Save it as .xlsx or .csv.")
-    if suffix not in WORKBOOK + PARQUET:
-        return _read_text(path, wanted, encoding)
-    try:
-        return _read_workbook(path, wanted, sheet) if suffix in WORKBOOK else from_frame(_read_parquet(path))
-    except TaskOrderError:
-        raise
-    except Exception as error:  # each library has its own ways to fail on a broken file
-        raise TaskOrderError(f"It cannot be read as {suffix} ({error}). Save it again.") from None
-
-
-def from_frame(frame: pd.DataFrame) -> Sheet:
-    frame = frame.reset_index([name for name in frame.index.names if name and name not in frame.columns])
-    return Sheet(frame.set_axis(_names(map(str, frame.columns)), axis=1).set_axis(range(1, len(frame) + 1)))
-
-
-def _read_parquet(path: Path) -> pd.DataFrame:
-    import pyarrow.parquet as pq
-
-    with path.open("rb") as file:
-        table = pq.ParquetFile(file)
-        check_size(1, len(table.schema_arrow) - 2, rows=table.metadata.num_rows)
-        return table.read().to_pandas()
-
-
-def _read_text(path: Path, wanted: Sequence[str], encoding: str | None) -> Sheet:
-    guessed = encoding or _encoding(path)
-    try:
-        with path.open(encoding=guessed, newline="") as file:
-            head = "".join(islice(file, _HEAD))
-            tried = {each: list(_rows(io.StringIO(head, newline=""), each, strict=False)) for each in _DELIMITERS}
-            delimiter = max(tried, key=lambda d: (_header_at(tried[d], wanted) is not None, _usual_width(tried[d])))
-            file.seek(0)
-            sheet = _under_header(_rows(file, delimiter, strict=True), wanted)
-    except (UnicodeError, LookupError):
-        raise TaskOrderError(f"It is not text in {guessed}. Save it as UTF-8, or give its encoding.") from None
-    if guessed == "cp1252" and not encoding:
-        sheet.notes.append("It is not UTF-8, and was read as Windows-1252. If names look wrong, give its encoding.")
-    sheet.semicolons = delimiter == ";"
-    return sheet
-
-
-def _encoding(path: Path) -> str:
-    with path.open("rb") as file:
-        start = file.read(4096)
-        if marked := next((name for mark, name in _MARKS.items() if start.startswith(mark)), None):
-            return marked
-        if start.count(0) > len(start) / 4:
-            return "utf-16-le" if start[1::2].count(0) > start[::2].count(0) else "utf-16-be"
-        file.seek(0)
-        try:
-            for _ in codecs.iterdecode(iter(lambda: file.read(2**20), b""), "utf-8"):
-                pass
-        except UnicodeDecodeError:
-            return "cp1252"
-    return "utf-8-sig"
-
-
-def _rows(lines: Iterable[str], delimiter: str, strict: bool) -> Iterator[Row]:
-    reader, number = csv.reader(lines, delimiter=delimiter, skipinitialspace=True), 1
-    try:
-        for cells in reader:
-            if (
-                strict
-                and reader.line_num > number
-                and any(c.count(delimiter) >= len(cells) - 1 for c in cells if "\n" in c)
-            ):
-                raise csv.Error("a quoted cell swallows the next rows")
-            yield number, cells
-            number = reader.line_num + 1
-    except csv.Error as error:
-        if strict:
-            raise TaskOrderError(f"Row {number} cannot be read ({error}). Look for a stray quotation mark.") from None
-
-
-def _read_workbook(path: Path, wanted: Sequence[str], name: str | None) -> Sheet:
-    import openpyxl
-
-    def rows(title: str) -> Iterator[Row]:
-        book[title].reset_dimensions()  # many programs store them wrongly
-        return enumerate(([_cell_text(cell) for cell in row] for row in book[title].iter_rows()), 1)
-
-    with warnings.catch_warnings(action="ignore"), path.open("rb") as file:
-        book = openpyxl.load_workbook(file, read_only=True, data_only=True)
-        titles = [sheet.title for sheet in book.worksheets]
-        if name is not None and name not in titles:
-            raise unknown("sheet", name, titles)
-        fitting = (
-            [name] if name else [t for t in titles if _header_at(list(islice(rows(t), _HEAD)), wanted) is not None]
-        )
-        if len(fitting) > 1:
-            raise TaskOrderError(f"The sheets {', '.join(fitting)} all have these columns. Name one as the sheet.")
-        sheet = _under_header(rows((fitting or titles)[0]), wanted)
-    sheet.notes += [f"Read the sheet '{fitting[0]}', of {len(titles)}."] if len(titles) > 1 else []
-    return sheet
-
-
-def _cell_text(cell: Any) -> str:
-    value = cell.value
-    if type(value) is int and re.fullmatch("00+", cell.number_format or ""):  # shown as 007
-        return str(value).zfill(len(cell.number_format))
-    return "" if value is None else str(value)
-
-
-def _header_at(head: list[Row], wanted: Sequence[str]) -> int | None:
-    keys = set(map(header_key, wanted))
-    return next(
-        (i for i, (_, cells) in enumerate(head) if len(cells) > 1 and keys <= set(map(header_key, cells))), None
-    )
-
-
-def _usual_width(head: list[Row]) -> int:
-    widths = Counter(width for _, cells in head if (width := _filled(cells)))
-    return widths.most_common(1)[0][0] if widths else 0
-
-
-def _filled(cells: list[str]) -> int:
-    return sum(bool(cell.strip()) for cell in cells)
-
-
-def _names(cells: Iterable[str]) -> list[str]:
-    names = [tidy(cell) or f"Unnamed: {i + 1}" for i, cell in enumerate(cells)]
+def column_names(cells: Iterable[object]) -> list[str]:
+    names = [tidy(str(cell)) or f"Unnamed: {i + 1}" for i, cell in enumerate(cells)]
     for name, count in Counter(names).most_common(1):
         if count > 1:
             raise TaskOrderError(f"{count} columns are named '{name}'. Give each its own name.")
     return names
 
 
-def _under_header(rows: Iterator[Row], wanted: Sequence[str]) -> Sheet:
-    head = list(islice(rows, _HEAD))
-    at = _header_at(head, wanted)
-    if at is None:
-        header = next((cells for _, cells in head if _filled(cells) >= max(1, _usual_width(head))), None)
-        if header is None:
-            raise TaskOrderError("It is empty.")
-        absent = next((name for name in wanted if header_key(name) not in map(header_key, header)), wanted[0])
-        raise unknown("column", absent, [tidy(cell)[:40] for cell in header[:50]])
-    header = head[at][1]
-    names, notes, remarks = _names(header), [], []
+def from_frame(frame: pd.DataFrame, choices: Choices) -> Sheet:
+    levels = [name for name in frame.index.names if name and name not in frame.columns]
+    header = column_names([*levels, *frame.columns])
+    cells = chain((frame.index.get_level_values(name).to_series() for name in levels), (c for _, c in frame.items()))
+    return _without_total(
+        Sheet(header, dict(zip(header, cells, strict=True)), pd.RangeIndex(1, len(frame) + 1)), choices
+    )
+
+
+def header_at(head: list[Row], wanted: Sequence[str]) -> int | None:
+    """The place of the first row that has every `wanted` name."""
+    keys = set(map(header_key, wanted))
+    return next((i for i, (_, cells) in enumerate(head) if cells[1:] and keys <= set(map(header_key, cells))), None)
+
+
+def usual_width(head: list[Row]) -> int:
+    widths = Counter(width for _, cells in head if (width := _filled(cells)))
+    return widths.most_common(1)[0][0] if widths else 0
+
+
+def from_rows(rows: Iterator[Row], choices: Choices, dtype: str, row_names: bool = False) -> Sheet:
+    """Rows in which an empty cell is "". With `row_names`, R's header without a name for them is understood."""
+    head, notes, remarks = list(islice(rows, HEAD)), [], []
+    if not (width := usual_width(head)):
+        raise TaskOrderError("It is empty.")
+    if (at := header_at(head, choices.roles)) is None:
+        at = next(i for i, (_, cells) in enumerate(head) if _filled(cells) >= width)  # its names go into the refusal
+    header, below = head[at][1], [cells for _, cells in head[at + 1 :] if cells]
     if any(_filled(cells) for _, cells in head[:at]):
         notes.append(f"The header is row {head[at][0]}. What stands above it is left out.")
+    one_more = {len(cells) for cells in below} == {len(header) + 1} and any(_filled(cells[-1:]) for cells in below)
+    if row_names and one_more and len({cells[0] for cells in below}) == len(below):
+        header = ["", *header]
+    names = column_names(header)
+    needed = choices.needed(names)
 
     def body() -> Iterator[Row]:
         for number, cells in chain(head[at + 1 :], rows):
-            if len(cells) != len(names) or not (cells[0].strip() and cells[-1].strip()) or cells == header:
+            if len(cells) != len(names) or _filled([cells[0], cells[-1]]) < 2 or cells == header:
                 if _filled(cells[len(names) :]):
                     raise TaskOrderError(
                         f"Row {number} has {len(cells)} cells, and the header has {len(names)}. "
-                        "Put quotation marks around any cell that holds the separator."
+                        "Name every column, and put quotation marks around any cell that holds the separator."
                     )
-                if cells == header or (_filled(cells) == 1 and len(names) > 2 and not _is_digits(cells)):
+                lone = _filled(cells) == 1 and len(names) > 2 and re.search(r"[^\d\s.,+-]", "".join(map(str, cells)))
+                if lone or cells == header:
                     remarks.append(number)
                     continue
                 if not _filled(cells):
                     continue
-            yield number, cells[: len(names)] + [""] * (len(names) - len(cells))
+                cells = cells[: len(names)] + [""] * (len(names) - len(cells))
+            yield number, cells
 
-    parts, count, kept = [], 0, body()
-    while chunk := list(islice(kept, 1 + 500_000 // len(names))):  # as Python strings, cells take ten times the room
-        check_size(1, len(names) - 2, rows=(count := count + len(chunk)))
-        numbers, cells = zip(*chunk, strict=True)
-        parts.append(pd.DataFrame(dict(zip(names, zip(*cells, strict=True), strict=True)), list(numbers), dtype="str"))
-    if not parts:
+    parts: dict[str, list[pd.Series]] = {name: [] for name in (names[0], *needed)}
+    numbers, kept = list[int](), body()
+    while chunk := _cells_of(islice(kept, 500 + 200_000 // len(names)), numbers):
+        check_size(1, len(needed) - len(choices.roles), len(numbers), choices.components)
+        packed = pd.Series(chunk, dtype=dtype)  # as Python strings, cells take ten times the room
+        for place, name in enumerate(names):
+            if name in parts:
+                parts[name].append(packed.iloc[place :: len(names)])
+    if not numbers:
         raise TaskOrderError("There are no rows under the header.")
     if remarks:
-        notes.append(
-            f"Left out {len(remarks)} rows that hold a lone remark or the header again, from row {remarks[0]}."
-        )
-    return Sheet(pd.concat(parts), notes)
+        notes.append(f"Left out {len(remarks)} rows of a lone remark or the header again, from row {remarks[0]}.")
+    columns = {name: pd.concat(each, ignore_index=True) for name, each in parts.items()}
+    return _without_total(Sheet(names, columns, pd.Index(numbers), notes), choices)
 
 
-def _is_digits(cells: list[str]) -> bool:
-    return not re.search(r"[^\d\s.,+-]", "".join(cells))
+def _cells_of(rows: Iterator[Row], numbers: list[int]) -> list[Any]:
+    """In one flat list: a list kept for each row would keep the garbage collector busy. Adds to the rows' `numbers`."""
+    flat: list[Any] = []
+    for number, cells in rows:
+        numbers.append(number)
+        flat += cells
+    return flat
+
+
+def _filled(cells: Sequence[object]) -> int:
+    return len([cell for cell in cells if not isinstance(cell, str) or cell.strip()])
+
+
+def _without_total(sheet: Sheet, choices: Choices) -> Sheet:
+    """Nor with any column that is not needed. The word for a total stands in the first column, or the task's."""
+    if not len(sheet.rows):
+        raise TaskOrderError("There are no rows.")
+    needed, end = choices.needed(sheet.header, len(sheet.rows)), None
+    for name in sheet.columns.keys() & {sheet.header[0], choices.spelt_as(sheet.header).task}:
+        last = sheet.columns[name].iloc[-1]
+        if (
+            header_key(last) in ("total", "totals", "sum", "grand total")
+            and sheet.columns[name].isin([last]).sum() == 1
+        ):
+            end = -1
+    if end:
+        sheet.notes.append(f"Left out row {sheet.rows[-1]}, the last, as a row of totals.")
+    sheet.columns, sheet.rows = {name: sheet.columns[name].iloc[:end] for name in needed}, sheet.rows[:end]
+    return sheet

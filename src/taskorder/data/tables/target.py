@@ -1,11 +1,15 @@
 """Whether a target holds amounts or classes, and the number of each class."""
 
+from dataclasses import replace
+
 import numpy as np
-import pandas as pd
 
 from taskorder import limits
 from taskorder.arrays import Floats, Ints
-from taskorder.data.tables.columns import Categories, Column, fault, few, folded, natural
+from taskorder.data.tables.coding import places
+from taskorder.data.tables.columns import Categories, Column, few, folded, natural
+from taskorder.data.tables.sheets import Sheet
+from taskorder.data.tables.text import MISSING, MISSING_OR_NAMES
 from taskorder.errors import TaskOrderError
 from taskorder.tasks import Loss
 
@@ -13,17 +17,42 @@ FEWEST = 4  # rows of a class, where there are more than two: two to train on, a
 _POSITIVE = {"yes", "y", "true", "t", "positive", "pass", "ja", "oui", "si", "sí", "wahr"}
 
 
+def without_missing_words(target: Column, named: bool) -> Column:
+    """NA is never a class. "None" may be one: of two, or in a target that is `named` as categorical."""
+    if not isinstance(target, Categories):
+        return target
+    words = MISSING if named or len(target.levels) <= 2 else MISSING + MISSING_OR_NAMES
+    absent = [code for code, level in enumerate(target.levels) if level.casefold() in words]
+    return replace(target, codes=np.where(np.isin(target.codes, absent), -1, target.codes))
+
+
+def target_like(column: Column, order: Ints, sheet: Sheet, name: str, labels: list[str]) -> Floats:
+    """The targets of the rows `order`, numbered as an earlier table's `labels`, if it had any."""
+    if isinstance(column, Categories) and not labels:
+        raise TaskOrderError(f"The target '{name}' holds words, and held numbers in the earlier table. Correct it.")
+    if not isinstance(column, Categories):
+        if not labels:
+            return column.values[order]
+        values, codes = np.unique(column.values, return_inverse=True)
+        column = Categories(codes, [f"{value:.15g}" for value in values], [])
+    found, unseen = places(column, labels, order)
+    if unseen:
+        problem = f"its class is not among the earlier table's: {few(labels)}. Leave out the rows of {few(unseen)}."
+        raise sheet.fault(int(order[found.argmin()]), name, problem)
+    return found.astype(float)
+
+
 def read_target(
-    column: Column, order: Ints, rows: pd.Index, name: str, loss: Loss | None, owners: Ints, notes: list[str]
-) -> tuple[Floats, list[str]]:
-    """The targets of the rows `order`, whose tasks are `owners`, and the classes' names. A regression has none."""
-    text = column.levels if isinstance(column, Categories) else None
-    y = (column.codes if isinstance(column, Categories) else column)[order].astype(float)
+    column: Column, order: Ints, sheet: Sheet, name: str, loss: Loss | None, owners: Ints
+) -> tuple[Floats, list[str], Loss]:
+    """The targets of the rows `order`, whose tasks are `owners`; the values that count as 0, 1, ...; and the loss."""
+    text, notes = column.levels if isinstance(column, Categories) else None, sheet.notes
+    y = (column.codes if isinstance(column, Categories) else column.values)[order].astype(float)
     values, codes, counts = np.unique(y, return_inverse=True, return_counts=True)
     if len(values) > 1 and not text and _holds_amounts(values, codes, counts, owners, loss):
         caution = f" Its {len(values)} values are taken as amounts: set loss to 'logistic' if they are classes."
         notes.append(f"Regression on '{name}'.{caution if len(values) <= 10 and not loss else ''}")
-        return y, []
+        return y, [], "squared"
 
     fix = f"Check that '{name}' is the target, or merge classes"
     limits.check_limit("classes", len(values), limits.CLASSES, fix)
@@ -37,17 +66,17 @@ def read_target(
     if len(values) == 2:
         kind = "Regression" if loss == "squared" else "Classification"
         notes.append(f"{kind} on '{name}': {classes[1]} counts as 1, and {classes[0]} as 0.")
-        return numbers, [] if loss == "squared" else classes
+        return numbers, classes, loss or "logistic"
     if (count := counts[rarest := counts.argmin()]) < FEWEST:
         problem = f"the class '{labels[rarest]}' has {count} of the rows, and each of the {len(values)} classes needs"
         fix = "Correct its spelling, merge it with another, or leave its rows out."
-        raise fault(rows, int(order[(codes == rarest).argmax()]), name, f"{problem} {FEWEST}. {fix}")
+        raise sheet.fault(int(order[(codes == rarest).argmax()]), name, f"{problem} {FEWEST}. {fix}")
     if loss == "squared":
         raise TaskOrderError(f"The target '{name}' holds classes ({few(classes, 5)}). A regression needs numbers.")
     notes.append(f"Classification on '{name}', with {len(classes)} classes: {few(classes, 12)}.")
     if not (text or loss):
         notes.append("Each task has numbers of its own there, which is why. Set loss to 'squared' if they are amounts.")
-    return numbers, classes
+    return numbers, classes, "logistic"
 
 
 def _rank(label: str, two: bool) -> tuple[bool, str]:

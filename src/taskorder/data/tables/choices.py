@@ -1,0 +1,92 @@
+"""What the user said about a table, and which of its columns that makes needed."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from taskorder.data.deal import ClassesPerTask
+from taskorder.errors import TaskOrderError, unknown
+from taskorder.limits import check_size
+from taskorder.tasks import LOSSES, Loss
+
+_LISTS, _SINGLE = ("features", "exclude", "categorical"), ("task", "target", "time")
+_VALID = {"loss": LOSSES, "missing": ("refuse", "drop"), "decimal": (".", ",")}
+
+
+def tidy(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFC", re.sub("[\0\ufeff\u200b]", "", text)).split())
+
+
+def header_key(name: object) -> str:
+    """Headers match whatever their letter case, and their spaces, hyphens or underscores."""
+    return re.sub(r"[ _-]+", " ", tidy(str(name)).casefold())
+
+
+@dataclass(frozen=True)
+class Choices:
+    """`read_tasks` explains each. A column that was not named is ""."""
+
+    task: str = ""
+    target: str = ""
+    time: str = ""
+    features: Sequence[str] = ()
+    exclude: Sequence[str] = ()
+    categorical: Sequence[str] = ()
+    loss: Loss | None = None
+    missing: str = "refuse"
+    decimal: str | None = None
+    encoding: str | None = None
+    sheet: str | None = None
+    classes_per_task: ClassesPerTask | None = None
+    components: int | None = None
+
+    @classmethod
+    def of(cls, **options: Any) -> "Choices":
+        given = {key: value for key, value in options.items() if value is not None}
+        for key, value in given.items():
+            if key in _VALID and value not in _VALID[key]:
+                raise unknown(f"setting of {key}", value, [f"'{each}'" for each in _VALID[key]])
+            if key in _SINGLE:
+                given[key] = str(value)
+            elif key in _LISTS:
+                given[key] = [value] if isinstance(value, str) else list(map(str, value))
+        return cls(**given)
+
+    @property
+    def roles(self) -> list[str]:
+        """The named columns that are not features."""
+        return [name for name in (self.task, self.target, self.time) if name]
+
+    def spelt_as(self, header: Sequence[str]) -> "Choices":
+        exact, alike = {"", *header}, dict[str, list[str]]()
+        for name in header:
+            alike.setdefault(header_key(name), []).append(name)
+
+        def match(name: str) -> str:
+            found = [name] if name in exact else alike.get(header_key(name))
+            if not found:
+                raise unknown("column", name, [each[:40] for each in header[:50]])
+            if len(found) > 1:
+                raise TaskOrderError(f"'{name}' could mean the columns {', '.join(found)}. Spell it exactly.")
+            return found[0]
+
+        names: dict[str, Any] = {key: match(getattr(self, key)) for key in _SINGLE}
+        names |= {key: list(map(match, getattr(self, key))) for key in _LISTS}
+        return replace(self, **names)
+
+    def candidates(self, header: Sequence[str]) -> list[str]:
+        """The columns that may become features."""
+        spelt = self.spelt_as(header)
+        if len(set(spelt.roles)) < len(spelt.roles) or {spelt.task, spelt.target} & set(spelt.features):
+            raise TaskOrderError("The task, the target, the time and the features must be different columns.")
+        others = {"", *spelt.exclude, *([] if spelt.features else spelt.roles)}
+        return [name for name in dict.fromkeys(spelt.features or header) if name not in others]
+
+    def needed(self, header: Sequence[str], rows: int = 0) -> list[str]:
+        """The columns to read. Too many are refused before any is."""
+        candidates = self.candidates(header)
+        check_size(1, len(candidates), rows, self.components)
+        wanted = {*candidates, *self.spelt_as(header).roles}
+        return [name for name in header if name in wanted]

@@ -1,0 +1,78 @@
+"""Columns to features, alike for every task and for a later table."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from taskorder import limits
+from taskorder.arrays import Floats, Ints
+from taskorder.data.scaling import Scaling
+from taskorder.data.tables.choices import Choices
+from taskorder.data.tables.columns import Categories, Column, few, folded
+from taskorder.errors import TaskOrderError
+
+
+class Part(NamedTuple):
+    """What one column gives: a feature for each of `features`, which for categories stand for `levels`."""
+
+    kind: str
+    features: list[str]
+    levels: list[str]
+
+
+@dataclass(frozen=True)
+class Coding:
+    """All that `like` takes from a table. `labels` are the target's values that count as 0, 1 and so on."""
+
+    choices: Choices
+    parts: dict[str, Part]
+    labels: list[str]
+    mark: str | None
+    projection: Scaling | None = None
+
+
+def part_of(name: str, column: Column, order: Ints, notes: list[str]) -> Part:
+    if isinstance(column, Categories):
+        levels = sorted((column.levels[code] for code in np.unique(column.codes[order])), key=str.casefold)
+        if len(levels) > limits.CATEGORIES:
+            raise TaskOrderError(
+                f"Column '{name}' has {len(levels):,} categories, and the limit is {limits.CATEGORIES}. Exclude it."
+            )
+        notes.append(f"Categories of '{name}', one-hot: {few(levels)}.")
+        return Part(column.kind, [f"{name}={level}" for level in levels], levels)
+    if column.values.ndim == 2:
+        notes.append(f"Vectors of '{name}': {column.values.shape[1]:,} features.")
+        return Part(column.kind, [f"{name}[{j}]" for j in range(column.values.shape[1])], [])
+    if column.kind == "dates":
+        notes.append(f"Dates of '{name}': days since 1970.")
+    return Part(column.kind, [name], [])
+
+
+def places(column: Categories, levels: list[str], order: Ints) -> tuple[Ints, list[str]]:
+    """Each row's place in `levels`, or -1, and the column's own levels that have none."""
+    known = {folded(level): place for place, level in enumerate(levels)}
+    codes = column.codes[order]
+    found = np.array([known.get(folded(level), -1) for level in column.levels])[codes]
+    return found, [column.levels[code] for code in np.unique(codes[found < 0])]
+
+
+def features(columns: dict[str, Column], parts: list[Part], order: Ints, notes: list[str]) -> Floats:
+    """Of the rows `order`."""
+    X, start = np.empty((len(order), sum(len(part.features) for part in parts))), 0
+    for (name, column), part in zip(columns.items(), parts, strict=True):
+        if isinstance(column, Categories):
+            found, unseen = places(column, part.levels, order)
+            block = found[:, None] == np.arange(len(part.levels))
+            if unseen:
+                notes.append(f"In '{name}', these are new, and count as none of its categories: {few(unseen)}.")
+        else:
+            block = column.values[order].reshape(len(order), -1)
+        if (column.kind, block.shape[1]) != (part.kind, len(part.features)):
+            now, before = (
+                f"vectors of {size}" if kind == "vectors" else kind
+                for kind, size in ((column.kind, block.shape[1]), (part.kind, len(part.features)))
+            )
+            raise TaskOrderError(f"Column '{name}' holds {now}, and held {before} in the earlier table. Correct it.")
+        X[:, start : (start := start + block.shape[1])] = block
+    return X
