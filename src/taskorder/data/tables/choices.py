@@ -76,6 +76,13 @@ class Choices:
         names |= {key: list(map(match, getattr(self, key))) for key in _LISTS}
         return replace(self, **names)
 
+    def without(self, columns: Sequence[str]) -> "Choices":
+        """For a part of a table that lacks these."""
+        gone = set(map(header_key, columns))
+        names: dict[str, Any] = {key: "" for key in _SINGLE if header_key(getattr(self, key)) in gone}
+        names |= {key: [name for name in getattr(self, key) if header_key(name) not in gone] for key in _LISTS}
+        return replace(self, **names)
+
     def candidates(self, header: Sequence[str]) -> list[str]:
         """The columns that may become features."""
         spelt = self.spelt_as(header)

@@ -9,7 +9,7 @@ from taskorder import limits
 from taskorder.arrays import Floats, Ints
 from taskorder.data.scaling import Scaling
 from taskorder.data.tables.choices import Choices
-from taskorder.data.tables.columns import Categories, Column, few, folded
+from taskorder.data.tables.columns import Categories, Column, Numbers, few, folded
 from taskorder.errors import TaskOrderError
 
 
@@ -28,13 +28,12 @@ class Coding:
     choices: Choices
     parts: dict[str, Part]
     labels: list[str]
-    mark: str | None
     projection: Scaling | None = None
 
 
 def part_of(name: str, column: Column, order: Ints, notes: list[str]) -> Part:
     if isinstance(column, Categories):
-        levels = sorted((column.levels[code] for code in np.unique(column.codes[order])), key=str.casefold)
+        levels = sorted((column.levels[code] for code in np.unique(column.codes[order])), key=folded)
         if len(levels) > limits.CATEGORIES:
             raise TaskOrderError(
                 f"Column '{name}' has {len(levels):,} categories, and the limit is {limits.CATEGORIES}. Exclude it."
@@ -47,6 +46,13 @@ def part_of(name: str, column: Column, order: Ints, notes: list[str]) -> Part:
     if column.kind == "dates":
         notes.append(f"Dates of '{name}': days since 1970.")
     return Part(column.kind, [name], [])
+
+
+def truth_as_numbers(column: Column) -> Column:
+    """Truth values that had a type in the earlier table are words in a CSV file."""
+    if not isinstance(column, Categories) or not set(words := list(map(folded, column.levels))) <= {"true", "false"}:
+        return column
+    return Numbers("numbers", lambda: np.append(np.array(words) == "true", np.nan)[column.codes])
 
 
 def places(column: Categories, levels: list[str], order: Ints) -> tuple[Ints, list[str]]:

@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from numbers import Real
+from uuid import UUID
 
 import numpy as np
 import pandas as pd
@@ -22,6 +23,7 @@ from taskorder.errors import TaskOrderError
 from taskorder.limits import check_size
 
 LARGEST = 1e100  # its square must not overflow in a sum
+_SHORT_DATE = r"^(\d\d?)([-/.])(\d\d?)[-/.](\d+)"
 _DAY = pd.Timedelta(days=1)
 
 
@@ -30,7 +32,7 @@ class UnsavedFormula:
 
 
 _KINDS: dict[str, tuple[type, ...]] = {
-    "text": (str, bool, np.bool_, datetime.time),
+    "text": (str, bytes, UUID, bool, np.bool_, datetime.time),
     "numbers": (Real, Decimal, datetime.timedelta),
     "dates": (datetime.date, np.datetime64, pd.Period),
     "vectors": (list, tuple, np.ndarray),
@@ -81,19 +83,20 @@ def natural(name: str) -> str:
 
 
 def folded(name: str) -> str:
-    """Without letter case, full-width forms, or a full stop after a letter."""
-    return re.sub(r"(?<=[^\W\d])\.$", "", unicodedata.normalize("NFKC", name).casefold())
+    """Without letter case, full-width forms, a full stop after a letter, or a whole number's .0."""
+    plain = unicodedata.normalize("NFKC", name).casefold()
+    return re.sub(r"^(-?\d+)\.0$|(?<=[^\W\d])\.$", r"\1", plain)
 
 
 class ColumnReader:
-    """Types a sheet's columns. One whose decimal mark is open takes the mark that the others prove, or else `usual`."""
+    """Types a sheet's columns. One whose decimal mark is open takes the mark that the others prove."""
 
-    def __init__(self, sheet: Sheet, decimal: str | None, usual: str | None) -> None:
-        self.sheet, self.decimal, self.usual, self.proven = sheet, decimal, usual, set[str]()
+    def __init__(self, sheet: Sheet, decimal: str | None) -> None:
+        self.sheet, self.decimal, self.proven = sheet, decimal, set[str]()
 
     @property
     def mark(self) -> str | None:
-        return self.decimal or (next(iter(self.proven)) if len(self.proven) == 1 else self.usual)
+        return self.decimal or (next(iter(self.proven)) if len(self.proven) == 1 else None)
 
     def categories(self, name: str, fold_case: bool = True) -> Categories:
         """Spaces around a name never count. With `fold_case`, the first of its spellings stands for all."""
@@ -101,7 +104,7 @@ class ColumnReader:
         if (vectors := self._kinds(name, cells) == "vectors").any():
             raise self.sheet.fault(int(vectors.argmax()), name, "a vector cannot be a name. Choose another column.")
         codes, found = pd.factorize(cells)
-        names = [tidy(str(int(v)) if isinstance(v, float) and v.is_integer() else str(v)) for v in found]
+        names = [tidy(_as_text(cell)) for cell in found]
         names = ["" if each.casefold() in text.ERRORS else each for each in names]
         merged = pd.factorize(np.array([(folded(n) if fold_case else n) or None for n in names], dtype=object))[0]
         levels = [names[at] for code, at in zip(*np.unique(merged, return_index=True), strict=True) if code >= 0]
@@ -111,15 +114,16 @@ class ColumnReader:
         cells = self.sheet.columns[name]
         if isinstance(cells.dtype, pd.CategoricalDtype):
             return self.categories(name)
+        if isinstance(cells.dtype, pd.PeriodDtype):
+            cells = cells.dt.start_time
         if cells.dtype.kind in "biufmM":
             return Numbers("dates" if cells.dtype.kind == "M" else "numbers", lambda: _as_floats(cells))
         kinds = self._kinds(name, cells)
         if (kinds == "vectors").any():
             return Numbers("vectors", lambda: self._vectors(name, cells))
-        typed = (kinds == "numbers") | (kinds == "dates")
-        written = cells
-        if typed.any():  # these stand in for the typed cells, as evidence alone
-            written = cells.mask(kinds == "numbers", "0").mask(kinds == "dates", "1970-01-01")
+        typed, written = kinds == "numbers", cells
+        if not isinstance(cells.dtype, pd.StringDtype):  # a number gives no evidence of a decimal mark: 0 stands in
+            written = cells.astype(object).mask(typed, "0").map(_as_text, na_action="ignore")
         words = pc.utf8_trim_whitespace(pa.array(written.astype("str"), pa.large_string()).fill_null(""))
         words = words.combine_chunks() if isinstance(words, pa.ChunkedArray) else words
         plain = text.plain_numbers(words)
@@ -129,26 +133,21 @@ class ColumnReader:
         del self.sheet.columns[name]  # to free its text
         if kind == "vectors":
             return Numbers(kind, functools.partial(self._vectors, name, cells))
-        read = functools.partial(self._dates, name, words)
-        if kind == "numbers":
-            reading = plain or text.read_numbers(words)
-            self.proven.update(reading.values if len(reading.values) == 1 else ())
-            read = functools.partial(self._numbers, name, reading)
+        if kind == "dates":
+            if typed.any():
+                words = pc.if_else(typed, pa.array(cells.map(_as_text), pa.large_string()), words)
+            return Numbers(kind, functools.partial(self._dates, name, words))
+        reading = plain or text.read_numbers(words)
+        self.proven.update(reading.values if len(reading.values) == 1 else ())
         if not typed.any():
-            return Numbers(kind, read)
-        held = cells[typed]
-
-        def with_typed() -> Floats:
-            values = read().copy()
-            values[typed] = _as_floats(pd.to_datetime(held.map(_as_moment), utc=True) if kind == "dates" else held)
-            return values
-
-        return Numbers(kind, with_typed)
+            return Numbers(kind, functools.partial(self._numbers, name, reading))
+        held = _as_floats(cells.astype(object).where(typed, np.nan))
+        return Numbers(kind, lambda: np.where(typed, held, self._numbers(name, reading)))
 
     def _kinds(self, name: str, cells: pd.Series) -> np.ndarray:
         """Of each cell, where they can differ. One that is none of the known kinds is refused."""
         if cells.dtype.kind != "O" or isinstance(cells.dtype, pd.StringDtype | pd.CategoricalDtype):
-            return np.array(["text"])
+            return np.broadcast_to("text", len(cells))
         codes, types = pd.factorize(np.array(list(map(type, cells)), dtype=object))
         known = [next((kind for kind, each in _KINDS.items() if issubclass(own, each)), "other") for own in types]
         kinds = np.where(cells.isna(), "text", np.array(known)[codes])
@@ -179,19 +178,30 @@ class ColumnReader:
 
     def _dates(self, name: str, words: pa.Array) -> Floats:
         codes, found = pd.factorize(pd.Series(words, dtype="str").mask(text.empty_cells(words)))
-        first, between, second = (part for _, part in found.str.extract(r"^(\d\d?)([-/.])(\d\d?)[-/.]").items())
-        day_first = bool((first.astype(float) > 12).any() or (between == ".").any())
-        month_first = bool((second.astype(float) > 12).any())
-        if day_first == month_first and (odd := first.astype(float).sub(second.astype(float)).abs() > 0).any():
-            problem = f"'{found[odd.argmax()]}' may have the day or the month first. Write dates as 2024-01-31."
+        first, between, second, third = (part for _, part in found.str.extract(_SHORT_DATE).items())
+        month_first, short = bool((second.astype(float) > 12).any()), third.str.len() == 2
+        day_first = bool((first.astype(float) > 12).any() or ((between == ".").any() and not month_first))
+        odd, doubt = (first.astype(float) - second.astype(float)).abs() > 0, "the day or the month"
+        if (
+            year_first := not month_first
+            and short.all()
+            and third.astype(float).between(1, 31).all()
+            and (between != ".").all()
+        ):
+            odd, doubt = short, "the day or the year"
+        if (day_first == month_first or year_first) and odd.any():
+            problem = f"'{found[odd.argmax()]}' may have {doubt} first. Write dates as 2024-01-31."
             raise self.sheet.fault(int((codes == odd.argmax()).argmax()), name, problem)
         parse = functools.partial(pd.to_datetime, found, utc=True, errors="coerce")
         days = _as_floats(pd.Series(parse(format="ISO8601")))
         if np.isnan(days).any():
             days = np.where(np.isnan(days), _as_floats(pd.Series(parse(format="mixed", dayfirst=day_first))), days)
-        if (odd := np.isnan(days) | (found.str.len() < 6)).any():
+        if (odd := np.isnan(days) | found.str.fullmatch(r".{0,5}|\d*\.\d*")).any():
             problem = f"'{found[odd.argmax()][:40]}' is not a date like the others. Correct it."
             raise self.sheet.fault(int((codes == odd.argmax()).argmax()), name, problem)
+        if short.any():
+            years = pd.to_datetime([days.min(), days.max()], unit="D").year
+            self.sheet.notes.append(f"The years of '{name}' have two digits, and are read as {years[0]} to {years[1]}.")
         return np.append(days, np.nan)[codes]
 
     def _vectors(self, name: str, cells: pd.Series) -> Floats:
@@ -200,9 +210,11 @@ class ColumnReader:
             if absent or (isinstance(cell, str) and cell.strip().casefold() in text.MISSING):
                 continue
             try:
-                vector = np.asarray(re.findall(r"[^][,\s]+", cell) if isinstance(cell, str) else cell, float).ravel()
+                vector = np.asarray(text.vector_items(cell) if isinstance(cell, str) else cell, float).ravel()
             except (TypeError, ValueError):
                 problem = "it is not a vector of plain numbers. Save the column as lists of numbers, or exclude it."
+                if isinstance(cell, str) and "..." in cell:
+                    problem = "its vector was cut off when it was saved. Save it as a list, or in Parquet."
                 raise self.sheet.fault(at, name, problem) from None
             if not values.size:
                 check_size(1, len(vector), len(cells), components=1)
@@ -214,8 +226,11 @@ class ColumnReader:
         return values if values.size else np.full(len(cells), np.nan)
 
 
-def _as_moment(cell: object) -> object:
-    return cell.start_time if isinstance(cell, pd.Period) else cell
+def _as_text(cell: object) -> str:
+    """A date comes out in the ISO form, which has one reading."""
+    if isinstance(cell, bytes):
+        return cell.decode(errors="backslashreplace")
+    return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)
 
 
 def _as_floats(cells: pd.Series) -> Floats:

@@ -1,36 +1,49 @@
-"""A file or a folder to a sheet, by its ending."""
+"""A file to a sheet, by its ending."""
 
+import bz2
 import csv
+import gzip
 import io
+import lzma
 import re
 import warnings
+import zipfile
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import chardet
 import numpy as np
 import pandas as pd
-from pandas.io.common import get_handle
 
 from taskorder.data.tables import sheets
-from taskorder.data.tables.choices import Choices, header_key
-from taskorder.data.tables.columns import UnsavedFormula, few, natural
+from taskorder.data.tables.choices import Choices
+from taskorder.data.tables.columns import UnsavedFormula, few
 from taskorder.data.tables.sheets import HEAD, Row, Sheet
 from taskorder.errors import TaskOrderError, unknown
-from taskorder.limits import check_size
 
 _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
 _TEXT = re.compile(r"\.(csv|tsv|txt|tab)(\.(gz|bz2|xz|zip))?$", re.IGNORECASE)
+_TYPED = re.compile(
+    r"\.(parquet|pq|feather|arrow|xlsx|xlsm|dta|npz)((?<=parquet)\.(gz|gzip|snappy|zstd))?$", re.IGNORECASE
+)
+_LONGEST = 100_000_000  # letters in a cell. The csv module's own limit is too short for a vector
 _FORMATS = "Save it as CSV, Parquet, Feather, xlsx, Stata or .npz."
+
+
+def table_name(path: Path) -> str:
+    """Without its ending, or "" if that is not a table's."""
+    ending = _TEXT.search(path.name) or _TYPED.search(path.name)
+    return path.name[: ending.start()] if ending else ""
 
 
 def read_file(path: Path, choices: Choices) -> Sheet:
     """Whatever has no other known ending is taken for text."""
     try:
-        return _READERS.get(".parquet" if path.is_dir() else path.suffix.lower(), _text)(path, choices)
+        typed = _TYPED.search(path.name)
+        return (_READERS[typed[1].lower()] if typed else _text)(path, choices)
     except (TaskOrderError, MemoryError, PermissionError):
         raise
     except Exception as error:  # each library has its own ways to fail on a broken file
@@ -38,60 +51,32 @@ def read_file(path: Path, choices: Choices) -> Sheet:
         raise TaskOrderError(f"It cannot be read as {path.suffix or 'a table'} ({cause}). Save it again.") from None
 
 
-def read_folder(folder: Path, choices: Choices) -> Sheet:
-    """With a task column, its files are parts of one table. Without, each is a task, named in the column ""."""
-    visible = [path for path in folder.iterdir() if not path.name.startswith((".", "~$"))]
-    visible.sort(key=lambda path: natural(path.name))
-    files = [p for p in visible if p.is_file() and (_TEXT.search(p.name) or p.suffix.lower() in _READERS)]
-    if choices.task and all(_READERS.get(path.suffix.lower()) is _arrow for path in files):
-        return read_file(folder, choices)
-    if not files or folder.suffix == ".parquet":
-        raise TaskOrderError("It holds no table for each task. If it is one Parquet data set, name the task column.")
-    stems = [_TEXT.sub("", path.name) if _TEXT.search(path.name) else path.stem for path in files]
-    if len(set(stems)) < len(files):
-        raise TaskOrderError("Two files have the same name but for their ending. Keep one of them.")
-    check_size(len(files), 0)
-    notes, parts, columns = [], list[Sheet](), dict[str, list[pd.Series]]()
-    if others := sorted(path.name for path in set(visible) - set(files)):
-        notes.append(f"Left out what is not a table: {few(others)}.")
-    for path in files:
-        try:
-            parts.append(part := read_file(path, choices))
-        except TaskOrderError as error:
-            raise TaskOrderError(f"{path.name}: {error}") from None
-        first, own = ({header_key(name): name for name in sheet.columns} for sheet in (parts[0], part))
-        if odd := sorted((first | own)[key] for key in first.keys() ^ own.keys()):
-            raise TaskOrderError(f"{path.name} and {files[0].name} differ in the columns {few(odd)}. Make them alike.")
-        for name in parts[0].columns:
-            columns.setdefault(name, []).append(part.columns[name if name in part.columns else own[header_key(name)]])
-        notes += [f"{path.name}: {note}" for note in part.notes]
-    sizes = [len(part.rows) for part in parts]
-    whole = {name: pd.concat(each, ignore_index=True) for name, each in columns.items()}
-    places = np.repeat([path.name for path in files], sizes), np.concatenate([part.rows for part in parts])
-    whole[""] = pd.Series(np.repeat(stems, sizes))
-    return Sheet(parts[0].header, whole, pd.MultiIndex.from_arrays(places), notes, any(p.semicolons for p in parts))
+def _only_member(path: Path, mode: str) -> IO[bytes]:
+    with zipfile.ZipFile(path) as archive:
+        names = [name for name in archive.namelist() if not name.endswith("/") and not Path(name).name.startswith(".")]
+        if len(names) != 1:
+            raise TaskOrderError(f"It holds {len(names)} files. Unpack it, and give the folder or one of them.")
+        return archive.open(names[0])
 
 
 def _text(path: Path, choices: Choices) -> Sheet:
-    def opened(**options: Any) -> Any:
-        return get_handle(path, compression="infer", **options)
-
+    opened = _OPENERS.get(path.suffix.lower(), open)
     if not (encoding := choices.encoding):
-        with opened(mode="rb", is_text=False) as file:
-            found = chardet.detect(data := file.handle.read(), max_bytes=len(data) + 1, include_encodings=_ENCODINGS)
+        with opened(path, "rb") as file:
+            found = chardet.detect(data := file.read(), max_bytes=len(data) + 1, include_encodings=_ENCODINGS)
         encoding = found["encoding"] or "utf-8"
         del data
     other_format = f"It is not a table in {encoding} text" if _TEXT.search(path.name) else "Its format is not read"
     try:
-        with opened(mode="r", encoding=encoding) as file:
-            head = "".join(islice(file.handle, HEAD))
+        with io.TextIOWrapper(opened(path, "rb"), encoding, newline="") as file:
+            head = "".join(islice(file, HEAD))
         tried = {each: list(_rows(io.StringIO(head, newline=""), each, strict=False)) for each in ",;\t|"}
         fits = {each: sheets.header_at(rows, choices.roles) is not None for each, rows in tried.items()}
         if not any(fits.values()) and re.search(r"\A\W?\s*[{\[<]|[\0-\x08]", head):  # JSON, XML, or no text at all
             raise UnicodeError
         delimiter = max(tried, key=lambda each: (fits[each], sheets.usual_width(tried[each])))
-        with opened(mode="r", encoding=encoding) as file:
-            sheet = sheets.from_rows(_rows(file.handle, delimiter, True), choices, "str", row_names=delimiter != ",")
+        with io.TextIOWrapper(opened(path, "rb"), encoding, newline="") as file:
+            sheet = sheets.from_rows(_rows(file, delimiter, True), choices, "str", row_names=delimiter != ",")
     except (UnicodeError, LookupError):
         raise TaskOrderError(f"{other_format}. {_FORMATS} If it is CSV, give its encoding.") from None
     if "1252" in encoding and not choices.encoding:
@@ -100,6 +85,7 @@ def _text(path: Path, choices: Choices) -> Sheet:
 
 
 def _rows(lines: Iterable[str], delimiter: str, strict: bool) -> Iterator[Row]:
+    csv.field_size_limit(_LONGEST)
     reader, number = csv.reader(lines, delimiter=delimiter, skipinitialspace=True), 1
     try:
         for cells in reader:
@@ -164,45 +150,66 @@ def _as_shown(rows: Iterator[Row], xml: bytes) -> Iterator[Row]:
 
 
 def _arrow(path: Path, choices: Choices) -> Sheet:
-    import pyarrow as pa
+    """Of what pandas saves beside the columns, it takes the index, and which columns are categories."""
     import pyarrow.dataset as ds
 
-    kind = "feather" if path.suffix.lower() in (".feather", ".arrow") else "parquet"
-    data = ds.dataset(path, format=kind, partitioning="hive")
-    if path.is_dir() and (keys := re.findall("([^/=]+)=[^/]*/", str(Path(data.files[0]).relative_to(path)))):
-        as_text = pa.schema(dict.fromkeys(keys, pa.string()))  # or shop=007 would become 7
-        data = ds.dataset(path, format=kind, partitioning=ds.partitioning(as_text, flavor="hive"))
-    stored = [name for name in data.schema.names if not name.startswith("__index_level_")]
-    names = dict(zip(sheets.column_names(stored), stored, strict=True))
-    table = data.to_table([names[name] for name in choices.needed(list(names), data.count_rows())])
-    frame = table.to_pandas(integer_object_nulls=True)
-    sheet = sheets.from_frame(
-        frame, replace(choices, exclude=(), categorical=(), features=choices.candidates([*names]))
-    )
-    return replace(sheet, header=[*dict.fromkeys([*sheet.columns, *names])])
+    data = ds.dataset(path, format="feather" if path.suffix.lower() in (".feather", ".arrow") else "parquet")
+    saved, size, stored = data.schema.pandas_metadata or {}, data.count_rows(), set(data.schema.names)
+    index, cells = saved.get("index_columns", []), dict[str, pd.Series]()
+    if index and isinstance(span := index[0], dict):  # a range, which is no column
+        numbers = pd.Series(range(span["start"], span["stop"], span["step"]))
+        index = [span["name"]] if span["name"] and span["name"] not in stored and len(numbers) == size else []
+        cells = dict.fromkeys(index, numbers)
+    header = [name for name in data.schema.names if name not in index]
+    header = [name for name in (*index, *header) if not str(name).startswith("__index_level_")]
+    names = dict(zip(sheets.column_names(header), header, strict=True))
+    needed = choices.needed(list(names), size)
+    table = data.to_table([names[name] for name in needed if names[name] in stored])
+    cells |= dict(zip(table.column_names, map(sheets.from_arrow, table.columns), strict=True))
+    for about in saved.get("columns", ()):
+        if about["pandas_type"] == "categorical" and (name := about["field_name"]) in cells:
+            cells[name] = cells[name].astype("category")
+    return sheets.from_columns(list(names), {name: cells[names[name]] for name in needed}, size, choices)
 
 
 def _stata(path: Path, choices: Choices) -> Sheet:
+    """A column is categories if all its values have labels. One with a label for 99 alone is still numbers."""
     with warnings.catch_warnings(action="ignore"):
-        return sheets.from_frame(pd.read_stata(path), choices)
+        frame = pd.read_stata(path, convert_categoricals=False)
+        labelled = pd.read_stata(path, columns=choices.needed(list(frame.columns)))
+    for name, cells in labelled.select_dtypes("category").items():
+        if cells.cat.categories.inferred_type == "string":
+            frame[name] = cells
+    return sheets.from_frame(frame, choices)
 
 
 def _npz(path: Path, choices: Choices) -> Sheet:
     """Each array as long as the target is a column. One of more dimensions is a column of vectors."""
-    with np.load(path) as arrays:
-        size = len(arrays[choices.spelt_as(arrays.files).target])
-        whole = {name: array.reshape(size, -1) for name, array in arrays.items() if array.shape[:1] == (size,)}
-        others = [name for name in arrays.files if name not in whole]
-    cells = {name: list(array) if array.shape[1] > 1 else array[:, 0] for name, array in whole.items()}
-    sheet = sheets.from_frame(pd.DataFrame(cells), choices)
+    with np.load(path) as file:
+        spelt, arrays = choices.spelt_as(file.files), {}
+        for name in file.files:
+            try:
+                arrays[name] = file[name]
+            except ValueError:  # pickled, and so not safe to open
+                if name in spelt.roles or name in choices.candidates(file.files):
+                    fix = "Save it with .astype(str) or .astype(float), or exclude it."
+                    raise TaskOrderError(f"The array '{name}' holds Python objects. {fix}") from None
+        size, header = len(arrays[spelt.target]), file.files
+    whole = {name: array.reshape(size, -1) for name, array in arrays.items() if array.shape[:1] == (size,)}
+    cells = {name: pd.Series(list(array) if array.shape[1] > 1 else array[:, 0]) for name, array in whole.items()}
+    others = [name for name in choices.candidates(header) if name not in whole and name not in spelt.features]
+    if odd := [name for name in choices.needed(header) if name not in whole and name not in others]:
+        raise TaskOrderError(f"The array '{odd[0]}' is not as long as the target. Give it a row for each target.")
+    sheet = sheets.from_columns([name for name in header if name not in others], cells, size, choices)
     if others:
         sheet.notes.append(f"Left out arrays of another length than the target: {few(others)}.")
     return sheet
 
 
+_OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open, ".zip": _only_member}
 _READERS: dict[str, Callable[[Path, Choices], Sheet]] = {
-    **dict.fromkeys((".parquet", ".pq", ".feather", ".arrow"), _arrow),
-    **dict.fromkeys((".xlsx", ".xlsm"), _workbook),
-    ".dta": _stata,
-    ".npz": _npz,
+    **dict.fromkeys(("parquet", "pq", "feather", "arrow"), _arrow),
+    **dict.fromkeys(("xlsx", "xlsm"), _workbook),
+    "dta": _stata,
+    "npz": _npz,
 }

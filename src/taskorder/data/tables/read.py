@@ -12,10 +12,11 @@ import pandas as pd
 from taskorder.data import prepared
 from taskorder.data.deal import ClassesPerTask, deal
 from taskorder.data.scaling import Scaling, to_be_projected
-from taskorder.data.tables.choices import Choices
+from taskorder.data.tables.choices import Choices, header_key
 from taskorder.data.tables.coding import Coding
 from taskorder.data.tables.columns import few
-from taskorder.data.tables.formats import read_file, read_folder
+from taskorder.data.tables.folders import read_folder
+from taskorder.data.tables.formats import read_file
 from taskorder.data.tables.matlab import read_cells
 from taskorder.data.tables.sheets import from_frame
 from taskorder.data.tables.table import to_tasks
@@ -59,7 +60,7 @@ def read_tasks(
 
     `time` names a column of dates or numbers, by which each task's rows are sorted. `components` replaces the
     features by so many principal components, learned on all rows read. `like` takes tasks that were read
-    before, and gives the new table their features, classes and components.
+    before, and gives the new table their task, target and time columns, features, classes and components.
 
     What was inferred is in the result's `notes`.
 
@@ -101,11 +102,15 @@ def _read_like(source: Source, given: Choices, like: TaskSet) -> TaskSet:
         raise TaskOrderError("'like' takes tasks that read_tasks has read from a table. Give those.")
     if clash := [key for key in _CODED if getattr(given, key)]:
         raise TaskOrderError(f"'like' settles the features and the classes. Leave '{clash[0]}' out.")
-    old, in_folder = earlier.choices, isinstance(source, str | os.PathLike) and Path(source).expanduser().is_dir()
-    task, target = given.task or ("" if in_folder else old.task), given.target or old.target
+    old = earlier.choices
+    target = given.target or old.target
     categorical = [target if name == old.target else name for name in old.categorical]
-    choices = replace(given, task=task, target=target, features=old.features, categorical=categorical)
-    choices = replace(choices, components=old.components, classes_per_task=None if task else old.classes_per_task)
+    choices = replace(given, target=target, time=given.time or old.time, categorical=categorical)
+    choices = replace(choices, features=old.features, components=old.components)
+    if not given.task and not _is_folder_without(source, old.task, choices):
+        choices = replace(choices, task=old.task)
+    if not choices.task:
+        choices = replace(choices, classes_per_task=old.classes_per_task)
     tasks = _read(source, choices, earlier)
     if choices.classes_per_task is not None:
         tasks = deal(tasks, like.names)
@@ -113,9 +118,15 @@ def _read_like(source: Source, given: Choices, like: TaskSet) -> TaskSet:
     return _reviewed(earlier.projection.of_set(tasks) if earlier.projection else tasks, given)
 
 
+def _is_folder_without(source: Source, column: str, choices: Choices) -> bool:
+    if not isinstance(source, str | os.PathLike) or not (path := Path(source).expanduser()).is_dir():
+        return False
+    return header_key(column) not in map(header_key, read_folder(path, choices, files_are_tasks=False).header)
+
+
 def _read(source: Source, choices: Choices, earlier: Coding | None) -> TaskSet:
     if not isinstance(source, pd.DataFrame | str | os.PathLike):
-        raise TaskOrderError(f"Give a path or a DataFrame, not a {type(source).__name__}.")
+        raise TaskOrderError(f"Give a path or a DataFrame of pandas, not this {type(source).__name__}.")
     path = None if isinstance(source, pd.DataFrame) else Path(source).expanduser()
     if path and not path.exists():
         raise TaskOrderError(f"{path} is not there. Check the path.")
@@ -129,7 +140,10 @@ def _read(source: Source, choices: Choices, earlier: Coding | None) -> TaskSet:
         other = " With no task column, deal the classes by --classes-per-task N." if absent == ["task"] else ""
         raise TaskOrderError(f"Name the {' and the '.join(absent)} column, as in --{absent[0]} COLUMN.{other}")
     try:
-        sheet = (read_folder if in_folder else read_file)(path, choices) if path else from_frame(source, choices)
+        if path and in_folder:
+            sheet = read_folder(path, choices, files_are_tasks=not (choices.task or dealt))
+        else:
+            sheet = read_file(path, choices) if path else from_frame(source, choices)
         if dealt:
             sheet.columns[""] = pd.Series("all", index=range(len(sheet.rows)))
         return to_tasks(sheet, choices, earlier)
@@ -167,6 +181,9 @@ def _reviewed(tasks: TaskSet, choices: Choices) -> TaskSet:
             t.name for t in tasks if len(tasks.classes) == 2 and t.y.min() == t.y.max()
         ],
         "Tasks with only one time are learned, but have no later rows to test on": untested,
+        "Tasks in which a class comes only in the later half may be tested on it untrained": [
+            t.name for t in tasks if choices.time and tasks.classes and set(t.y) - set(t.y[: (len(t) + 1) // 2])
+        ],
         "Tasks that differ only in letter case are kept apart": [n for n in tasks.names if folded[n.casefold()] > 1],
     }
     if len(untested) == len(tasks) > 1:

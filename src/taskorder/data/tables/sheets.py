@@ -8,6 +8,7 @@ from itertools import chain, islice
 from typing import Any
 
 import pandas as pd
+import pyarrow as pa
 
 from taskorder.data.tables.choices import Choices, header_key, tidy
 from taskorder.errors import TaskOrderError
@@ -16,6 +17,10 @@ from taskorder.limits import check_size
 Row = tuple[int, list[Any]]
 
 HEAD = 200  # rows searched for the header
+
+
+class NoRows(TaskOrderError):
+    """Which is no fault in one part of a table."""
 
 
 @dataclass
@@ -46,9 +51,18 @@ def from_frame(frame: pd.DataFrame, choices: Choices) -> Sheet:
     levels = [name for name in frame.index.names if name and name not in frame.columns]
     header = column_names([*levels, *frame.columns])
     cells = chain((frame.index.get_level_values(name).to_series() for name in levels), (c for _, c in frame.items()))
-    return _without_total(
-        Sheet(header, dict(zip(header, cells, strict=True)), pd.RangeIndex(1, len(frame) + 1)), choices
-    )
+    plain = (from_arrow(pa.array(each)) if isinstance(each.dtype, pd.ArrowDtype) else each for each in cells)
+    return from_columns(header, dict(zip(header, plain, strict=True)), len(frame), choices)
+
+
+def from_columns(header: list[str], columns: dict[str, pd.Series], size: int, choices: Choices) -> Sheet:
+    return _without_total(Sheet(header, columns, pd.RangeIndex(1, size + 1)), choices)
+
+
+def from_arrow(cells: pa.Array | pa.ChunkedArray) -> pd.Series:
+    """Whole numbers and truth values stay so beside a gap."""
+    series: pd.Series = cells.to_pandas(integer_object_nulls=True, types_mapper={pa.bool_(): pd.BooleanDtype()}.get)
+    return series
 
 
 def header_at(head: list[Row], wanted: Sequence[str]) -> int | None:
@@ -66,7 +80,7 @@ def from_rows(rows: Iterator[Row], choices: Choices, dtype: str, row_names: bool
     """Rows in which an empty cell is "". With `row_names`, R's header without a name for them is understood."""
     head, notes, remarks = list(islice(rows, HEAD)), [], []
     if not (width := usual_width(head)):
-        raise TaskOrderError("It is empty.")
+        raise NoRows("It is empty.")
     if (at := header_at(head, choices.roles)) is None:
         at = next(i for i, (_, cells) in enumerate(head) if _filled(cells) >= width)  # its names go into the refusal
     header, below = head[at][1], [cells for _, cells in head[at + 1 :] if cells]
@@ -104,7 +118,7 @@ def from_rows(rows: Iterator[Row], choices: Choices, dtype: str, row_names: bool
             if name in parts:
                 parts[name].append(packed.iloc[place :: len(names)])
     if not numbers:
-        raise TaskOrderError("There are no rows under the header.")
+        raise NoRows("There are no rows under the header.")
     if remarks:
         notes.append(f"Left out {len(remarks)} rows of a lone remark or the header again, from row {remarks[0]}.")
     columns = {name: pd.concat(each, ignore_index=True) for name, each in parts.items()}
@@ -127,7 +141,7 @@ def _filled(cells: Sequence[object]) -> int:
 def _without_total(sheet: Sheet, choices: Choices) -> Sheet:
     """Nor with any column that is not needed. The word for a total stands in the first column, or the task's."""
     if not len(sheet.rows):
-        raise TaskOrderError("There are no rows.")
+        raise NoRows("There are no rows.")
     needed, end = choices.needed(sheet.header, len(sheet.rows)), None
     for name in sheet.columns.keys() & {sheet.header[0], choices.spelt_as(sheet.header).task}:
         last = sheet.columns[name].iloc[-1]

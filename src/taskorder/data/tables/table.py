@@ -24,10 +24,12 @@ _AN_ID = "it looks like an ID or free text. Name it among the features to keep i
 
 def to_tasks(sheet: Sheet, given: Choices, earlier: Coding | None) -> TaskSet:
     choices, names, notes = given.spelt_as(sheet.header), given.candidates(sheet.header), sheet.notes
-    reader = ColumnReader(sheet, choices.decimal, earlier.mark if earlier else None)
+    reader = ColumnReader(sheet, choices.decimal)
     owners = reader.categories(choices.task, fold_case=False)
     limits.check_size(len(owners.levels), 0)
     columns = _kept_columns(reader, choices, names, owners.codes)
+    if earlier:
+        columns |= {name: coding.truth_as_numbers(columns[name]) for name in columns.keys() - {*choices.categorical}}
     if (kind := columns[choices.target].kind) in ("dates", "vectors"):
         raise TaskOrderError(f"The target '{choices.target}' holds {kind}. Choose a column of numbers or classes.")
     target = without_missing_words(columns[choices.target], named=choices.target in choices.categorical)
@@ -58,9 +60,7 @@ def to_tasks(sheet: Sheet, given: Choices, earlier: Coding | None) -> TaskSet:
     kept = [Task(name, X, y)._at(when if choices.time else None) for name, X, y, when in rows if len(y)]
     tasks = TaskSet(kept, loss, features, notes, labels)
     named = [name for name, column in (columns | {choices.target: target}).items() if isinstance(column, Categories)]
-    tasks._coding = Coding(
-        replace(choices, features=list(parts), categorical=named, loss=loss), parts, labels, reader.mark
-    )
+    tasks._coding = Coding(replace(choices, features=list(parts), categorical=named, loss=loss), parts, labels)
     return tasks
 
 
@@ -76,7 +76,11 @@ def _kept_columns(reader: ColumnReader, choices: Choices, names: list[str], owne
             if "." in reader.proven
             else "Numbers have decimal commas."
         )
-    if not choices.time and (dates := [name for name, column in columns.items() if column.kind == "dates"]):
+    if choices.time:
+        notes.append(
+            f"By '{choices.time}', the benchmark trains on each task's earlier rows, and tests on its later ones."
+        )
+    elif dates := [name for name, column in columns.items() if column.kind == "dates"]:
         notes.append(
             f"'{dates[0]}' holds dates. Random halves of a task's rows test on rows from between the training rows, "
             f"which can flatter a learner. Set time to '{dates[0]}' to test on the later rows."

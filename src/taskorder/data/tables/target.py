@@ -81,7 +81,7 @@ def read_target(
 
 def _rank(label: str, two: bool) -> tuple[bool, str]:
     """Of two classes, the positive one comes last."""
-    return (label.casefold() in _POSITIVE, label.casefold()) if two else (False, natural(folded(label)))
+    return (label.casefold() in _POSITIVE, natural(label.casefold())) if two else (False, natural(folded(label)))
 
 
 def _holds_amounts(values: Floats, codes: Ints, counts: Ints, owners: Ints, loss: Loss | None) -> bool:

@@ -1,5 +1,6 @@
 """What a column of text holds, on its own evidence. Where two readings are possible, nothing is guessed."""
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -20,6 +21,7 @@ _AMOUNT = (
     rf"[(\[]?[-+]?([a-z]{{0,2}}\p{{Sc}} ?)?{_DIGITS}( ?{_SIGN}| [a-zµ°/]+|-)?[)\]]?|(?-i:[A-Z]{{3}}|Rs\.?) {_DIGITS}\d"
 )
 _MEASURE = rf"[<>~]?{_DIGITS}[a-zµ°/]{{1,4}}|[a-z]{{1,3}}\.? \d+[.,]\d+"
+_UNITS = 5  # numbers with more kinds of letters are codes, such as 135T and 20A
 _BIN, _FEW = r"\d+(\+| ?- ?\d+)", 20
 _NAME = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _DAY = (
@@ -28,7 +30,8 @@ _DAY = (
     r"([t ,]+\d\d?:.*)?"
 )
 _MONTH = rf"\d{{4}}[-/](0\d|1[0-2])|{_NAME}[- ]\d{{4}}"
-_VECTOR = r"(?s)(\w+\()?\[\s*(np\.\w+\()?[-+.\d]\S*?[,\s]+[^,\s]+[,\s]+[^\]].*"  # three or more: [0, 10] is a bin
+_INTERVAL = r"\([-+.\de]+, ?([-+.\de]+|inf)\]|\[[-+.\de]+, ?([-+.\de]+|inf)[)\]]|\(-inf,.*\]"
+_VECTOR = r"(?s)(\w+\()?\[+\s*(np\.\w+\()?[-+.\d]\S*?[,\s]+[^,\s]+[,\s]+[^\]].*"  # three or more: [0, 10] is a bin
 
 
 @dataclass
@@ -73,12 +76,21 @@ def kind_of(cells: pa.Array) -> str:
         return "dates"
     if matches(some[:20], _VECTOR).mean() >= 0.5:
         return "vectors"
+    if matches(some, _INTERVAL).all():
+        return "vectors" if len(some.unique()) > _FEW and matches(some, r"\[.*\]").all() else "categories"
     like_number = matches(some, "|".join([*_GRAMMAR.values(), _AMOUNT]))
     if len(some.unique()) > _FEW:
-        like_number |= matches(some, _MEASURE)
+        measures = matches(some, _MEASURE)
+        if len(pc.replace_substring_regex(some.filter(measures), r"\PL", "").unique()) <= _UNITS:
+            like_number |= measures
     elif matches(some, rf"\d+|{_BIN}").all() and matches(some, _BIN).any():
         return "categories"
     return "numbers" if like_number.mean() >= 0.5 else "categories"
+
+
+def vector_items(cell: str) -> list[str]:
+    """From a list as Python, NumPy or PyTorch print it."""
+    return re.findall(r"[^][(),\s]+", re.sub(r"^\s*\w+\(|np\.\w+|(?<=\]),\s*\w+=.*", "", cell))
 
 
 def read_numbers(text: pa.Array) -> Reading:
