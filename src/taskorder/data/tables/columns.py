@@ -32,7 +32,7 @@ class UnsavedFormula:
 
 
 _KINDS: dict[str, tuple[type, ...]] = {
-    "text": (str, bytes, UUID, bool, np.bool_, datetime.time),
+    "text": (str, bytes, UUID, bool, np.bool_, datetime.time, pd.Interval),
     "numbers": (Real, Decimal, datetime.timedelta),
     "dates": (datetime.date, np.datetime64, pd.Period),
     "vectors": (list, tuple, np.ndarray),

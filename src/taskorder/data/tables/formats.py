@@ -150,7 +150,7 @@ def _as_shown(rows: Iterator[Row], xml: bytes) -> Iterator[Row]:
 
 
 def _arrow(path: Path, choices: Choices) -> Sheet:
-    """Of what pandas saves beside the columns, it takes the index, and which columns are categories."""
+    """Of what pandas saves beside the columns, it takes the index, and which columns are categories or periods."""
     import pyarrow.dataset as ds
 
     data = ds.dataset(path, format="feather" if path.suffix.lower() in (".feather", ".arrow") else "parquet")
@@ -166,9 +166,11 @@ def _arrow(path: Path, choices: Choices) -> Sheet:
     needed = choices.needed(list(names), size)
     table = data.to_table([names[name] for name in needed if names[name] in stored])
     cells |= dict(zip(table.column_names, map(sheets.from_arrow, table.columns), strict=True))
-    for about in saved.get("columns", ()):
-        if about["pandas_type"] == "categorical" and (name := about["field_name"]) in cells:
+    for name, about in {about["field_name"]: about for about in saved.get("columns", ())}.items():
+        if name in cells and about["pandas_type"] == "categorical":
             cells[name] = cells[name].astype("category")
+        elif name in cells and about["numpy_type"].startswith("period["):
+            cells[name] = pd.Series(pd.PeriodDtype(about["numpy_type"]).__from_arrow__(table[name]))
     return sheets.from_columns(list(names), {name: cells[names[name]] for name in needed}, size, choices)
 
 

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from taskorder.arrays import Bools, Floats
 
 ERRORS = ["#n/a", "#null!", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#spill!", "#calc!"]  # a spreadsheet's
-MISSING = ["", "na", "n/a", "nan", "null", "?", ".", *ERRORS]
+MISSING = ["", "na", "n/a", "nan", "null", "<na>", "\\n", "?", ".", *ERRORS]
 MISSING_OR_NAMES = ["none", "-"]
 _GRAMMAR = {
     mark: rf"[-+]?(((\d+|[1-9]\d?\d?([{group} ']\d{{3}})+{lakhs})(\{mark}\d*)?|\{mark}\d+)(e[-+]?\d+)?|inf(inity)?)"
