@@ -95,13 +95,18 @@ def test_awkward_names_stay_text_and_the_targets_scale_changes_nothing(tmp_path,
     if not shutil.which("pdflatex"):
         pytest.skip("pdflatex is not installed, so the tables were not compiled")
     save_tables(out / "tables/names", Table(" ".join(AWKWARD), AWKWARD[:2], [[[n, Bold(n)] for n in AWKWARD]], AWKWARD))
-    tables = "".join(rf"\input{{tables/{name}}}" for name in ("table1", "table2", "names"))
+    save_tables(
+        out / "tables/long", Table("Long", ["a", "b"], [[["x", "1"]] * size for size in (5, 100, 30)], ["Note"] * 60)
+    )
+    assert (out / "tables/long.tex").read_text().count("x & 1") == 135
+    tables = "".join(rf"\input{{tables/{name}}}" for name in ("table1", "table2", "names", "long"))
     for packages in ("booktabs", "booktabs,graphicx"):
         (out / "main.tex").write_text(
             rf"\documentclass{{article}}\usepackage{{{packages}}}\begin{{document}}{tables}\end{{document}}"
         )
         done = subprocess.run(["pdflatex", "-interaction=nonstopmode", "main"], cwd=out, capture_output=True)
         assert done.returncode == 0, done.stdout
+        assert b"too large for page" not in done.stdout
 
 
 def test_order_and_compare_choose_alike_for_each_learner(tmp_path, command):

@@ -3,10 +3,12 @@
 import math
 import re
 import unicodedata
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from taskorder.files import write_text
+
+PAGE, NOTES = 36, 4  # rows of a LaTeX table that fit on a page, and notes that fit below them
 
 
 class Bold(str):
@@ -34,6 +36,21 @@ class Table:
         return "\n\n".join([markdown(self.caption), body, *map(markdown, self.notes)]) + "\n"
 
     def latex(self) -> str:
+        """One that is too long for a page is continued under the same number, between groups where it can be."""
+        pages: list[list[list[list[str]]]] = [[]]
+        for rows in (group[at : at + PAGE] for group in self.groups for at in range(0, len(group), PAGE)):
+            if sum(map(len, pages[-1])) + len(rows) > PAGE:
+                pages.append([])
+            pages[-1].append(rows)
+        parts = [replace(self, caption="Continued.", groups=groups, notes=[]) for groups in pages]
+        parts[0].caption, parts[-1].notes = self.caption, self.notes[: NOTES if pages[1:] else None]
+        needs = "% Needs \\usepackage{booktabs}. With graphicx, a table that is too wide is shrunk to fit.\n"
+        floats = "\\addtocounter{table}{-1}\n".join(part._float() for part in parts)
+        if more := self.notes[len(parts[-1].notes) :]:
+            floats += f"\\clearpage\n{_footnotes(more)}"
+        return needs + floats
+
+    def _float(self) -> str:
         def line(row: list[str]) -> str:
             return " & ".join(rf"\textbf{{{latex(c)}}}" if isinstance(c, Bold) else latex(c) for c in row) + " \\\\\n"
 
@@ -43,17 +60,19 @@ class Table:
                 rf"\ifdefined\rotatebox\rotatebox{{90}}{{{text}}}\else {text}\fi" for text in headings[self.left :]
             )
             headings[self.left :] = turned
-        parts = [" & ".join(headings) + " \\\\\n", *("".join(map(line, rows)) for rows in self.groups if rows)]
+        parts = [" & ".join(headings) + " \\\\\n", *("".join(map(line, rows)) for rows in self.groups)]
         body = "\\midrule\n".join(parts)
-        notes = "".join(f"\\par\\smallskip{{\\footnotesize {latex(note)}\\par}}\n" for note in self.notes)
         return (
-            "% Needs \\usepackage{booktabs}. With graphicx, a table that is too wide is shrunk to fit.\n"
             f"\\begin{{table}}[htbp]\n\\centering\n\\caption{{{latex(self.caption)}}}\n"
             f"\\sbox0{{\\small\\begin{{tabular}}{{{'l' * self.left}{'r' * (len(self.header) - self.left)}}}\n"
             f"\\toprule\n{body}\\bottomrule\n\\end{{tabular}}}}\n\\smallskip\n"
             "\\ifdefined\\resizebox\\ifdim\\wd0>\\linewidth\\sbox0{\\resizebox{\\linewidth}{!}{\\usebox0}}\\fi\\fi\n"
-            f"\\usebox0\n{notes}\\end{{table}}\n"
+            f"\\usebox0\n{_footnotes(self.notes)}\\end{{table}}\n"
         )
+
+
+def _footnotes(notes: list[str]) -> str:
+    return "".join(f"\\par\\smallskip{{\\footnotesize {latex(note)}\\par}}\n" for note in notes)
 
 
 def save_tables(stem: Path, *tables: Table) -> None:
