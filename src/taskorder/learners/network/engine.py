@@ -110,8 +110,9 @@ class NetworkEngine(HeadedEngine):
                 f"The network diverged on task '{tasks[0].name}' at the rate {self.settings.rate:g}. "
                 f"Lower it, as in network[rate={lower:g}], or scale the data."
             )
+        names = [BODY, *heads]
         return [
-            net._replace(layers={**net.layers, BODY: body, **dict(zip(heads, np.split(head, len(heads)), strict=True))})
+            net._replace(layers=net.layers | dict(zip(names, [body, *np.split(head, len(heads))], strict=True)))
             for net, body, head in zip(nets, *layers, strict=True)
         ]
 
