@@ -38,6 +38,9 @@ def last(tasks, rows=2):
         (["[0,10)", "[10,20]"], ("k=[0,10)", "k=[10,20]")),
         ([f"[0.{i}, 0.5]" for i in range(48)], ("k[0]", "k[1]")),
         ([f"{i}{'ABCDEFG'[i % 7]}" if i % 3 else str(i) for i in range(48)], ()),
+        (["2008-09", "2009-10"], ("k=2008-09", "k=2009-10")),
+        (["1999/00", "2000/01"], ("k=1999/00", "k=2000/01")),
+        (["2008-09", "2008-10"], ()),
         ([b"u", b"v"], ("k=u", "k=v")),
         ([uuid.UUID(int=7**i) for i in range(40)], ()),
     ],
@@ -51,6 +54,32 @@ def test_what_a_column_becomes(cells, features):
 )
 def test_printed_vectors(cell):
     assert read(table(k=[cell]))[0].X[0, 1:].tolist() == [1, 2, 3]
+
+
+@pytest.mark.parametrize(
+    "cell", ["Good, cheap.\nNear, clean.\nBack, soon.", "Unit 4, Mall\n1 High St, Hove, Kent\n\nUK"]
+)
+@pytest.mark.parametrize("columns", ["ktyx", "tkyx", "tyxk"])
+def test_a_cell_of_several_lines(tmp_path, cell, columns):
+    tasks = read(as_csv(tmp_path, table(k=[cell, "z"])[list(columns)]))
+    assert sum(map(len, tasks)) == 48
+    assert set(tasks.features) == {"x", f"k={' '.join(cell.split())}", "k=z"}
+
+
+def test_a_cell_whose_lines_are_as_wide_as_rows_is_refused_with_a_way_out(tmp_path):
+    with pytest.raises(to.TaskOrderError, match="If there is none, save the table as Parquet"):
+        read(as_csv(tmp_path, table(k=["Good.\nCheap, fast, near, clean."])))
+
+
+@pytest.mark.parametrize("columns", ["ktyx", "tkyx", "tyxk"])
+@pytest.mark.parametrize("closing", ["v", 'v"', '"v'])
+@pytest.mark.parametrize("between", [0, 1, 5])
+def test_a_stray_quotation_mark_never_swallows_rows(tmp_path, columns, closing, between):
+    cells = ["z", '"u', *["z"] * between, closing, *["z"] * 48]
+    rows = table(k=cells)[list(columns)].astype(str).to_numpy().tolist()
+    (path := tmp_path / "table.csv").write_text("\n".join(map(",".join, [list(columns), *rows])))
+    with pytest.raises(to.TaskOrderError, match=r"Row 3 .*stray quotation mark"):
+        read(path)
 
 
 def test_a_long_vector_in_a_csv_file(tmp_path):

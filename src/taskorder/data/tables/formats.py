@@ -89,14 +89,21 @@ def _rows(lines: Iterable[str], delimiter: str, strict: bool) -> Iterator[Row]:
     reader, number = csv.reader(lines, delimiter=delimiter, skipinitialspace=True), 1
     try:
         for cells in reader:
-            spans = strict and reader.line_num > number
-            if spans and any(cell.count(delimiter) >= len(cells) - 1 for cell in cells if "\n" in cell):
+            if strict and reader.line_num > number and _holds_rows(cells, delimiter):
                 raise csv.Error("a quoted cell swallows the next rows")
             yield number, cells
             number = reader.line_num + 1
     except csv.Error as error:
         if strict:
-            raise TaskOrderError(f"Row {number} cannot be read ({error}). Look for a stray quotation mark.") from None
+            fix = "Look for a stray quotation mark. If there is none, save the table as Parquet or xlsx."
+            raise TaskOrderError(f"Row {number} cannot be read ({error}). {fix}") from None
+
+
+def _holds_rows(cells: list[str], delimiter: str) -> bool:
+    """Whether most lines of a row are as wide as the whole, unlike those of an address or a comment."""
+    lines = [line for line in delimiter.join(cells).splitlines() if line.strip()]
+    wide = [line for line in lines if line.count(delimiter) >= len(cells) - 1]
+    return len(wide) > max(1, len(lines) / 2)
 
 
 def _workbook(path: Path, choices: Choices) -> Sheet:

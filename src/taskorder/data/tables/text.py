@@ -73,7 +73,7 @@ def kind_of(cells: pa.Array) -> str:
     if not len(some):
         return "numbers"
     if matches(some, _DAY).mean() >= 0.5 or matches(some, _MONTH).all():
-        return "dates"
+        return "categories" if _seasons(some) else "dates"
     if matches(some[:20], _VECTOR).mean() >= 0.5:
         return "vectors"
     if matches(some, _INTERVAL).all():
@@ -86,6 +86,12 @@ def kind_of(cells: pa.Array) -> str:
     elif matches(some, rf"\d+|{_BIN}").all() and matches(some, _BIN).any():
         return "categories"
     return "numbers" if like_number.mean() >= 0.5 else "categories"
+
+
+def _seasons(cells: pa.Array) -> bool:
+    """2008-09 beside 2009-10, which are no months."""
+    years = [re.fullmatch(r"(\d{4})[-/](\d\d)", cell) for cell in cells.unique().to_pylist()]
+    return len(years) > 1 and all(pair and (int(pair[1]) + 1) % 100 == int(pair[2]) for pair in years)
 
 
 def vector_items(cell: str) -> list[str]:
