@@ -16,7 +16,7 @@ from threadpoolctl import threadpool_limits
 from taskorder.arrays import Ints
 from taskorder.cells import Cell, cell_text
 from taskorder.data import load as shipped
-from taskorder.data.catalog import CATALOG
+from taskorder.data.catalog import CATALOG, SHIPPED_OPTIONS
 from taskorder.data.heads import pose
 from taskorder.data.tables.read import unprojected
 from taskorder.errors import TaskOrderError
@@ -46,7 +46,7 @@ def is_named(source: str) -> bool:
 def read(source: str, reading: dict[str, Any]) -> TaskSet:
     given = {key: value for key, value in reading.items() if value is not None}
     if is_named(source):
-        if strangers := [key for key in given if key not in ("classes_per_task", "components")]:
+        if strangers := [key for key in given if key not in SHIPPED_OPTIONS]:
             raise TaskOrderError(f"'{source}' is a shipped data set, and takes no --{strangers[0]}.")
         return shipped.unprojected(source, **given)
     given |= {key: split_list(given[key]) for key in ("features", "exclude", "categorical") if key in given}

@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 from taskorder.tasks import Loss
 
+SHIPPED_OPTIONS = {"classes_per_task", "components"}  # of those for reading, all that these data sets take
+
 
 class Shape(NamedTuple):
     """Enough to estimate a job's time and memory."""

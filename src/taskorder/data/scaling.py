@@ -1,6 +1,5 @@
 """Standardising, and projecting on principal components. Both are learned from training rows."""
 
-import copy
 from collections.abc import Sequence
 from dataclasses import dataclass
 from numbers import Integral
@@ -41,8 +40,8 @@ class Scaling:
         return [Task(t.name, self._features(t.X), (t.y - self.origin) / self.unit)._at(t._times) for t in tasks]
 
     def of_set(self, tasks: TaskSet) -> TaskSet:
-        scaled = copy.copy(tasks)
-        scaled.tasks, scaled._components = tuple(self(tasks.tasks)), None
+        scaled = tasks._holding(self(tasks.tasks))
+        scaled._components = None
         if self.axes is not None:
             scaled.features = tuple(f"component {j + 1}" for j in range(self.axes.shape[1]))
         return scaled
@@ -59,7 +58,7 @@ def to_be_projected(tasks: TaskSet, components: int | None) -> TaskSet:
     most = min(len(tasks.features), sum(map(len, tasks)))
     if isinstance(components, bool) or not isinstance(components, Integral) or not 0 < components <= most:
         raise TaskOrderError(f"'components' is {components!r}. For these data, give a whole number from 1 to {most}.")
-    marked = copy.copy(tasks)
+    marked = tasks._holding(tasks)
     marked._components = int(components)
     marked.notes += (f"The features are projected on {components} principal components.",)
     return marked

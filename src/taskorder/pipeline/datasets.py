@@ -9,7 +9,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from taskorder.data import download
-from taskorder.data.catalog import CATALOG, Entry, RawFile, Shape
+from taskorder.data.catalog import CATALOG, SHIPPED_OPTIONS, Entry, RawFile, Shape
 from taskorder.errors import TaskOrderError, unknown
 from taskorder.fingerprint import code_hash, content_hash, digest
 from taskorder.names import slug
@@ -28,7 +28,7 @@ class Dataset:
 
     def __post_init__(self) -> None:
         known, keys = self.shipped, self.entry.keys()
-        options = self.options.keys() - {"classes_per_task", "components"}
+        options = self.options.keys() - SHIPPED_OPTIONS
         if known and (keys & {"path", "sha256"} or options or ("url" in keys and not known.files)):
             raise TaskOrderError(f"'{self.name}' is the name of a shipped data set. Give yours another.")
         if not known and not keys & {"path", "url"}:
