@@ -64,6 +64,7 @@ tuning:
   measure: last # the score at the last step, or its mean over all steps
   splits: 4
   repeats: 1
+  sample: false # true: tune on at most 200 tasks of 1,000 rows, as `order` and `compare` do
   attempt: 1 # raise this to choose the cells again
 
 baseline: null # a result folder: take its cells, and its curves wherever they would come out the same

@@ -25,7 +25,7 @@ LAYERS = [
         "orderers",
         "analysis",
     ),
-    *("experiment", "report", "studies", "pipeline", "commands", "cli", "__main__"),
+    *("experiment", "report", "studies", "pipeline", "advice", "commands", "cli", "__main__"),
 ]
 """Each may import only those before it."""
 
@@ -84,6 +84,6 @@ assert not {"matplotlib", "sklearn"} & sys.modules.keys()
 
 def test_the_public_names_of_every_release_are_there():
     first = "CurriculumSampler ELLA Task TaskOrderError TaskSet View check_orderer load_dataset load_results"
-    names = {*first.split(), "order_tasks", "read_tasks", "check_learner", "make_learner"}
+    names = {*first.split(), "order_tasks", "read_tasks", "check_learner", "make_learner", "advise"}
     assert set(taskorder.__all__) == names
     assert all(callable(getattr(taskorder, name)) for name in names)

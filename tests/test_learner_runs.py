@@ -53,7 +53,10 @@ def test_each_learner_has_its_own_rows_cell_and_sentence(finished):
     }
     about = results.provenance["datasets"]["shops"]["learners"]
     assert [set(about[name]["cell"]) for name in LEARNERS[1:3]] == [{"nu", "tau"}, {"pull"}]
-    assert all(f"<b>shops, {name}.</b>" in page for name in LEARNERS)
+    assert all(
+        len(re.findall(f"<h2>shops, {name}</h2>|<b>shops, {name}.</b> Shar|<b>shops, {name}.</b> There", page)) == 1
+        for name in LEARNERS
+    )
     assert not re.search(r"\bnan\b", re.sub(r'src="data:[^"]*"', "", page), re.I)
     shops = results.summary[results.summary.dataset == "shops"]
     assert (shops[["single_task", "pooled", "partly_pooled"]].nunique() == 1).all()
@@ -113,7 +116,7 @@ def test_a_reference_line_a_null_control_and_a_learner_that_saves_labels(tmp_pat
     lost = days.last_performance[active, "random"] - days.last_performance[control, "random"]
     assert 0.02 < saved < 0.9
     assert (
-        f"saved {saved:.1%} of the labels. Against {control}, which takes them all, its AUC differs by {lost:+.3f}"
+        f"saved {saved:.1%} of the labels. Against {control}, which takes them all, its AUC differs by {lost:+.4f}"
         in page
     )
     pairs = (tmp_path / "results/quick/tables/pairs.md").read_text()

@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from taskorder.advice.advise import advise as advise
     from taskorder.curriculum.schedules import CurriculumSampler as CurriculumSampler
     from taskorder.data.load import load_dataset as load_dataset
     from taskorder.data.tables.read import read_tasks as read_tasks
@@ -30,6 +31,7 @@ _MODULES = {
     "TaskOrderError": "errors",
     "TaskSet": "tasks",
     "View": "orderers.contract",
+    "advise": "advice.advise",
     "check_learner": "learners.check",
     "check_orderer": "experiment.check",
     "load_dataset": "data.load",

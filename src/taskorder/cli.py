@@ -11,7 +11,7 @@ import taskorder
 from taskorder.errors import TaskOrderError
 
 if TYPE_CHECKING:
-    from taskorder.commands.common import Request
+    from taskorder.advice.request import Request
 
 app = typer.Typer(
     help="Which order of tasks is best for a lifelong learner, by how much, and how sure that is.",
@@ -80,11 +80,13 @@ Seed = Annotated[int, _option("The master seed.", "N", min=0)]
 
 
 def _request(options: dict[str, Any]) -> "Request":
-    from taskorder.commands.common import Request, read
+    from taskorder.advice.request import Request
+    from taskorder.commands.common import Terminal, read
 
     tasks = read(options["source"], {key: options[key] for key in _READING})
     ella = {key: options[key] for key in ("k", "ridge", "mu", "lam")}
-    return Request(options["source"], tasks, ella, *(options[key] for key in ("scale", "seed", "protocol", "heads")))
+    settings = {key: options[key] for key in ("scale", "seed", "protocol", "heads")}
+    return Request(tasks, **settings, ella=ella, listener=Terminal())
 
 
 def _version(asked: bool) -> None:
@@ -134,17 +136,17 @@ def order(
     mu: Mu = None,
     lam: Lam = None,
     scale: Scale = None,
+    reduce: Annotated[bool, typer.Option(help="For speed, project more than 100 features on 32.")] = True,
     seed: Seed = 0,
 ) -> None:
-    """Print the order to learn your tasks in, as CSV.
+    """Print the order to learn your tasks in, as CSV, and say what it is worth.
 
-    The columns are rank, task and score. A score is the orderer's own, at the step that picked the task.
+    The columns are rank, task and score. A score is the orderer's own, at the step that picked the task. Standard
+    error says whether sharing helps, whether order matters, how many tasks are enough, and how firm the top is.
     """
     from taskorder.commands.order import order
-    from taskorder.orderers.registry import resolve
 
-    found = resolve(orderer or ("rehearsal" if protocol == "retention" else "lookahead"))
-    order(_request(context.params), learner, found, goal)
+    order(_request(context.params), learner, orderer, goal, reduce)
 
 
 @app.command()
@@ -189,7 +191,7 @@ def compare(
     from taskorder.names import split_list
 
     names = {"orderers": split_list(orderers or ""), "learners": split_list(learners) or ["ella"]}
-    compare(_request(context.params), names | {"splits": splits, "repeats": repeats}, out, cores)
+    compare(_request(context.params), source, names | {"splits": splits, "repeats": repeats}, out, cores)
 
 
 @app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})

@@ -18,6 +18,7 @@ T = TypeVar("T")
 
 Loss = Literal["squared", "logistic"]
 LOSSES: tuple[Loss, ...] = ("squared", "logistic")
+FEW_ROWS = 4  # a task with fewer says little
 
 
 class Task:
@@ -68,6 +69,8 @@ class TaskSet:
     """The features are still to be projected on so many, learned on training rows."""
     _coding: Any = None
     """How they were made from a table."""
+    _shipped: Any = None
+    """The catalog's entry, if they were loaded by name."""
 
     def __init__(
         self,

@@ -85,6 +85,7 @@ properties:
       splits: *count
       repeats: *count
       attempt: *count
+      sample: {type: boolean}
       measure: {type: string, enum: [last, mean]}
   baseline: *folder
   shards: *folder

@@ -3,17 +3,48 @@
 import pandas as pd
 
 from taskorder.analysis.intervals import mean_interval, verdict
+from taskorder.arrays import Floats
 from taskorder.orderers import BASELINE
 
 LINES = {"single_task": "each task alone", "pooled": "the pooled fit", "partly_pooled": "the partly pooled fit"}
+ALONE, CENTRED = "single_task", "centred"
+"""The second is each task alone, but drawn toward the mean of all targets. Only the advice fits it."""
+SLIGHT = 0.01  # a gain of less than this share of the error is not worth having
+ROUNDING = 1e-9
+
+
+def is_error(metric: str) -> bool:
+    """Whether a score is minus an error. Any other runs from 0 to 1."""
+    return metric.startswith("minus ")
+
+
+def lead(ours: Floats, theirs: Floats, metric: str) -> float:
+    """The mean gain, as a share of their error."""
+    error = -theirs.mean() if is_error(metric) else 1 - theirs.mean()
+    return float((ours - theirs).mean() / max(error, 1e-100))
+
+
+def is_above(ours: Floats, theirs: Floats, metric: str, by: float = ROUNDING) -> bool:
+    """Whether the paired interval lies above 0, and the lead is at least `by`."""
+    return bool(mean_interval(ours - theirs)[1] > 0) and lead(ours, theirs, metric) >= by
+
+
+def ends(curves: pd.DataFrame) -> dict[str, Floats]:
+    """From one data set's curves: each line's score in each split, and each learner's after a random order."""
+    last = _last_steps(curves)
+    first = next(iter(last.values()))
+    return {line: first[line].to_numpy() for line in LINES} | {n: own.performance.to_numpy() for n, own in last.items()}
+
+
+def _last_steps(curves: pd.DataFrame) -> dict[str, pd.DataFrame]:
+    random = curves[curves.orderer == BASELINE]
+    last = random[random.step == random.groupby("learner").step.transform("max")]
+    return {str(name): rows.sort_values("split") for name, rows in last.groupby("learner", sort=False)}
 
 
 def standings(curves: pd.DataFrame) -> pd.DataFrame:
     """Paired differences at the last step of a random order, from one data set's curves."""
-    random = curves[curves.orderer == BASELINE]
-    last = random[random.step == random.groupby("learner").step.transform("max")]
-    scores = {str(name): rows.sort_values("split") for name, rows in last.groupby("learner", sort=False)}
-    rows = []
+    scores, rows = _last_steps(curves), []
     for learner, own in scores.items():
         rivals = {line: own[line] for line in LINES} | {n: s.performance for n, s in scores.items() if n != learner}
         for rival, theirs in rivals.items():

@@ -12,7 +12,8 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from taskorder.commands.common import AUTO, Request, is_named, progress, say
+from taskorder.advice.request import AUTO, Request
+from taskorder.commands.common import is_named, progress, say
 from taskorder.commands.workflow import snakemake
 from taskorder.data import prepared
 from taskorder.data.catalog import CATALOG
@@ -30,12 +31,12 @@ from taskorder.plugins import LEARNERS, ORDERERS, Family, Plugin
 from taskorder.report import sentences
 from taskorder.report.cases import Case, cases, label
 from taskorder.report.retention import sentences as retention
-from taskorder.report.retention.units import Units
 from taskorder.report.tables import number, ranged
+from taskorder.report.units import Units
 from taskorder.store.results import load_results
 
 
-def compare(request: Request, settings: dict[str, Any], out: Path, cores: int | None) -> None:
+def compare(request: Request, source: str, settings: dict[str, Any], out: Path, cores: int | None) -> None:
     """`settings` are keys of the config. Where `orderers` is empty, the default ones run."""
     tasks, learners = request.tasks, request.learners(settings["learners"])
     yardsticks = YARDSTICKS if request.problem.retention else ()  # they come with the landscape
@@ -44,13 +45,14 @@ def compare(request: Request, settings: dict[str, Any], out: Path, cores: int | 
         check_suitable(tasks, learners[0], orderer, request.scenario(learners[0]), [])
     if (ordered := [each for each in learners if not each.is_line]) and all(e.unfit(request.problem) for e in ordered):
         ordered[0].require(request.problem)
-    names = [request.tune(request.learners([AUTO]))[0].name if name == AUTO else name for name in settings["learners"]]
+    names = [request.best(request.learners([AUTO])).name if name == AUTO else name for name in settings["learners"]]
     config: dict[str, Any] = {key: settings[key] for key in ("splits", "repeats") if settings[key]}
     config |= {"preset": request.preset, "heads": request.heads, "output": ".", "seed": request.seed}
     config |= {"grid": request.grid, "scale": "auto" if request.scale is None else request.scale}
+    config["tuning"] = {"sample": True}
     with locked(out, wait=False, name=".compare.lock"):  # the workflow takes its own, but these files come first
         config |= _from_inside(LEARNERS, names, out) | _from_inside(ORDERERS, orderers, out)
-        config["datasets"] = [_dataset(request, out)]
+        config["datasets"] = [_dataset(request, source, out)]
         write_text(out / "resources/compare.json", json.dumps(config, indent=1))
         plugins = [*map(LEARNERS.find, names), *map(ORDERERS.find, orderers)]
         _run(out, ["--configfile=resources/compare.json", f"--cores={cores or 'all'}"], _environment(plugins))
@@ -64,7 +66,7 @@ def compare(request: Request, settings: dict[str, Any], out: Path, cores: int | 
             print(f"\n{case.learner}")
         (_show_retention if request.problem.retention else _show)(case)
     for line in ran[0].fitted_lines:
-        score = f"{line.about['metric']} is {line.baseline.last_performance:.4g}"
+        score = f"{Units.of(line).name} is {Units.of(line).phrase(line.baseline.last_performance)}"
         print(f"\n{line.learner} is fitted once on the whole pool, and its {score}.")
     if request.problem.retention and len(ran) > 1:
         print(f"\n{retention.ranking(ran[0].results, ran[0].dataset)}")
@@ -72,37 +74,38 @@ def compare(request: Request, settings: dict[str, Any], out: Path, cores: int | 
 
 
 def _show(case: Case) -> None:
-    if warning := sentences.shortfall(case):
-        print(warning, end="\n\n", flush=True)
+    sharing, *others = sentences.opening(case).values()
+    print(sharing, end="\n\n", flush=True)
     if not case.baseline.note:
         table = Table("orderer", "% less tasks [95% interval]", "against Random", box=None, pad_edge=False)
         for row in case.rows("summary").sort_values("average", ascending=False).itertuples():
             verdict = "peeks" if row.role == "peeks" else row.verdict
             table.add_row(*map(Text, (row.orderer, ranged(row.average, row.average_low, row.average_high), verdict)))
         Console().print(table, "")
-    print(sentences.finding(case).removeprefix(warning).strip(), flush=True)
+    print(*others, sep="\n", flush=True)
 
 
 def _show_retention(case: Case) -> None:
     units = Units.of(case)
     table = Table("orderer", "retained", "gain [95% interval]", "forgetting", "trainings", box=None, pad_edge=False)
     for row in case.rows("summary").sort_values("gain", ascending=False).itertuples():
-        scores = units.text(row.retained), units.gain(row), units.text(row.forgetting), number(row.trainings, ",.0f")
+        gain, forgetting = units.ranged(row.gain, row.gain_low, row.gain_high), units.change(row.forgetting, "")
+        scores = units.text(row.retained), gain, forgetting, number(row.trainings, ",.0f")
         table.add_row(*map(Text, (label(row.orderer, row.role), *scores)))
     Console().print(table, "")
     print(retention.finding(case), flush=True)
 
 
-def _dataset(request: Request, out: Path) -> dict[str, Any]:
-    entry: dict[str, Any] = {"name": request.source}
-    if not is_named(request.source):
-        name = Path(request.source).resolve().name
+def _dataset(request: Request, source: str, out: Path) -> dict[str, Any]:
+    entry: dict[str, Any] = {"name": source}
+    if not is_named(source):
+        name = Path(source).resolve().name
         entry = {"name": f"{name} (yours)" if name in CATALOG else name, "path": "resources/tasks.parquet"}
         prepared.save(request.tasks, out / "resources/tasks.parquet")
-    elif CATALOG[request.source].classes_per_task:
+    elif CATALOG[source].classes_per_task:
         tasks = request.tasks
         entry["classes_per_task"] = len(tasks.classes) // len(tasks) if tasks.dealt else tasks.names
-    if is_named(request.source) and request.tasks._components:
+    if is_named(source) and request.tasks._components:
         entry["components"] = request.tasks._components
     if None not in request.ella.values():
         entry["cell"] = {axis: request.grid[axis][0] for axis in ("k", "ridge")} | request.grid["penalties"][0]

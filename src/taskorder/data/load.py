@@ -31,6 +31,7 @@ def load_dataset(name: str, *, classes_per_task: ClassesPerTask | None = None) -
     except TaskOrderError as error:
         raise TaskOrderError(f"{entry.title} is not available. {error} {download.advice(entry.files)}") from None
     tasks = published.read(name, *paths) if paths else getattr(builtin, name)()
+    tasks._shipped = entry
     if not entry.classes_per_task:
         return tasks
     return deal(tasks, entry.classes_per_task if classes_per_task is None else classes_per_task)

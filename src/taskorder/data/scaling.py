@@ -46,6 +46,12 @@ class Scaling:
             scaled.features = tuple(f"component {j + 1}" for j in range(self.axes.shape[1]))
         return scaled
 
+    def variance_kept(self, tasks: Sequence[Task]) -> float:
+        """The share of these rows' variance that the components hold."""
+        X = (np.concatenate([task.X for task in tasks]) - self.centre) / self.scale
+        kept = X if self.axes is None else X @ np.linalg.qr(self.axes[:, self.axes.any(axis=0)])[0]
+        return float((kept**2).sum() / (X**2).sum()) if X.any() else 1.0
+
     def _features(self, X: Floats) -> Floats:
         scaled = (X - self.centre) / self.scale
         return scaled if self.axes is None else scaled @ self.axes

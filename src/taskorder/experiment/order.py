@@ -2,6 +2,7 @@
 
 import secrets
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from numbers import Integral
 from typing import Any
 
@@ -14,11 +15,12 @@ from taskorder.experiment.loop import Arrival, learn_in_order
 from taskorder.learners.adapted import built_in_kind, check_methods, engine_of, unfit
 from taskorder.learners.adapter import copied
 from taskorder.learners.contract import ZERO_CODES, Learner, cannot_learn, only_a_line
+from taskorder.learners.engine import Engine
 from taskorder.limits import check_size
 from taskorder.orderers.contract import Orderer
 from taskorder.orderers.registry import resolve
 from taskorder.problem import Problem
-from taskorder.seeds import stream
+from taskorder.seeds import Key, stream
 from taskorder.tasks import TaskSet
 
 
@@ -47,42 +49,36 @@ def order_tasks(
     5
     """
     heads = heads or (model._heads if built_in_kind(type(model)) else "shared")
-    ordering = Ordering(tasks, resolve(orderer), model, None if target is None else str(target), protocol, heads)
+    found, goal = resolve(orderer), None if target is None else str(target)
+    check_task_set(tasks)
+    posed, problem = pose(tasks, heads, protocol)
+    check_goal(problem, goal)
+    _check(tasks, found, model, problem)
+    seed = int(own) if isinstance(own := getattr(model, "random_state", None), Integral) else None
+    name, key = type(model).__name__, (secrets.randbits(64) if seed is None else seed, "basis")
+    engine = engine_of(name, copied(name, model), problem, key)
+    ordering = Ordering(tasks._holding(posed), found, engine, goal, seed or 0, key)
     names = [name for name, _ in ordering]
     if ordering.learned_nothing:
         raise TaskOrderError(ZERO_CODES)
     return names
 
 
+@dataclass
 class Ordering:
-    """Each task as it is picked, with the score that it was picked on. `seed` stands in for the model's."""
+    """Each task as it is picked, with the score that it was picked on. The engine learns them meanwhile.
 
-    learned_nothing = False
+    The tasks have the labels that the engine gets. `seed` breaks ties, and `key` names the engine's draws.
+    """
+
+    tasks: TaskSet
+    orderer: Orderer
+    engine: Engine
+    target: str | None
+    seed: int
+    key: Key
+    learned_nothing: bool = False
     """Whether every code was zero in the end."""
-
-    def __init__(
-        self,
-        tasks: TaskSet,
-        orderer: Orderer,
-        model: Any,
-        target: str | None,
-        protocol: str,
-        heads: str,
-        seed: int | None = None,
-    ) -> None:
-        if not isinstance(tasks, TaskSet):
-            kind = type(tasks).__name__
-            raise TaskOrderError(f"Give a TaskSet, not a {kind}: see read_tasks, or TaskSet(tasks, loss).")
-        posed, problem = pose(tasks, heads, protocol)
-        if problem.retention and target is not None:
-            raise TaskOrderError("Under retention every task counts. Give no goal, or use the transfer protocol.")
-        _check(tasks, orderer, model, problem)
-        if isinstance(own := getattr(model, "random_state", None), Integral):
-            seed = int(own)
-        self.tasks, self.orderer, self.target = tasks._holding(posed), orderer, target
-        self.seed, self.key = seed or 0, (secrets.randbits(64) if seed is None else seed, "basis")
-        name = type(model).__name__
-        self.engine = engine_of(name, copied(name, model), problem, self.key)
 
     def __iter__(self) -> Iterator[tuple[str, float]]:
         engine, ties = self.engine, stream(self.seed, "ties")
@@ -100,6 +96,16 @@ class Ordering:
             for task, score in learn_in_order(engine, [arrival], self.orderer.start(), rng, goal):
                 yield engine.tasks[task].name, score
             self.learned_nothing = engine.zero_codes(batch) == 1
+
+
+def check_task_set(tasks: object) -> None:
+    if not isinstance(tasks, TaskSet):
+        raise TaskOrderError(f"Give a TaskSet, not a {type(tasks).__name__}: see read_tasks, or TaskSet(tasks, loss).")
+
+
+def check_goal(problem: Problem, goal: str | None) -> None:
+    if problem.retention and goal is not None:
+        raise TaskOrderError("Under retention every task counts. Give no goal, or use the transfer protocol.")
 
 
 def _check(tasks: TaskSet, orderer: Orderer, model: Any, problem: Problem) -> None:

@@ -41,6 +41,11 @@ class Lines(Learner):
         found = [self._tuned(replace(tuner, scenario=replace(tuner.scenario, scale=scale))) for scale in scales]
         return [max(line, key=lambda choice: choice.performance).cell for line in zip(*found, strict=True)]
 
+    def centred(self, tuner: Tuner, alone: Cell) -> Cell:
+        """Each task alone, but with a ridge on its bias too. On standardised data, it shares only the target's mean."""
+        biased = tuner.choose(self, [alone | {"own_bias_ridge": ridge} for ridge in (0.0, *RIDGES[4::2])]).cell
+        return tuner.choose(self, [biased | {"ridge": ridge} for ridge in RIDGES]).cell
+
     def _tuned(self, tuner: Tuner) -> list[Choice]:
         """The partly pooled line starts from the best pooled fit.
 
@@ -82,10 +87,10 @@ class _Line(WeightedEngine):
 class _SingleTask(_Line):
     def __init__(self, problem: Problem, cell: Cell) -> None:
         super().__init__(problem, cell)
-        self.prepares_by = cell["ridge"]
+        self.ridges = self.prepares_by = cell["ridge"], cell.get("own_bias_ridge", 0.0)
 
     def prepare(self, tasks: Sequence[Task]) -> _Alone:
-        return _Alone(np.array([weights_of(task, self.problem, self.cell["ridge"]) for task in tasks]))
+        return _Alone(np.array([weights_of(task, self.problem, *self.ridges) for task in tasks]))
 
     def weights(self, snapshots: Sequence[list[Task]], batch: Batch) -> Floats:
         return np.array([batch.prepared.theta[batch.chosen]] * len(snapshots))

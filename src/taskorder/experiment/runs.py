@@ -1,6 +1,6 @@
 """What one pass over the tasks gave."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from taskorder.arrays import Floats, Ints
@@ -26,3 +26,5 @@ class Run(NamedTuple):
     """Under retention: those of the tasks in `order`, since each split may have other tasks."""
     number: int = 0
     """Its place among the landscape's orders."""
+    served: Mapping[int, float] | None = None
+    """Under transfer: each scored task's test score at the last step, by its position in the data set."""

@@ -2,16 +2,18 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
+import numpy as np
+
 from taskorder.cells import Cell, cell_text
 from taskorder.errors import TaskOrderError
 from taskorder.experiment import retention, transfer
 from taskorder.experiment.runs import Run
 from taskorder.experiment.scenario import Scenario
-from taskorder.experiment.stage import Stage
+from taskorder.experiment.stage import Stage, Staging
 from taskorder.learners.contract import Learner
 from taskorder.limits import check_limit, check_size
 from taskorder.orderers.contract import Orderer
-from taskorder.seeds import stream
+from taskorder.seeds import Key, stream
 from taskorder.tasks import TaskSet
 
 RUNS = {"transfer": transfer.run, "retention": retention.run}
@@ -35,6 +37,11 @@ def check_suitable(
     orderer.check([] if tasks.dealt else tasks.names)
 
 
+def streams(split: Key, repeat: int, orderer: Orderer) -> tuple[Key, np.random.Generator]:
+    """The name of a run's pool and learner's draws, which all orderers share, and the orderer's own generator."""
+    return (*split, "repeat", repeat), stream(*split, "order", repeat, orderer.name)
+
+
 def simulate(
     tasks: TaskSet,
     learner: Learner,
@@ -47,6 +54,7 @@ def simulate(
     repeats: Sequence[int],
     last_only: bool = False,
     budget: int = 0,
+    staged: Staging = Stage.of,
 ) -> Iterator[tuple[Cell, int, int, Run]]:
     """Every run of a block, with its cell, split and repeat.
 
@@ -57,11 +65,12 @@ def simulate(
     """
     for number in splits:
         key = (seed, "tuning" if purpose == "tuning" else "final", number)
-        stage = Stage.of(tasks, key, scenario)
+        stage = staged(tasks, key, scenario)
         for cell in cells:
             for repeat in repeats:
-                rng = stream(*key, "order", repeat, orderer.name)
-                draw = (*key, "repeat", 0 if purpose == "spread" else repeat)
+                draw, rng = streams(key, repeat, orderer)
+                if purpose == "spread":
+                    draw = streams(key, 0, orderer)[0]
                 try:
                     if purpose == "landscape":
                         orders = retention.landscape_orders(len(tasks), budget, stream(*key, "landscape"))

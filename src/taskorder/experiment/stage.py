@@ -1,7 +1,7 @@
 """What does not depend on the order, worked out once for a split."""
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Callable, Iterator
+from typing import Any, Self
 
 import numpy as np
 
@@ -20,7 +20,7 @@ class Stage:
     """Each round's rows, what an engine prepares of them, and the test rows' metric. No orderer ever holds one."""
 
     def __init__(self, split: Split, scenario: Scenario) -> None:
-        self.scenario, self.problem, self.train = scenario, split.problem, split.train
+        self.scenario, self.split, self.problem, self.train = scenario, split, split.problem, split.train
         self.metric = metric_of(split.problem)(split.test, split.unit)
         self.scorable = self.metric.scorable
         if not self.scorable.any():
@@ -35,7 +35,7 @@ class Stage:
         self._prepared: list[Any] = []
 
     @classmethod
-    def of(cls, tasks: TaskSet, key: Key, scenario: Scenario) -> "Stage":
+    def of(cls, tasks: TaskSet, key: Key, scenario: Scenario) -> Self:
         return cls(split_tasks(tasks, key, scenario.scale, scenario.heads, scenario.protocol), scenario)
 
     def draw(self, rng: np.random.Generator) -> tuple[Ints, Ints]:
@@ -62,3 +62,7 @@ class Stage:
             for start in range(0, len(numbers), size):
                 some = numbers[start : start + size]
                 yield Arrival(some, self.batch(engine, pool[some], round_))
+
+
+Staging = Callable[[TaskSet, Key, Scenario], Stage]
+"""`Stage.of`, or something that keeps its results."""

@@ -1,11 +1,11 @@
 """The transfer protocol: a pool is learned, and tasks that are held out are served after each step."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
-from taskorder.arrays import Floats
+from taskorder.arrays import Floats, Ints
 from taskorder.cells import Cell
 from taskorder.errors import TaskOrderError
 from taskorder.experiment.loop import learn_in_order
@@ -34,8 +34,8 @@ def run(
     order: list[int] = []
     when_learned: dict[int, float] = {}
 
-    def performance(snapshots: Iterable[Any]) -> Floats:
-        return engine.scores(snapshots, batch, stage.metric).mean(axis=1)
+    def peek(candidates: Ints) -> Floats:
+        return engine.scores(engine.trials(candidates), batch, stage.metric).mean(axis=1)
 
     def learned_scores(tasks: list[int]) -> Floats:
         return engine.learned_scores(np.array(tasks), pool[tasks], stage.metric)
@@ -50,7 +50,8 @@ def run(
         if last_only:
             yield engine.snapshot()
 
-    curve = performance(snapshots(orderer.peeking(lambda candidates: performance(engine.trials(candidates)))))
+    scores = engine.scores(snapshots(orderer.peeking(peek)), batch, stage.metric)
+    curve = scores.mean(axis=1)
     if not np.isfinite(curve).all():
         raise TaskOrderError("A test score is non-finite. Scale the data, or raise the penalties.")
     if not last_only:  # a task with fewer rows than rounds skips the last rounds: the curve then ends level
@@ -61,6 +62,7 @@ def run(
     if when_learned:  # the mean change in test score, from when a task was last learned to the end
         backward = float(np.mean(learned_scores(list(when_learned)) - list(when_learned.values())))
     unscored = int((~stage.scorable).sum())
-    return Run(
+    found = Run(
         pool[order], curve, engine.zero_codes(batch), unscored, backward, engine.labels_used(), engine.tally.trainings
     )
+    return found._replace(served=dict(zip(scored.tolist(), scores[-1].tolist(), strict=True)))

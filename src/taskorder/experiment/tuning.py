@@ -7,6 +7,7 @@ from taskorder.analysis.choice import Choice, Tried, best_cell
 from taskorder.cells import Cell
 from taskorder.experiment.scenario import Scenario
 from taskorder.experiment.simulate import simulate
+from taskorder.experiment.stage import Stage, Staging
 from taskorder.learners.contract import Learner
 from taskorder.orderers import BASELINE, random
 from taskorder.orderers.contract import Orderer
@@ -25,11 +26,12 @@ class Tuner:
     splits: int
     repeats: int
     measure: str
+    staged: Staging = Stage.of
 
     def choose(self, learner: Learner, cells: Sequence[Cell], after_run: Callable[[], object] | None = None) -> Choice:
-        block, tried = (range(self.splits), range(self.repeats)), []
+        block, tried = (self.seed, "tuning", range(self.splits), range(self.repeats)), []
         for cell, _, _, run in simulate(
-            self.tasks, learner, AT_RANDOM, self.scenario, cells, self.seed, "tuning", *block, self.measure == "last"
+            self.tasks, learner, AT_RANDOM, self.scenario, cells, *block, self.measure == "last", staged=self.staged
         ):
             tried.append(Tried(cell, run.curve, run.zero_codes))
             if after_run:

@@ -86,6 +86,10 @@ class Engine(ABC):
         twin.tasks, twin.learned = dict(self.tasks), dict(self.learned)
         return twin
 
+    def without_rows(self) -> Self:
+        """A twin that predicts alike, and whose pickle holds no training row that it can do without."""
+        return self
+
     def after(self, tasks: Ints) -> Self:
         twin = self.copy()
         for task in tasks.tolist():

@@ -124,7 +124,7 @@ class Estimator(BaseEstimator):
         """Whether a task of which nothing is known can be predicted."""
         if not self.__sklearn_is_fitted__():
             return False
-        return self._engine.predict(None, Task("", np.zeros((1, self.n_features_in_)), [0])) is not None
+        return self._margins(None, Task("", np.zeros((1, self._engine.problem.features)), [0])) is not None
 
     @contextmanager
     def _undone_on_failure(self) -> Iterator[None]:
@@ -137,17 +137,26 @@ class Estimator(BaseEstimator):
 
     def _answers(self, X: ArrayLike, task: Any) -> Floats:
         """For each row its value, or the log odds of each of `classes_`."""
-        engine, label = self._fitted(), task if isinstance(task, Hashable) else "X"
+        self._fitted()
+        label = task if isinstance(task, Hashable) else "X"
         self._check_columns(X, label)
         given = Task(str(label), X, np.zeros(np.asarray(X).shape[:1]))
         check_task(given, self.n_features_in_, "squared")
+        given = self._scaled(given)
         answers = np.empty(len(given) if self.loss == "squared" else (len(given), len(self.classes_)))
         for name, rows in _groups(task, given.X):
-            own = engine.predict(self._numbers.get(name), Task(str(name), given.X[rows], given.y[rows]))
+            own = self._margins(self._numbers.get(name), Task(str(name), given.X[rows], given.y[rows]))
             if own is None:
                 raise unknown("task", name, self._numbers)
             answers[rows] = own if self.loss == "squared" else self._labels.log_odds(own, name)
         return answers
+
+    def _margins(self, task: int | None, rows: Task) -> Floats | None:
+        return self._engine.predict(task, rows)
+
+    def _scaled(self, rows: Task) -> Task:
+        """The rows as the engine takes them."""
+        return rows
 
     def _receive(self, X: ArrayLike, y: ArrayLike, task: Hashable) -> int:
         """Join the rows to those that the task has. Bad input changes nothing."""
@@ -157,11 +166,17 @@ class Estimator(BaseEstimator):
         labels = self._labels_with(y, task) if self.loss == "logistic" else None
         rows = Task(str(task), X, labels.numbers(y) if labels else y)
         engine, key = self._started(1, Problem(self.loss, rows.X.shape[1], heads=self._heads))
-        check_task(rows, engine.problem.features, self.loss)
+        check_task(rows, features := getattr(self, "n_features_in_", engine.problem.features), self.loss)
+        rows = self._scaled(rows)
         numbers: dict[Hashable, int] = dict(getattr(self, "_numbers", {}))
         if isinstance(engine, ModelEngine) and task not in numbers and rows.name in map(str, numbers):
             raise TaskOrderError(f"Two tasks are written as '{task}'. Give each a name of its own.")
         old = engine.tasks[numbers[task]] if task in numbers else rows[:0]
+        if task in numbers and not len(old) and not isinstance(engine, ModelEngine):
+            raise TaskOrderError(
+                f"The model was saved without the rows of task '{task}', so none can be added. "
+                "Give all its rows under a new name."
+            )
         batch = engine.batch([Task(rows.name, np.concatenate([old.X, rows.X]), np.concatenate([old.y, rows.y]))])
 
         if labels and labels.width > engine.problem.classes:
@@ -172,7 +187,7 @@ class Estimator(BaseEstimator):
         self._numbers: dict[Hashable, int] = numbers
         self._settings: dict[str, Any] = self._present_settings()
         self._columns: tuple[Hashable, ...] = getattr(self, "_columns", ()) or column_labels(X)
-        self.n_features_in_: int = engine.problem.features
+        self.n_features_in_: int = features
         if self._columns and all(isinstance(column, str) for column in self._columns):
             self.feature_names_in_ = np.array(self._columns, dtype=object)
         if labels:
@@ -256,7 +271,7 @@ class Estimator(BaseEstimator):
             earlier = (
                 Labels() if self.classes is None else Labels(Labels().with_many(self.classes, None, False).outputs)
             )
-        return earlier.with_many(y, task, shared=self.heads != "class")
+        return earlier.with_many(y, task, shared=self._heads != "class")
 
 
 def _groups(task: Any, *arrays: Any) -> Iterator[tuple[Hashable, Any]]:

@@ -41,6 +41,13 @@ class ModelEngine(Engine):
     def predict(self, task: int | None, rows: Task) -> Floats | None:
         return self.margins(self.model if task is None else self.serving(self.tasks[task]), rows)
 
+    def without_rows(self) -> Self:
+        """A task that is learned in full is served by the model alone."""
+        twin = self.copy()
+        for task in (task for task, count in self.learned.items() if count == len(self.tasks[task])):
+            twin.tasks[task], twin.learned[task] = self.tasks[task][:0], 0
+        return twin
+
     def snapshot(self) -> Self:
         return self
 

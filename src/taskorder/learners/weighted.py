@@ -9,6 +9,7 @@ import numpy as np
 from taskorder.arrays import Floats, Ints, linear_margins
 from taskorder.learners.engine import Batch, Engine
 from taskorder.learners.fits import row_loss
+from taskorder.learners.moments import Moments
 from taskorder.metrics import Metric
 from taskorder.problem import Problem
 from taskorder.tasks import Task
@@ -51,6 +52,14 @@ class WeightedEngine(Engine):
         twin = super().copy()
         if self.prepared is not None:
             twin.prepared = self.prepared._make(field.copy() for field in self.prepared)
+        return twin
+
+    def without_rows(self) -> Self:
+        """What is prepared of a task serves it. A regression keeps its moments too, so that rows can be added."""
+        twin = self.copy()
+        if self.prepared is not None:
+            kept = self.tasks.items()
+            twin.tasks = {task: Moments.of(rows) if self.loss == "squared" else rows[:0] for task, rows in kept}
         return twin
 
     def scores(self, snapshots: Iterable[Any], batch: Batch, metric: Metric) -> Floats:

@@ -147,6 +147,7 @@ class Case:
             sources={"learner": learner.plugin.source, "orderer": picker.plugin.source},
             scenario=self.scenario if purpose == "final" else replace(self.scenario, backward_transfer=False),
             last_only=last_only or self.learner.is_line,
+            sampled=purpose == "tuning" and self.benchmark.config["tuning"]["sample"],
             budget=self.benchmark.config["landscape"] if purpose == "landscape" else 0,
             cells=cells,
             choice="" if cells else str(self.choice),

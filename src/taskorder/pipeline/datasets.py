@@ -17,6 +17,7 @@ from taskorder.pipeline.jobs import step_modules
 
 _NOT_FOR_THE_READER = {"name", "path", "url", "sha256", "scale", "cell", "max_repeats"}
 _PACKED = {".gz", ".bz2", ".xz", ".zip"}
+_ENDING = re.compile(r"(?<=.)(\.(csv|tsv|tab|txt|parquet|pq|feather|arrow|xls[xm]|dta|npz|mat|gz|bz2|xz|zip))+$", re.I)
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,7 @@ class Dataset:
 
     @property
     def title(self) -> str:
-        return self.shipped.title if self.shipped else self.name
+        return self.shipped.title if self.shipped else _ENDING.sub("", self.name)
 
     @property
     def options(self) -> dict[str, Any]:

@@ -70,10 +70,16 @@ def _provenance(plan: Plan, digests: Digests) -> dict[str, Any]:
             "learners": {name: member.hash for name, member in plan.cast.learners.items()},
             "orderers": {name: member.hash for name, member in plan.cast.orderers.items()},
         },
-        "titles": {entry["name"]: Dataset(entry).title for entry in plan.config["datasets"]},
+        "titles": _titles(plan),
         "missing": plan.missing,
         "lines": plan.cast.lines,
     }
+
+
+def _titles(plan: Plan) -> dict[str, str]:
+    """Data sets that differ only in their files' endings keep those."""
+    titles = {entry["name"]: Dataset(entry).title for entry in plan.config["datasets"]}
+    return {name: title if list(titles.values()).count(title) == 1 else name for name, title in titles.items()}
 
 
 def _skipped(plan: Plan, digests: Digests) -> Iterator[dict[str, str]]:

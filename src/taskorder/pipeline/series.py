@@ -76,6 +76,8 @@ class Simulation(Series):
     sources: dict[str, str]
     scenario: Scenario
     last_only: bool
+    sampled: bool
+    """Whether large data are cut down first."""
     budget: int
     """A landscape's, in task trainings."""
     cells: list[Cell]

@@ -3,8 +3,9 @@
 from pathlib import Path
 from typing import Any
 
-from taskorder.report import figures, sentences
-from taskorder.report.cases import cases, competing, learners_of, run_counts
+from taskorder.report import curves, figures, sentences
+from taskorder.report.cases import Case, cases, competing, learners_of, run_counts
+from taskorder.report.fonts import use_fonts_for
 from taskorder.report.page import write_page
 from taskorder.report.retention import figures as retention_figures
 from taskorder.report.retention import sentences as retention_sentences
@@ -14,17 +15,29 @@ from taskorder.report.style import save
 from taskorder.report.tables import save_tables
 from taskorder.store.results import Results, load_results
 
+_FIGURES = {
+    "pairs": figures.pairs,
+    "figure1": figures.figure1,
+    "curves": curves.curves,
+    "picks": figures.picks,
+    "spread": figures.spread,
+    "grid": figures.grid,
+    "landscape": retention_figures.landscape,
+    "matrices": retention_figures.matrices,
+}
+
 
 def write_report(folder: Path, names: list[str]) -> None:
     """`names` are those of the figures to draw."""
     results = load_results(folder)
     provenance, protocol = results.provenance, results.provenance["config"]["protocol"]
-    drawing, writing = {"transfer": (figures, _transfer), "retention": (retention_figures, _retention)}[protocol]
-    drawn = {name: getattr(drawing, name)(results) for name in names}
+    use_fonts_for(_users_text(results))
+    drawn = {name: _FIGURES[name](results) for name in names}
     for name, figure in drawn.items():
         save(figure, folder / "figures" / name)
-    content = writing(results, folder / "tables")
+    content = (_retention if protocol == "retention" else _transfer)(results, folder / "tables")
     said = " ".join(text for _, text in content["findings"])
+    content["findings"] = [each for each in content["findings"] if each[0] not in content.get("openings", ())]
     write_page(
         folder / "report.html",
         f"{protocol}.html",
@@ -36,6 +49,19 @@ def write_report(folder: Path, names: list[str]) -> None:
     )
 
 
+def _users_text(results: Results) -> str:
+    """All the names that a figure may show."""
+    tasks = [*results.picks.get("task", []), *(name for order in results.matrices.get("order", []) for name in order)]
+    return "".join({*tasks, *results.provenance["titles"].values(), *results.summary.orderer, *results.summary.learner})
+
+
+def _best_cases(results: Results) -> list[Case]:
+    """On each data set, that of the learner which ends highest."""
+    ranked = sorted(cases(results), key=lambda case: case.baseline.last_performance)
+    best = {case.dataset: case for case in ranked}
+    return [best[dataset] for dataset in results.provenance["titles"] if dataset in best]
+
+
 def _transfer(results: Results, folder: Path) -> dict[str, Any]:
     """Save the tables, and give the page's content."""
     tables = {"table1": savings_table(results, "average"), "table2": savings_table(results, "final")}
@@ -45,6 +71,8 @@ def _transfer(results: Results, folder: Path) -> dict[str, Any]:
     for name, table in tables.items():
         save_tables(folder / name, table)
     return {
+        "openings": {case.title: (sentences.opening(case), curves.of_case(case)) for case in _best_cases(results)},
+        "several": len(learners_of(results)) > 1,
         "findings": sentences.findings(results, sentences.finding),
         "spreads": [(case.title, sentences.spread(case)) for case in cases(results) if "spread" in case.about],
         "tables": tables | {"picks": picks_table(results)},

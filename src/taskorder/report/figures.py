@@ -1,8 +1,6 @@
 """The benchmark's figures."""
 
 import json
-from collections.abc import Iterator
-from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -11,15 +9,28 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from taskorder.analysis.standings import LINES
+from taskorder.analysis.standings import is_error
 from taskorder.cells import axis_text, cell_text, distinct, value_text
-from taskorder.report.cases import Case, all_cases, cases, competing, label, learners_of, roles
-from taskorder.report.style import WIDTH, blank, legend, looks, panels, shorten
+from taskorder.orderers import BASELINE
+from taskorder.report.cases import Case, all_cases, cases, competing, learners_of, roles
+from taskorder.report.style import (
+    GREY,
+    WIDTH,
+    blank,
+    leader,
+    legend,
+    orderer_lines,
+    panels,
+    shorten,
+    task_labels,
+    width,
+)
 from taskorder.report.tables import number
+from taskorder.report.units import Units
 from taskorder.store.results import Results
 
 _SQUEEZE = 25  # below 0, Figure 1's axis turns logarithmic at about this many points
-_LINE_DASHES = ((0, (6, 3)), (0, (1, 1.5)), (0, (6, 2, 1, 2)), "solid")
+_NAMED = 50  # the most tasks that are named along an axis
 
 
 def _panels(results: Results, height: float, columns: int = 0) -> tuple[Figure, list[tuple[Axes, Case]]]:
@@ -33,14 +44,6 @@ def _panels(results: Results, height: float, columns: int = 0) -> tuple[Figure, 
         if not case.ran:
             blank(ax, "Skipped: it cannot learn these tasks.")
     return figure, [(ax, case) for ax, case in zip(axes, wanted, strict=True) if case.ran]
-
-
-def _orderers(case: Case, frame: str) -> Iterator[tuple[str, Any, dict[str, Any]]]:
-    """The role, the rows and the look of each orderer that ran in this case."""
-    rows, known = case.rows(frame), roles(case.results)
-    for name, look in looks(known).items():
-        if (rows.orderer == name).any():
-            yield known[name], rows[rows.orderer == name], look | {"gid": label(name, known[name])}
 
 
 def pairs(results: Results) -> Figure:
@@ -65,7 +68,7 @@ def pairs(results: Results) -> Figure:
         for i, case in enumerate(own):
             if case.baseline.note:
                 text = case.baseline.note.partition(",")[0] + "."
-                ax.text(np.mean(extent[:2]), i, text, ha="center", va="center", size=7, color="#555555")
+                ax.text(np.mean(extent[:2]), i, text, ha="center", va="center", size=7, color=GREY)
         ax.set_title(shorten(results.provenance["titles"][dataset], 60))
         ax.set_yticks(range(len(own)), [shorten(case.learner, 44) for case in own], fontsize=7)
         ax.set_xticks(range(len(names)), [shorten(name, 30) for name in names], fontsize=7, rotation=40, ha="right")
@@ -79,13 +82,16 @@ def figure1(results: Results) -> Figure:
         if (rows := case.rows("levels")).empty:
             blank(ax, case.baseline.note.partition(",")[0] + ".")
             continue
-        for role, line, look in _orderers(case, "levels"):
-            ax.plot(line.level, line.saving, markevery=3, **look)
-            if role != "peeks":
-                ax.fill_between(line.level, line.low, line.high, color=look["color"], alpha=0.09, linewidth=0)
+        units = Units.of(case)
+        for name, line, look in orderer_lines(case, "levels"):
+            levels = line.level.map(units.shown)
+            ax.plot(levels, line.saving, markevery=3, **look)
+            if name == leader(case):
+                ax.fill_between(levels, line.low, line.high, color=look["color"], alpha=0.18, linewidth=0)
+        ax.xaxis.set_inverted(is_error(units.metric))
         ax.set_yscale("function", functions=(_squeeze, _unsqueeze))
         ax.set_yticks([-3000, -1000, -300, -100, -50, -20, 0, 25, 50, 75, 100])
-        ax.set(ylim=(min(-25, 1.15 * rows.saving.min()), 100), xlabel=f"Level ({case.about['metric']})")
+        ax.set(ylim=(min(-25, 1.15 * rows.saving.min()), 100), xlabel=f"Level of {units.heading}")
         narrow = np.ptp(rows.level) < 0.01 * rows.level.abs().max()  # its labels are long
         ax.xaxis.set_major_locator(MaxNLocator(2 if narrow else 4))
         ax.ticklabel_format(axis="x", useOffset=False)
@@ -105,48 +111,18 @@ def _unsqueeze(y: Any) -> Any:
     return np.maximum(y, 0) - _SQUEEZE * np.expm1(np.clip(-y, 0, 1000) / _SQUEEZE)
 
 
-def curves(results: Results) -> Figure:
-    figure, parts = _panels(results, height=2.6)
-    for ax, case in parts:
-        for role, line, look in _orderers(case, "bands"):
-            marks = np.unique(np.geomspace(1, len(line), 6).astype(int)) - 1
-            ax.plot(line.step, line.performance, markevery=marks.tolist(), **look)
-            if role != "peeks":
-                ax.fill_between(line.step, line.low, line.high, color=look["color"], alpha=0.09, linewidth=0)
-        _reference_lines(ax, case)
-        ticks = [t for t in (1, 2, 5, 10, 20, 50, 100, 300, 1000, 10_000) if t <= case.rows("bands").step.max()]
-        ax.set(xscale="log", xlabel="Tasks learned", ylabel=case.about["metric"])
-        ax.set_xticks(ticks, [str(tick) for tick in ticks])
-        ax.set_xticks([], minor=True)
-    legend(figure)
-    return figure
-
-
-def _reference_lines(ax: Axes, case: Case) -> None:
-    """One that lies far below would flatten the curves, so it stands at the lower edge with its value."""
-    scores, (low, high) = {name: case.baseline[line] for line, name in LINES.items()}, ax.get_ylim()
-    scores |= {line.learner: line.baseline.last_performance for line in case.fitted_lines}
-    span = max(high, *scores.values()) - min(low, max(scores.values()))
-    edge = min(low, max(scores.values())) - span / 2
-    for name, dashes in zip(scores, cycle(_LINE_DASHES)):
-        if (height := scores[name]) < edge:
-            height, edge = edge, edge - span / 6
-            text = f"↓ {scores[name]:.3g}".replace("-", "\N{MINUS SIGN}")
-            ax.text(0.98, height, text, transform=ax.get_yaxis_transform(), ha="right", va="bottom", color="#555555")
-        ax.axhline(height, color="#555555", linestyle=dashes, linewidth=0.8, gid=name)
-
-
 def spread(results: Results) -> Figure:
     figure, parts = _panels(results, height=2.1)
     for ax, case in parts:
-        ax.hist(case.rows("spread").deviation.round(12), bins=20, color="#cccccc")
+        units = Units.of(case)
+        ax.hist((units.scale * case.rows("spread").deviation).round(12), bins=20, color="#cccccc")
         top, count = ax.get_ylim()[1], len(case.rows("summary"))
-        for i, (role, row, look) in enumerate(_orderers(case, "summary")):
-            if role != "baseline":
-                height = top * (1 - i / count)
-                ax.plot(row.difference, [height], look["marker"] or "*", color=look["color"], gid=look["gid"], ms=5)
+        for i, (name, row, look) in enumerate(orderer_lines(case, "summary")):
+            if name != BASELINE:
+                gain, height = units.scale * row.difference, top * (1 - i / count)
+                ax.plot(gain, [height], look["marker"] or "*", color=look["color"], gid=look["gid"], ms=5)
         ax.axvline(0, color="black", linewidth=0.6)
-        ax.set(xlabel=f"Mean {case.about['metric']}, from Random's", ylabel="Random orders")
+        ax.set(xlabel=f"Mean {units.gained}", ylabel="Random orders")
         ax.xaxis.set_major_locator(MaxNLocator(4))
         ax.yaxis.set_major_locator(MaxNLocator(4, integer=True))
     legend(figure)
@@ -154,16 +130,18 @@ def spread(results: Results) -> Figure:
 
 
 def picks(results: Results) -> Figure:
-    figure, parts = _panels(results, height=0.75 + 0.13 * len(roles(results)), columns=1)
+    named = results.picks[results.picks.groupby("dataset").task.transform("nunique") <= _NAMED].task
+    longest = max(map(width, task_labels(named)), default=0)
+    figure, parts = _panels(results, height=0.75 + 0.13 * len(roles(results)) + 0.055 * longest, columns=1)
     for ax, case in parts:
         orderers = list(case.rows("summary").orderer)
         table = case.rows("picks").pivot(index="orderer", columns="task", values="place").loc[orderers]
-        lead = orderers[-1] if case.ranked.empty else case.ranked.orderer.iloc[0]
+        lead = leader(case) or orderers[-1]
         table = table[table.loc[lead].sort_values().index]
         image = ax.imshow(table, aspect="auto", cmap="cividis_r", vmin=0, vmax=1, interpolation="nearest")
         ax.set_yticks(range(len(table)), [shorten(name, 30) for name in table.index], fontsize=7)
-        named = table.columns if table.shape[1] <= 50 else []
-        ax.set_xticks(range(len(named)), [shorten(name, 12) for name in named], rotation=90, fontsize=6)
+        names = task_labels(table.columns) if table.shape[1] <= _NAMED else []
+        ax.set_xticks(range(len(names)), names, rotation=90, fontsize=6)
         ax.set_xlabel(f"Tasks, sorted by their place under {shorten(lead, 40)}")
     _colour_bar(figure, image, "Mean place in the order: 0 is first, 1 is last")
     return figure

@@ -8,6 +8,7 @@ from taskorder.cells import cell_text
 from taskorder.report.cases import Case, all_cases, cases, competing, label, learners_of, roles, run_counts
 from taskorder.report.sentences import labels_saved, shortfall
 from taskorder.report.tables import Bold, Table, decimals, number, ranged
+from taskorder.report.units import Units
 from taskorder.store.results import Results
 
 _CAPTIONS = {
@@ -29,10 +30,10 @@ def savings_table(results: Results, measure: str) -> Table:
         for note in (shortfall(case), case.baseline.note, case.about["caution"])
         if note
     ]
-    diff_notes = []
+    diff_notes, of_the_paper = [], results.provenance["config"]["preset"].partition("_")[0] == "paper"
     for learner in learners:
         own = [case for case in all_cases(results) if case.learner == learner]
-        diff, note = _margins(own, measure)
+        diff, note = _margins(own, measure) if of_the_paper else ([], [])
         diff_notes += note
         for rows in filter(None, [*_savings(own, measure), diff]):
             groups.append([[learner, *row] for row in rows] if len(learners) > 1 else rows)
@@ -89,23 +90,25 @@ def learners_table(results: Results) -> Table:
     groups = []
     for dataset, about in results.provenance["datasets"].items():
         own = [Case(results, dataset, learner) for learner in about["learners"]]
-        lines = {name: own[0].baseline[line] for line, name in LINES.items()}
-        places = decimals(min(map(abs, lines.values())), 4)
-        rows = [[name, number(score, f".{places}f"), "", ""] for name, score in lines.items()]
+        units = Units.of(own[0])
+        rows = [[name, units.text(own[0].baseline[line]), "", ""] for line, name in LINES.items()]
         for case in own:
-            gains = [_gain(case.over_best_line, f"+.{places}f"), ""]
+            gains = [_gain(case.over_best_line, units), ""]
             if case is not own[0]:
-                gains[1] = _gain(case.against(own[0].learner), f"+.{places}f")
-            rows.append([case.learner, number(case.baseline.last_performance, f".{places}f"), *gains])
-        title = f"{results.provenance['titles'][dataset]} ({about['metric']})"
+                gains[1] = _gain(case.against(own[0].learner), units)
+            rows.append([case.learner, units.text(case.baseline.last_performance), *gains])
+        title = f"{results.provenance['titles'][dataset]} ({units.heading})"
         groups.append([[title if row is rows[0] else "", *row] for row in rows])
-    header = ["Data set", "Model", "Score", "Over the best line", "Over the first learner"]
+    header = ["Data set", "Model", "Score", "Gain over the best simple fit", "Gain over the first learner"]
     if len(results.provenance["config"]["learners"]) == 1:
         header, groups = header[:-1], [[row[:-1] for row in rows] for rows in groups]
-    caption = "The score at the last step of a random order, and paired differences with 95% intervals. Bold: above 0."
+    caption = (
+        "The score at the last step of a random order, and paired gains with 95% intervals. A gain is above 0 where "
+        "the learner does better, and bold where that is clear."
+    )
     notes = [f"{case.title}: {text}" for case in cases(results) if (text := labels_saved(case))]
     notes += [
-        f"{name} is fitted once on the whole pool. The best line is of the three simple fits."
+        f"{name} is fitted once on the whole pool. It does not count as a simple fit."
         for name in results.provenance["lines"]
     ]
     return Table(caption, header, groups, notes, left=2)
@@ -138,17 +141,18 @@ def _marked(case: Case, row: Any) -> str:
     return Bold(text) if row.verdict in ("better", "worse") and not case.about["caution"] else text
 
 
-def _gain(row: Any, spec: str) -> str:
-    text = ranged(row.difference, row.low, row.high, spec)
+def _gain(row: Any, units: Units) -> str:
+    text = units.ranged(row.difference, row.low, row.high)
     return Bold(text) if row.low > 0 else text
 
 
 def interval_table(case: Case) -> Table:
     """One case's estimates with their intervals."""
-    about, rows = case.about, case.rows("summary")
-    columns = {"Average": "average", "Final": "final", "Share of pool": "share"}
+    about, rows, units = case.about, case.rows("summary").copy(), Units.of(case)
+    rows[rows.filter(regex="^(difference|backward_transfer)").columns] *= units.scale
+    columns = {"% fewer tasks, on average": "average", "% fewer at the top level": "final", "% of the pool": "share"}
     specs = dict.fromkeys(columns.values(), ".0f")
-    columns[f"Mean {about['metric']} gained"] = "difference"
+    columns[units.gained[0].upper() + units.gained[1:]] = "difference"
     if rows.backward_transfer.notna().any():
         columns["Backward transfer"] = "backward_transfer"
     for key in list(columns.values())[len(specs) :]:  # the same decimals down a column
@@ -171,7 +175,7 @@ def interval_table(case: Case) -> Table:
     )
     ranked = rows[rows.role != "peeks"].sort_values(["average", "difference"], ascending=False)
     groups = [[line(row) for _, row in part.iterrows()] for part in (ranked, rows[rows.role == "peeks"])]
-    return Table(caption, ["Orderer", "Against Random", "Enough", *columns], groups, notes, left=2)
+    return Table(caption, ["Orderer", "Against Random", "Tasks needed", *columns], groups, notes, left=2)
 
 
 def picks_table(results: Results) -> Table:

@@ -1,18 +1,19 @@
 """The findings in plain words."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from typing import Any
 
-from taskorder.analysis.intervals import FEWEST_FOR_A_VERDICT
-from taskorder.analysis.standings import LINES
+from taskorder.analysis.intervals import FEWEST_FOR_A_VERDICT, FEWEST_FOR_AN_INTERVAL
+from taskorder.analysis.standings import LINES, ends
 from taskorder.cells import cell_text
+from taskorder.orderers import BASELINE
+from taskorder.report import answers
+from taskorder.report.answers import listing
 from taskorder.report.cases import Case, all_cases
-from taskorder.report.tables import decimals, number, ranged
+from taskorder.report.tables import number
+from taskorder.report.units import Units
 from taskorder.store.results import Results
-
-
-def listing(names: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
 
 
 def findings(results: Results, finding: Callable[[Case], str]) -> list[tuple[str, str]]:
@@ -27,25 +28,62 @@ def findings(results: Results, finding: Callable[[Case], str]) -> list[tuple[str
 
 
 def finding(case: Case) -> str:
-    """What one case's results say. If the learner is no better than a simple fit, that comes first."""
-    if warning := shortfall(case):
-        return f"{warning} {savings(case)} {labels_saved(case)}".strip()
-    above = f"{case.learner} ends above all three simple fits: {_against_the_best(case)}."
-    return f"{savings(case)} {above} {labels_saved(case)}".strip()
+    return " ".join(opening(case).values())
+
+
+def opening(case: Case) -> dict[str, str]:
+    """The questions that one case's results can answer, with the answers. Any warning comes before a saving."""
+    curves = case.results.curves[case.results.curves.dataset == case.dataset]
+    found = {
+        "Does sharing help?": f"{answers.sharing(case.learner, ends(curves), Units.of(case))} {labels_saved(case)}",
+        "Does order matter?": savings(case),
+    }
+    if not (case.baseline.note or case.about["caution"]):
+        found["How many tasks are enough?"] = _enough(case)
+        if _clear_leader(case) is not None:
+            found["How firm is the top of the list?"] = _firmness(case)
+    return {question: answer.strip() for question, answer in found.items()}
+
+
+def _clear_leader(case: Case) -> Any:
+    """The summary's row of the best orderer that is clearly better than Random, if there is one."""
+    return next(case.ranked[case.ranked.verdict == "better"].itertuples(), None)
+
+
+def _enough(case: Case) -> str:
+    best, random = _clear_leader(case), case.baseline.enough
+    name, needed = (BASELINE, random) if best is None else (best.orderer, best.enough)
+    noun = "step" if case.results.provenance["config"]["rounds"] > 1 else "task"
+    return answers.enough(name, needed, random, int(case.rows("bands").step.max()), noun)
+
+
+def _firmness(case: Case) -> str:
+    """Each run has other rows and another pool, so a task can only be first in those runs that hold it."""
+    orderer, picks = _clear_leader(case).orderer, case.rows("picks")
+    own = picks[picks.orderer == orderer].set_index("task")
+    starts, runs = (own["first"] > 0).sum(), own["first"].sum()
+    own = own.assign(share=own["first"] / own.runs)[own.runs >= FEWEST_FOR_AN_INTERVAL]
+    if len(firm := own[own.share >= answers.FIRM].nlargest(3, "share")):
+        firsts = listing([f"'{name}' in {share:.0%}" for name, share in firm.share.items()])
+        return f"It is firm. Of the runs that hold the task, {orderer} starts with {firsts}."
+    words = f"Its first task is not firm: {orderer} starts with {starts:,} different ones in {runs:,} runs."
+    if len(early := own[own.place <= 0.25].nsmallest(3, "place")):
+        names = listing([f"'{name}'" for name in early.index])
+        return f"{words} But on average it puts {names} in the first quarter."
+    return f"{words} Many would do equally well."
 
 
 def labels_saved(case: Case) -> str:
     """Empty unless the learner asks for only some labels."""
     if "control" not in case.about:
         return ""
-    lost = case.against(control := case.about["control"])
+    units, lost = Units.of(case), case.against(control := case.about["control"])
     ours, theirs = case.about["cell"], Case(case.results, case.dataset, control).about["cell"]
     apart = {key: value for key, value in theirs.items() if key != "labels" and ours[key] != value}
     control += f" at its own tuned {cell_text(apart)}" if apart else ""
-    spec = f"+.{decimals(case.baseline.get('last_performance', case.baseline.get('retained')), 3)}f"
     return (
         f"After a random order it has saved {1 - case.baseline.labels:.1%} of the labels. Against {control}, which "
-        f"takes them all, its {case.about['metric']} differs by {ranged(lost.difference, lost.low, lost.high, spec)}."
+        f"takes them all, its {units.heading} differs by {units.ranged(lost.difference, lost.low, lost.high)}."
     )
 
 
@@ -62,16 +100,14 @@ def shortfall(case: Case) -> str:
 
 
 def _against_the_best(case: Case) -> str:
-    best, random = case.over_best_line, case.baseline
-    places = decimals(random.last_performance, 4)
+    best, random, units = case.over_best_line, case.baseline, Units.of(case)
     text = (
-        f"after a random order its {case.about['metric']} is {random.last_performance:.{places}f}, "
-        f"and {LINES[best.rival]} gets {random[best.rival]:.{places}f}"
+        f"after a random order its {units.name} is {units.phrase(random.last_performance)}, "
+        f"and {LINES[best.rival]} gets {units.phrase(random[best.rival])}"
     )
     if math.isnan(best.low):
         return text
-    low, high = (number(end, f"+.{places}f") for end in (best.low, best.high))
-    return f"{text} (95% interval of the difference: {low} to {high})"
+    return f"{text} (95% interval of the {units.gained}: {units.change(best.low)} to {units.change(best.high)})"
 
 
 def savings(case: Case) -> str:
@@ -79,13 +115,17 @@ def savings(case: Case) -> str:
     if random.note:
         return random.note
     if caution := case.about["caution"]:
-        return f"Random's curve runs from {random.first_performance:.4g} to {random.last_performance:.4g}. {caution}"
+        return f"{_randoms_curve(case)} {caution}"
     if ranked.empty:
         return "Only baselines were run."
     best = ranked.iloc[0]
     amount = f"{abs(best.average):.0f}% {'fewer' if best.average >= 0 else 'more'} tasks than Random"
     interval = f"95% interval of the saving: {number(best.average_low, '.0f')} to {number(best.average_high, '.0f')}"
     words = contest(case, "on average it needs", amount, interval)
+    if _clear_leader(case) is not None:
+        words.insert(0, "Order matters.")
+    elif best.splits >= FEWEST_FOR_A_VERDICT:
+        words.insert(0, "No orderer here beats a random order beyond noise.")
     for control in rows[(rows.role == "control") & (rows.splits >= FEWEST_FOR_A_VERDICT)].itertuples():
         words.append(f"Random from another seed scores {number(control.average, '+.0f')}%, which is pure noise.")
     return " ".join(words)
@@ -119,9 +159,13 @@ def contest(case: Case, verb: str, amount: str, interval: str) -> list[str]:
 
 
 def spread(case: Case) -> str:
-    about, random = case.about, case.baseline
+    units = Units.of(case)
     return (
-        f"Between random orders of one pool, the mean {about['metric']} over the curve has a standard deviation of "
-        f"{about['spread']:.2g}. Random's own curve runs from {random.first_performance:.4g} to "
-        f"{random.last_performance:.4g}."
+        f"Between random orders of one pool, the mean {units.heading} over the curve has a standard deviation of "
+        f"{units.scale * case.about['spread']:.2g}. {_randoms_curve(case)}"
     )
+
+
+def _randoms_curve(case: Case) -> str:
+    first, last = map(Units.of(case).phrase, (case.baseline.first_performance, case.baseline.last_performance))
+    return f"Random's own curve runs from {first} to {last}."

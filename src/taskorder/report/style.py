@@ -1,8 +1,9 @@
 """One look for every figure, and one colour to an orderer throughout."""
 
 import math
+import unicodedata
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from matplotlib.figure import Figure
 
 from taskorder.files import whole
 from taskorder.names import parse
+from taskorder.report.cases import Case, label, roles
 
 matplotlib.rcParams.update(
     {
@@ -30,6 +32,8 @@ matplotlib.rcParams.update(
 warnings.filterwarnings("ignore", "Glyph .* missing from font")
 
 WIDTH = 7.2  # inches: a page of two columns
+GREY = "#555555"
+NAME = 40  # a task's name of so many letters is shown whole
 
 # Okabe and Ito's colours and Tol's, safe for colour-blind readers. Markers tell them apart in grey too.
 _LOOKS = {
@@ -65,16 +69,34 @@ def looks(orderers: Mapping[str, str]) -> dict[str, dict[str, Any]]:
     return found
 
 
+def leader(case: Case) -> str:
+    """The orderer that does best. Empty if only baselines ran."""
+    return next(iter(case.ranked.orderer), "")
+
+
+def orderer_lines(case: Case, frame: str) -> Iterator[tuple[str, Any, dict[str, Any]]]:
+    """The name, the rows and the look of each orderer that ran. The leader and Random stand out."""
+    rows, known, best = case.rows(frame), roles(case.results), leader(case)
+    for name, look in looks(known).items():
+        if (rows.orderer == name).any():
+            weight: dict[str, Any] = {"linewidth": 0.8, "alpha": 0.6, "markersize": 2.4}
+            if name == best or known[name] == "baseline":
+                weight = {"linewidth": 2.2 if name == best else 1.3, "zorder": 3}
+            yield name, rows[rows.orderer == name], look | weight | {"gid": label(name, known[name])}
+
+
 def panels(
     titles: Sequence[str], columns: int = 3, height: float = 2.3, letters: int = 88
 ) -> tuple[Figure, list[Axes]]:
     """A row has room for titles of so many `letters` in all."""
+    share = 0.6 if columns > len(titles) == 1 else 1  # of the width: a lone panel stays legible on a phone
     columns = 2 if (columns, len(titles)) == (3, 4) else min(columns, len(titles))
     rows = math.ceil(len(titles) / columns)
-    figure = Figure(figsize=(WIDTH, rows * height + 0.6), layout="constrained")
-    axes, room = [figure.add_subplot(rows, columns, i + 1) for i in range(len(titles))], letters // columns
+    figure = Figure(figsize=(share * WIDTH, rows * height + 0.6), layout="constrained")
+    axes = [figure.add_subplot(rows, columns, i + 1) for i in range(len(titles))]
+    room = int(share * letters) // columns
     for ax, title in zip(axes, titles, strict=True):
-        if max(map(len, titles)) <= room:
+        if max(map(width, titles)) <= room:
             ax.set_title(title)
         else:  # in small type, with the learner below the data set
             ax.set_title("\n".join(shorten(part, room * 3 // 2) for part in title.split(", ", 1)), fontsize=6.5)
@@ -82,21 +104,43 @@ def panels(
 
 
 def shorten(text: str, most: int) -> str:
-    return text if len(text) <= most else text[: most - 1] + "…"
+    """In the middle, since names often differ at their ends. A wide letter counts twice.
+
+    >>> shorten("shop number 007", 9), shorten("東京都の店その一", 9)
+    ('shop… 007', '東京…の一')
+    """
+    if width(text) <= most:
+        return text
+    start = max(n for n in range(len(text)) if width(text[:n]) <= most // 2)
+    end = min(n for n in range(len(text) + 1) if width(text[n:]) <= (most - 1) // 2)
+    return f"{text[:start]}…{text[end:]}"
+
+
+def width(text: str) -> int:
+    """In narrow letters."""
+    return sum(2 if unicodedata.east_asian_width(letter) in "WF" else 1 for letter in text)
+
+
+def task_labels(names: Iterable[str]) -> list[str]:
+    return [name if len(name) <= NAME else shorten(name, NAME) for name in names]
 
 
 def blank(axes: Axes, text: str) -> None:
     axes.set_axis_off()
-    axes.text(0.5, 0.5, text, ha="center", va="center", color="#555555", transform=axes.transAxes)
+    axes.text(0.5, 0.5, text, ha="center", va="center", color=GREY, transform=axes.transAxes)
 
 
 def legend(figure: Figure) -> None:
     """One legend below all panels. Lines carry their label as `gid`, where a leading _ is not special."""
     lines = {line.get_gid(): line for axes in figure.axes for line in axes.lines if line.get_gid()}
     if lines:
-        labels = [shorten(str(label), 60) for label in lines]
-        columns = max(1, min(6, 120 // (max(map(len, labels)) + 6)))
-        figure.legend(lines.values(), labels, loc="outside lower center", ncols=columns)
+        room = int(19 * figure.get_figwidth())  # letters in a row
+        labels = [shorten(str(name), min(60, room - 20)) for name in lines]
+        columns = max(1, min(6, room // (max(map(width, labels)) + 5)))
+        options: dict[str, Any] = {"fontsize": 7, "columnspacing": 1, "handlelength": 1.8, "handletextpad": 0.5}
+        drawn = figure.legend(lines.values(), labels, loc="outside lower center", ncols=columns, **options)
+        for handle in drawn.get_lines():
+            handle.set(alpha=1, linewidth=1.2, markersize=3.2)
     for line in (line for axes in figure.axes for line in axes.lines):
         line.set_gid(None)
 

@@ -24,7 +24,7 @@ from taskorder.errors import TaskOrderError
 from taskorder.files import Damaged
 from taskorder.limits import check_size
 from taskorder.store.parquet import read_metadata
-from taskorder.tasks import Loss, Task, TaskSet
+from taskorder.tasks import FEW_ROWS, Loss, Task, TaskSet
 
 Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame
 
@@ -176,7 +176,7 @@ def _reviewed(tasks: TaskSet, choices: Choices) -> TaskSet:
     folded = Counter(name.casefold() for name in tasks.names)
     untested = [task.name for task in tasks if task._times is not None and task._times.min() == task._times.max()]
     groups = {
-        "Tasks with fewer than 4 rows are kept, but say little": [t.name for t in tasks if len(t) < 4],
+        f"Tasks with fewer than {FEW_ROWS} rows are kept, but say little": [t.name for t in tasks if len(t) < FEW_ROWS],
         "Tasks with one class are learned, but have no AUC": [
             t.name for t in tasks if len(tasks.classes) == 2 and t.y.min() == t.y.max()
         ],

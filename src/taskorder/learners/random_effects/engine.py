@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from taskorder.arrays import Floats, Ints
+from taskorder.arrays import Floats, Ints, linear_margins
 from taskorder.learners.cholesky import in_lanes
 from taskorder.learners.engine import Batch
 from taskorder.learners.random_effects.evidence import at_modes, of_squares
@@ -36,6 +36,8 @@ class RandomEffectsEngine(WeightedEngine):
         self.queue: list[int] = []
         """The learned tasks, from the one whose posterior is stalest."""
         self.prior = self._maximise(self.total)
+        self.rowless: dict[int, Floats] = {}
+        """For classes: the evidence that stands for a task's rows, once they are gone."""
 
     def prepare(self, tasks: Sequence[Task]) -> Prepared | None:
         """For classes, the evidence depends on the prior."""
@@ -57,6 +59,19 @@ class RandomEffectsEngine(WeightedEngine):
         twin = super().copy()
         twin.evidence, twin.moments = self.evidence.copy(), self.moments.copy()
         return twin
+
+    def without_rows(self) -> Self:
+        twin = super().without_rows()
+        if self.loss == "logistic" and (held := [task for task, rows in self.tasks.items() if len(rows)]):
+            twin.rowless = self.rowless | dict(zip(held, self._evidence(np.array(held)), strict=True))
+            twin.tasks = {task: rows[:0] for task, rows in self.tasks.items()}
+        return twin
+
+    def predict(self, task: int | None, rows: Task) -> Floats | None:
+        if task is None or task not in self.rowless:
+            return super().predict(task, rows)
+        weights = posteriors(in_lanes(self.rowless[task][None], np.array([0])), 1, *self.prior)[0]
+        return linear_margins(weights[0], rows.X)
 
     def snapshot(self) -> Prior:
         return self.prior

@@ -24,7 +24,7 @@ def main(output: Path, job: dict[str, Any], inputs: list[Path]) -> None:
     tasks, start = prepared.load(Path(series.prepared)), time.process_time()
     runs: list[tuple[Cell, int, int, Run]] = []
     with on_dataset(series.dataset):
-        tuner = Tuner(tasks, series.scenario, series.seed, **series.tuning, measure="last")
+        tuner = Tuner(tasks, series.scenario, series.seed, series.tuning["splits"], series.tuning["repeats"], "last")
         cells, where = lines.chosen(tuner, series.scales), (series.seed, "final", splits, repeats)
         for cell in cells:
             scenario = replace(series.scenario, scale=cell["scale"])

@@ -7,6 +7,7 @@ from typing import Any
 
 from taskorder.data import prepared
 from taskorder.data.heads import pose
+from taskorder.data.sample import sample
 from taskorder.experiment.simulate import simulate
 from taskorder.learners import registry as learners
 from taskorder.orderers import registry as orderers
@@ -23,6 +24,8 @@ def main(output: Path, job: dict[str, Any], inputs: list[Path]) -> None:
     series = Simulation.from_job(job)
     plugins = {noun: Plugin(noun, job[noun], source) for noun, source in series.sources.items()}
     tasks, cells, reads = prepared.load(Path(series.prepared)), series.settled_cells(), Reads(series.reads)
+    if series.sampled:
+        tasks = sample(tasks, series.seed)
     splits, repeats = Block.parse(output.stem)
     with reads.watching(plugins.values()) if series.reads else nullcontext(), on_dataset(series.dataset):
         learner, orderer = learners.load(plugins["learner"]), orderers.load(plugins["orderer"])

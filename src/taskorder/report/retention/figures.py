@@ -6,17 +6,18 @@ import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from taskorder.arrays import Floats
 from taskorder.orderers import BASELINE, YARDSTICKS
 from taskorder.report.cases import Case, cases, label, roles
-from taskorder.report.retention.units import Units
-from taskorder.report.style import WIDTH, looks, panels, shorten
+from taskorder.report.style import WIDTH, looks, panels, shorten, task_labels, width
+from taskorder.report.units import Units
 from taskorder.store.results import Results
 
 _HILL = 3.5  # the histogram's height, in rows of orderers
 _NAMED, _NUMBERED = 25, 6  # the most tasks for which a matrix shows their names, and its numbers
+_BESIDE = 16  # with longer names, matrices stand one below the other
 
 
 def landscape(results: Results) -> Figure:
@@ -46,7 +47,7 @@ def landscape(results: Results) -> Figure:
         ax.axvline(0, color="black", linewidth=0.6)
         ax.spines.left.set_visible(False)
         ax.set(ylim=(-len(rows) - 0.7, _HILL + 0.2 if len(orders) else 0), axisbelow=True)
-        ax.set_xlabel(f"Gain over the mean order ({units.points.strip() or units.metric})")
+        ax.set_xlabel(f"{units.gained[0].upper()}{units.gained[1:]} over the mean order")
         ax.xaxis.set_major_locator(MaxNLocator(5))
     return figure
 
@@ -54,20 +55,23 @@ def landscape(results: Results) -> Figure:
 def matrices(results: Results) -> Figure:
     """For each case, one run of the worst order, of Random, and of the orderer that leads."""
     wanted = cases(results)
-    heights = [0.8 + 0.13 * min(max(case.about["tasks"], 5), _NAMED) for case in wanted]
+    names = {name for order in results.matrices.order if len(order) <= _NAMED for name in order}
+    stacked = max(map(width, task_labels(names)), default=0) > _BESIDE
+    heights = [(0.8 + 0.13 * min(max(case.about["tasks"], 5), _NAMED)) * (2.7 if stacked else 1) for case in wanted]
     figure = Figure(figsize=(WIDTH, sum(heights)), layout="constrained")
     for part, case in zip(
         figure.subfigures(len(wanted), squeeze=False, height_ratios=heights).flat, wanted, strict=True
     ):
         runs = _typical_runs(case)
         shown = [name for name in (YARDSTICKS[1], BASELINE, *case.ranked.orderer[:1]) if name in runs.index]
-        scores = Units.of(case).scale * np.array([np.stack(runs.matrix[name])[1:].T for name in shown])
+        units, scores = Units.of(case), np.array([np.stack(runs.matrix[name])[1:].T for name in shown])
         part.suptitle(shorten(case.title, 90), x=0.01, ha="left", fontsize=9)
-        axes = part.subplots(1, len(shown), squeeze=False)[0]
+        axes = part.subplots(*((len(shown), 1) if stacked else (1, len(shown))), squeeze=False).ravel()
         for ax, name, matrix in zip(axes, shown, scores, strict=True):
-            _matrix(ax, Units.of(case), runs.loc[name], matrix, (np.nanmin(scores), np.nanmax(scores)))
+            _matrix(ax, units, runs.loc[name], matrix, (np.nanmin(scores), np.nanmax(scores)))
         if case.about["tasks"] > _NUMBERED:
-            part.colorbar(axes[0].images[0], ax=axes, label=case.about["metric"])
+            ticks = FuncFormatter(lambda score, _, shown=units.shown: f"{shown(score) + 0:g}")
+            part.colorbar(axes[0].images[0], ax=axes, label=units.heading, format=ticks)
     return figure
 
 
@@ -87,13 +91,13 @@ def _matrix(ax: Axes, units: Units, run: Any, scores: Floats, limits: tuple[floa
     image.set(clim=limits, alpha=np.where(learned, 1, 0.25))
     if count <= _NUMBERED:
         for (task, step), score in np.ndenumerate(scores):
-            text = "" if np.isnan(score) else f"{score:.{0 if units.percent else max(0, units.places - 2)}f}"
+            text = "" if np.isnan(score) else f"{units.shown(score):.{max(0, units.places - 2)}f}"
             dark = learned[task, step] and score < limits[0] + 0.55 * (limits[1] - limits[0])
             ax.text(step + 1, task, text, ha="center", va="center", fontsize=6, color="white" if dark else "black")
-    names = [shorten(name, 20) for name in run["order"]] if count <= _NAMED else []
+    names = task_labels(run["order"]) if count <= _NAMED else []
     ax.set_yticks(range(len(names)), names, fontsize=6.5)
     ax.xaxis.set_major_locator(MaxNLocator(_NUMBERED, integer=True))
     ax.tick_params(length=0, labelsize=6.5, pad=2)
     ax.spines[:].set_visible(False)
     ax.set_xlabel("Tasks learned", fontsize=7, labelpad=1)
-    ax.set_title(f"{shorten(run.name, 24)}: {units.text(run.retained)}{units.percent}", fontsize=7.5, pad=3)
+    ax.set_title(f"{shorten(run.name, 24)}: {units.phrase(run.retained)}", fontsize=7.5, pad=3)

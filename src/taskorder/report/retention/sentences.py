@@ -6,8 +6,8 @@ import pandas as pd
 from taskorder.analysis.intervals import FEWEST_FOR_A_VERDICT
 from taskorder.orderers import BASELINE, YARDSTICKS
 from taskorder.report.cases import Case
-from taskorder.report.retention.units import Units
 from taskorder.report.sentences import contest, labels_saved
+from taskorder.report.units import Units
 from taskorder.store.results import Results
 
 
@@ -17,11 +17,8 @@ def finding(case: Case) -> str:
 
 def _orders(case: Case) -> str:
     units, random, rows = Units.of(case), case.baseline, case.rows("summary").set_index("orderer")
-
-    def score(value: float) -> str:
-        return units.text(value) + units.percent
-
-    words = f"After a random order its {case.about['metric']} is {score(random.retained)}"
+    score = units.phrase
+    words = f"After a random order its {units.name} is {score(random.retained)}"
     if random.notna().joint:
         words += f", against {score(random.joint)} when it learns all tasks at once"
     if YARDSTICKS[0] in rows.index:
@@ -39,10 +36,10 @@ def _orders(case: Case) -> str:
     if case.ranked.empty:
         return f"{words}. Only baselines were run."
     lead = case.ranked.iloc[0]
-    amount = f"{units.text(lead.gain, '+')}{units.points} over Random"
+    amount = f"{units.amount(lead.gain)} over Random"
     if lead.trainings:
         amount += f" for {lead.trainings:,.0f} task trainings"
-    interval = f"95% interval: {units.text(lead.gain_low, '+')} to {units.text(lead.gain_high, '+')}"
+    interval = f"95% interval: {units.change(lead.gain_low)} to {units.change(lead.gain_high)}"
     return " ".join([f"{words}.", *contest(case, "it gains", amount, interval)])
 
 

@@ -7,8 +7,8 @@ from typing import Any
 
 from taskorder.cells import cell_text
 from taskorder.report.cases import Case, cases, label, roles, run_counts
-from taskorder.report.retention.units import Units
 from taskorder.report.tables import Bold, Table, number
+from taskorder.report.units import Units
 from taskorder.store.results import Results
 
 
@@ -20,7 +20,8 @@ def retention_table(results: Results, dataset: str) -> Table:
 
     def gain(row: Any) -> str:
         clear = row.role == "ranked" and row.verdict in ("better", "worse")
-        return Bold(units.gain(row)) if clear else units.gain(row)
+        text = units.ranged(row.gain, row.gain_low, row.gain_high)
+        return Bold(text) if clear else text
 
     def lines(text: Callable[[Any], str], with_random: bool = True) -> dict[str, list[str]]:
         return {
@@ -37,15 +38,15 @@ def retention_table(results: Results, dataset: str) -> Table:
         retained.append(["all tasks at once", *(units.text(case.baseline.joint) for case in own), ""])
     costs = results.summary[results.summary.dataset == dataset].groupby("orderer").trainings.max()
     gains = [[*line, number(costs[name], ",.0f")] for name, line in lines(gain, with_random=False).items()]
-    forgetting = [[*line, ""] for line in lines(lambda row: units.text(row.forgetting)).values()]
+    forgetting = [[*line, ""] for line in lines(lambda row: units.change(row.forgetting, "")).values()]
     groups = [
         [[title if row is rows[0] else "", *row] for row in rows]
         for title, rows in {"Retained": retained, "Gain": gains, "Forgetting": forgetting}.items()
     ]
     caption = (
-        f"{results.provenance['titles'][dataset]}, {own[0].about['tasks']} tasks: {units.metric}. The gain is over "
-        "Random, with its paired 95% interval, and is bold where it is clear. Cost is the most task trainings that "
-        f"the orderer took to find an order. {run_counts(results)}."
+        f"{results.provenance['titles'][dataset]}, {own[0].about['tasks']} tasks: {units.heading}. The gain is how "
+        "much better than Random, with its paired 95% interval, and is bold where it is clear. Cost is the most task "
+        f"trainings that the orderer took to find an order. {run_counts(results)}."
     )
     settings = [f"{case.learner}: {cell_text(_tuned(case))}" for case in own if case.about["tuned"]]
     notes = [f"Tuned under a random order. {'; '.join(settings)}."] if settings else []
@@ -66,7 +67,7 @@ def variance_table(results: Results) -> Table:
         rows, total = groups.setdefault(case.dataset, []), parts["order"] + parts["seed"]
         names = ["" if rows else results.provenance["titles"][case.dataset], case.learner]
         orders = f"{'all' if landscape['every'] else 'a sample of'} {landscape['orders']:,}"
-        deviations = [units.text(math.sqrt(parts[name])) for name in ("order", "seed")]
+        deviations = [units.change(math.sqrt(parts[name]), "") for name in ("order", "seed")]
         spread = total > 1e-20 * case.baseline.retained**2
         rows.append([*names, orders, *deviations, f"{parts['order'] / total:.0%}" if spread else "-"])
     caption = (

@@ -1,0 +1,114 @@
+"""`advice.model`: the learner as the order left it, behind the scaling that it was learned with."""
+
+from collections.abc import Hashable
+from contextlib import suppress
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from taskorder.arrays import Floats
+from taskorder.data.heads import pose
+from taskorder.data.scaling import Scaling
+from taskorder.errors import TaskOrderError
+from taskorder.learners.engine import Engine
+from taskorder.learners.estimator import Estimator
+from taskorder.learners.labels import Labels
+from taskorder.learners.modelled import HeadedEngine
+from taskorder.problem import Problem
+from taskorder.seeds import Key
+from taskorder.tasks import Task, TaskSet
+
+
+class Trained(Estimator):
+    """It takes and gives data in their own units, and classes by their numbers, as a TaskSet holds them.
+
+    `transfer` serves a new task from its rows, and `partial_fit` also learns from them. A task with no rows gets
+    what the learner expects of a new one, or else the mean of the learned tasks' predictions.
+    """
+
+    @classmethod
+    def of(cls, description: str, engine: Engine, scaling: Scaling | None, tasks: TaskSet) -> Self:
+        """`tasks` are the unscaled ones, all of which the engine has received."""
+        model = cls()
+        model._description, model._engine, model._scaling, model.loss = description, engine, scaling, tasks.loss
+        model._numbers = {rows.name: number for number, rows in engine.tasks.items()}
+        model._columns = tasks[0]._columns or (tasks.features if tasks._coding else ())
+        model.n_features_in_ = len(tasks.features)
+        if tasks.loss == "logistic":
+            model._labels = _labels(tasks, engine.problem)
+            model.classes_ = model._labels.classes
+        return model
+
+    _description: str
+    _scaling: Scaling | None
+
+    def __repr__(self, N_CHAR_MAX: int = 700) -> str:
+        return f"<{self._description}>"
+
+    def __getstate__(self) -> dict[str, Any]:
+        return dict(super().__getstate__()) | {"_engine": self._engine.without_rows()}
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        """Unlike a pickle, a copy keeps the rows."""
+        twin = type(self)()
+        twin.__dict__ = vars(self) | {"_engine": self._engine.copy()}
+        return twin
+
+    def fit(self, X: ArrayLike, y: ArrayLike, task: Any = None) -> Self:
+        raise TaskOrderError("This model is tuned and scaled for its tasks. Use partial_fit, or call advise again.")
+
+    def predict(self, X: ArrayLike, task: Any = None) -> Any:
+        """Values or labels, from the task's rows and all that has been learned so far."""
+        answers = super().predict(X, task)
+        if self._scaling is None or self.loss != "squared":
+            return answers
+        return answers * self._scaling.unit + self._scaling.origin
+
+    def _scaled(self, rows: Task) -> Task:
+        return self._scaling([rows])[0] if self._scaling else rows
+
+    def _margins(self, task: int | None, rows: Task) -> Floats | None:
+        engine = self._engine
+        if task is not None:
+            return engine.predict(task, rows)
+        with suppress(TaskOrderError):  # a user's learner may fail on a task that it has not met
+            if (own := engine.predict(None, rows)) is not None:
+                return own
+        if engine.problem.own:  # each task has other classes
+            return None
+        each = [engine.predict(other, Task(engine.tasks[other].name, rows.X, rows.y)) for other in engine.learned]
+        return np.mean(np.array(each), axis=0)
+
+    def _started(self, tasks: int, problem: Problem, key: Key | None = None) -> tuple[Engine, Key]:
+        return self._engine, ()
+
+    def _present_settings(self) -> dict[str, Any]:
+        return {}
+
+    @property
+    def _heads(self) -> str:
+        return self._engine.problem.heads
+
+    @property
+    def _many(self) -> bool:
+        return True
+
+    def _labels_with(self, y: ArrayLike, task: Hashable) -> Labels:
+        labels = super()._labels_with(y, task)
+        problem, grows = self._engine.problem, isinstance(self._engine, HeadedEngine)
+        if problem.own and task not in problem.own and not grows:
+            raise TaskOrderError(f"Each task has classes of its own here, so '{task}' needs a head. Call advise again.")
+        if labels.width > problem.classes and not grows:
+            raise TaskOrderError(f"Task '{task}' has a new class. Give only the classes {self.classes_.tolist()}.")
+        return labels
+
+
+def _labels(tasks: TaskSet, problem: Problem) -> Labels:
+    """Each class's output is the label that it was learned under."""
+    if len(tasks.classes) == 2:
+        return Labels({0: 0, 1: 1})
+    outputs: dict[int, int] = {}
+    for task, posed in zip(tasks, pose(tasks, problem.heads, problem.protocol)[0], strict=True):
+        outputs |= zip(task.y.astype(int).tolist(), posed.y.astype(int).tolist(), strict=True)
+    return Labels(outputs, {task.name: tuple(np.unique(task.y).astype(int).tolist()) for task in tasks})

@@ -1,0 +1,169 @@
+"""What a user asks of `advise`, `order` or `compare`, and the tuning that follows from it."""
+
+import functools
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+from threadpoolctl import threadpool_limits
+
+from taskorder.analysis.choice import Choice
+from taskorder.cells import Cell, cell_text
+from taskorder.data.heads import pose
+from taskorder.data.sample import sample
+from taskorder.errors import TaskOrderError
+from taskorder.experiment.scenario import Scenario, standardises
+from taskorder.experiment.stage import Stage, Staging
+from taskorder.experiment.tuning import Tuner
+from taskorder.learners.contract import Learner
+from taskorder.learners.registry import from_class, load
+from taskorder.pipeline.config import defaults, finite
+from taskorder.problem import Problem
+from taskorder.tasks import TaskSet
+
+T = TypeVar("T")
+
+AUTO, AUTO_AMONG = "auto", ("ella", "random_effects")
+QUICK_BASIS = 800  # unless k is given, the grid keeps (features + 1) * k below this, for speed
+
+
+class Listener:
+    """Hears how the work goes. This one only keeps the notes."""
+
+    def __init__(self) -> None:
+        self.notes: list[str] = []
+
+    def say(self, note: str) -> None:
+        self.notes.append(note)
+
+    @contextmanager
+    def job(self, description: str, steps: int) -> Iterator[Callable[[], object]]:
+        """It gives what to call after each step."""
+        yield lambda: None
+
+    def track(self, description: str, items: Iterable[T], steps: int) -> Iterator[T]:
+        with self.job(description, steps) as advance:
+            for item in items:
+                yield item
+                advance()
+
+
+def grid(tasks: TaskSet, k: int | None = None, **penalties: str | None) -> dict[str, Any]:
+    """ELLA's default grid, with each value that the user gave in the place of its axis."""
+    try:
+        given = {name: finite(text) for name, text in penalties.items() if text is not None}
+    except ValueError:
+        raise TaskOrderError("--ridge, --mu and --lam take numbers, such as 0.01 or e^-5.") from None
+    full, most = defaults("quick")["grid"], max(1, QUICK_BASIS // (tasks._width + 1))
+    pairs = {(given.get("mu", pair["mu"]), given.get("lam", pair["lam"])) for pair in full["penalties"]}
+    return {
+        "k": [each for each in full["k"] if each <= most] if k is None else [k],
+        "ridge": [given["ridge"]] if "ridge" in given else full["ridge"],
+        "penalties": [{"mu": mu, "lam": lam} for mu, lam in sorted(pairs)],
+    }
+
+
+@dataclass(frozen=True)
+class Request:
+    """`ella` holds --k, --ridge, --mu and --lam."""
+
+    tasks: TaskSet
+    scale: bool | None = None
+    seed: int = 0
+    protocol: str = "transfer"
+    heads: str = "shared"
+    ella: dict[str, Any] = field(default_factory=dict)
+    listener: Listener = field(default_factory=Listener)
+
+    @functools.cached_property
+    def problem(self) -> Problem:
+        return pose(self.tasks, self.heads, self.protocol)[1]
+
+    @property
+    def preset(self) -> str:
+        """Whose settings stand for all that no option gives."""
+        return "retention" if self.problem.retention else "quick"
+
+    @functools.cached_property
+    def grid(self) -> dict[str, Any]:
+        return grid(self.tasks, **self.ella)
+
+    @functools.cached_property
+    def sample(self) -> TaskSet:
+        return sample(self.tasks, self.seed)
+
+    @functools.cached_property
+    def staged(self) -> Staging:
+        """Many learners and lines are tuned on the same few splits."""
+        return functools.lru_cache(2 * self._tuning["splits"])(Stage.of)
+
+    @functools.cached_property
+    def _tuning(self) -> dict[str, Any]:
+        return {key: defaults(self.preset)["tuning"][key] for key in ("splits", "repeats", "measure")}
+
+    @functools.cached_property
+    def _choices(self) -> dict[str, Choice]:
+        return {}
+
+    def learners(self, asked: Sequence[str | type]) -> list[Learner]:
+        """Checked against the options. `auto` stands for all that it chooses among."""
+        names = [each for name in asked for each in (AUTO_AMONG if name == AUTO else [name])]
+        found = [load(name) if isinstance(name, str) else from_class(name.__name__, name, {}) for name in names]
+        given = [flag for flag, value in self.ella.items() if value is not None]
+        if given and not any(learner.configured for learner in found):
+            raise TaskOrderError(f"--{given[0]} is ELLA's. Give another learner's in its name, as in NAME[tau=0.1].")
+        for learner in found:
+            self.check(learner)
+        if self.problem.retention and all(learner.configured for learner in found):
+            self.listener.say(
+                "ELLA keeps a model for each task, so it forgets little. For one model, choose the learner network."
+            )
+        return found
+
+    def check(self, learner: Learner) -> None:
+        for cell in self.cells(learner):
+            learner.check(cell, len(self.tasks), self.tasks._width)
+
+    def cells(self, learner: Learner) -> list[Cell]:
+        return learner.cells({"grid": self.grid})
+
+    def scales(self, takes_raw_data: bool) -> bool:
+        return standardises("auto" if self.scale is None else self.scale, takes_raw_data, self.tasks._shipped)
+
+    def scenario(self, learner: Learner) -> Scenario:
+        return Scenario(scale=self.scales(learner.takes_raw_data), protocol=self.protocol, heads=self.heads)
+
+    def tuner(self, scenario: Scenario) -> Tuner:
+        """With the workflow's rule, and on its tuning splits."""
+        return Tuner(self.sample, scenario, self.seed, **self._tuning, staged=self.staged)
+
+    def cell(self, learner: Learner) -> Cell:
+        options = self._options(learner)
+        return options[0] if len(options) == 1 else self._choice(learner).cell
+
+    def best(self, learners: Sequence[Learner]) -> Learner:
+        """The one that tunes best."""
+        if len(learners) == 1:
+            return learners[0]
+        best = max(learners, key=lambda learner: self._choice(learner).performance)
+        self.listener.say(f"{best.name} tunes best, of {', '.join(learner.name for learner in learners)}.")
+        return best
+
+    def say_choice(self, learner: Learner, cell: Cell, whose: str = "") -> None:
+        data = ", on standardised data" if self.scales(learner.takes_raw_data) else ""
+        self.listener.say(f"Chose {cell_text(cell)}{whose}, of {len(self.cells(learner))} cells{data}.")
+
+    def _options(self, learner: Learner) -> list[Cell]:
+        """In the grid's order, where neighbours share what is prepared."""
+        cells = self.cells(learner)
+        preferred = learner.preferred(cells, len(self.sample), self.tasks._width)
+        return [cell for cell in cells if cell in preferred]
+
+    def _choice(self, learner: Learner) -> Choice:
+        if learner.name not in self._choices:
+            tuner, cells = self.tuner(self.scenario(learner)), self._options(learner)
+            runs = tuner.splits * tuner.repeats * len(cells)
+            with self.listener.job(f"Tuning {learner.name}", runs) as advance, threadpool_limits(1):
+                self._choices[learner.name] = tuner.choose(learner, cells, advance)
+        return self._choices[learner.name]

@@ -1,0 +1,26 @@
+"""Large data, cut down so that the time of tuning does not grow with them."""
+
+import numpy as np
+
+from taskorder.arrays import Ints
+from taskorder.seeds import stream
+from taskorder.tasks import Task, TaskSet
+
+TASKS, ROWS = 200, 1_000
+
+
+def sample(tasks: TaskSet, seed: int, keep: str | None = None) -> TaskSet:
+    """The same set, if it is small enough. The task `keep` is in it in any case."""
+    if len(tasks) <= TASKS and max(map(len, tasks)) <= ROWS:
+        return tasks
+    rng = stream(seed, "tuning", "sample")
+    chosen = set(rng.permutation(len(tasks))[:TASKS].tolist())
+    if tasks.dealt:  # each class must keep some rows, and all tasks must stay
+        return tasks._holding(task[_of_each_class(task, rng)] for task in tasks)
+    some = [task for number, task in enumerate(tasks) if number in chosen or task.name == keep]
+    return tasks._holding(task[rng.permutation(len(task))[:ROWS]] for task in some)
+
+
+def _of_each_class(task: Task, rng: np.random.Generator) -> Ints:
+    groups = [rng.permutation(np.flatnonzero(task.y == label)) for label in np.unique(task.y)]
+    return np.concatenate([group[: max(4, ROWS // len(groups))] for group in groups])

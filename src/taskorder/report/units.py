@@ -1,0 +1,70 @@
+"""How scores are written for a reader: accuracy in percent, and the RMSE without its minus."""
+
+from dataclasses import dataclass
+
+from taskorder.analysis.standings import is_error
+from taskorder.report.cases import Case
+from taskorder.report.tables import decimals, number, ranged
+
+
+@dataclass(frozen=True)
+class Units:
+    """A change is above 0 where it is for the better, whichever way the score runs."""
+
+    metric: str
+    """As the frames name it."""
+    size: float
+    """A typical score, which decides the decimals."""
+
+    @classmethod
+    def of(cls, case: Case) -> "Units":
+        """They are the same for all learners on a data set."""
+        rows = case.results.summary[case.results.summary.dataset == case.dataset]
+        return cls(case.about["metric"], rows.get("retained", rows.get("last_performance")).abs().min())
+
+    @property
+    def name(self) -> str:
+        return self.metric.removeprefix("minus ")
+
+    @property
+    def in_percent(self) -> bool:
+        return self.metric == "accuracy"
+
+    @property
+    def heading(self) -> str:
+        return "accuracy in percent" if self.in_percent else self.name
+
+    @property
+    def gained(self) -> str:
+        """What a change is called."""
+        if self.in_percent:
+            return "points of accuracy gained"
+        return f"{self.name} saved" if is_error(self.metric) else f"{self.name} gained"
+
+    @property
+    def scale(self) -> float:
+        return 100 if self.in_percent else 1
+
+    @property
+    def places(self) -> int:
+        return 1 if self.in_percent else decimals(self.size, 4)
+
+    def shown(self, score: float) -> float:
+        return -score if is_error(self.metric) else self.scale * score
+
+    def text(self, score: float) -> str:
+        return number(self.shown(score), f".{self.places}f")
+
+    def phrase(self, score: float) -> str:
+        """For a sentence."""
+        return f"{self.text(score)}%" if self.in_percent else self.text(score)
+
+    def change(self, change: float, sign: str = "+") -> str:
+        return number(self.scale * change, f"{sign}.{self.places}f")
+
+    def amount(self, change: float) -> str:
+        """A change, for a sentence."""
+        return f"{self.change(change)} {'points' if self.in_percent else f'in {self.name}'}"
+
+    def ranged(self, change: float, low: float, high: float) -> str:
+        return ranged(self.scale * change, self.scale * low, self.scale * high, f"+.{self.places}f")
