@@ -56,11 +56,13 @@ def test_a_learner_that_shares_nothing_is_told_that_any_order_will_do():
 
 def test_the_small_benchmark_runs_what_the_workflow_would():
     request, orderer = Request(toy()), resolve("lookahead")
-    found = study.of_transfer(request, EFFECTS, orderer, [], None)
-    where = request.scenario(EFFECTS), [request.cell(EFFECTS)], 0, "final", [3], range(study.MOST_REPEATS)
+    found = study.TransferStudy(request, EFFECTS, orderer, [], None)
+    for repeats in (1, 3):
+        found.extend(1000, repeats)
+    where = request.scenario(EFFECTS), [request.cell(EFFECTS)], 0, "final", [3], range(3)
     curves = [run.curve for *_, run in simulate(request.tasks, EFFECTS, orderer, *where)]
     assert found.curves.ordered[3] == pytest.approx(np.mean(curves, axis=0))
-    assert not np.allclose(found.on_other_rows.ordered, found.curves.ordered)
+    assert not np.allclose(found.on_other_rows().ordered, found.curves.ordered)
 
 
 def test_an_orderer_sees_no_test_row_of_the_small_benchmark():
@@ -71,7 +73,9 @@ def test_an_orderer_sees_no_test_row_of_the_small_benchmark():
         return np.zeros(len(view.candidates))
 
     tasks = to.TaskSet([task[:41] for task in toy(rows=41)], "squared")  # 21 training rows, and 20 test rows
-    study.of_transfer(Request(tasks), EFFECTS, resolve(spy), [], "t3")
+    found = study.TransferStudy(Request(tasks), EFFECTS, resolve(spy), [], "t3")
+    found.extend(0, 1)
+    found.on_other_rows()
     assert {size for sizes in seen for size in sizes.values()} == {21}
     assert all(len(sizes) == 12 for sizes in seen)
 
@@ -79,8 +83,8 @@ def test_an_orderer_sees_no_test_row_of_the_small_benchmark():
 @pytest.mark.parametrize(
     ("resampled", "words"),
     [
-        (["abcd"] * 8 + ["cdab"] * 2, "is firm: 'a' and 'b' come among the first 2 in at least 8 of 10"),
-        ([f"a{other}b" for other in "cdefg"], "partly firm: only 'a' comes .* 6 tasks .* equally well"),
+        (["abcd"] * 8 + ["cdab"] * 2, "is firm: 'a' and 'b' stay among the first 2 in at least 8 of 10"),
+        ([f"a{other}b" for other in "cdefg"], "partly firm: only 'a' stays .* 6 tasks .* equally well"),
         (["ab", "cd", "ef"], "not firm: .* 6 tasks .* equally well"),
     ],
 )

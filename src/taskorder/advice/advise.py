@@ -160,7 +160,7 @@ class _Adviser:
             found = answers.of_retention(retained, *names)
         else:
             rivals = choices.rivals(request, learner)
-            found = answers.of_transfer(study.of_transfer(request, learner, orderer, rivals, self.goal), *names)
+            found = answers.of_transfer(study.TransferStudy(request, learner, orderer, rivals, self.goal), *names)
         if not found.order_helps:
             return found._replace(lines=[*found.lines, answers.NO_TOP])
         top = order[: answers.top_size(len(order), found.enough)]

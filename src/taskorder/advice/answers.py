@@ -7,17 +7,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from taskorder.advice.study import Curves, Retention, Transfer
+from taskorder.advice.study import Curves, Retention, TransferStudy
 from taskorder.analysis.intervals import interval, mean_interval
 from taskorder.analysis.savings import savings
-from taskorder.analysis.standings import SLIGHT, is_above, lead
+from taskorder.analysis.standings import POOLED, SLIGHT, is_above, lead
 from taskorder.analysis.summary import estimate, measures
 from taskorder.report import answers
 from taskorder.report.answers import FIRM
-from taskorder.report.tables import number
 from taskorder.report.units import Units
 
-LASTING = 0.4  # the least share of an orderer's lead that must be left on rows which it did not see
+FIRST_LOOK, SECOND_LOOK = (0.5, 3), (10.0, 10)  # the estimated seconds, and the most repeats
+SURE = 0.995  # the confidence that spares a second look, or that a lead among tasks which look alike must have
+LASTING = 0.5  # the share of such a lead that must be left on other rows
 TOP = 5  # at most so many tasks are the top of the list
 
 ANY_ORDER = "Any order will do."
@@ -30,27 +31,19 @@ class Answers(NamedTuple):
     enough: int | None = None
 
 
-def of_transfer(found: Transfer, learner: str, orderer: str, is_default: bool) -> Answers:
+def of_transfer(found: TransferStudy, learner: str, orderer: str, is_default: bool) -> Answers:
     """`is_default` says that the orderer is the best one known, so that no other is likely to help if it does not."""
-    metric, (random, ordered) = found.metric, found.curves
-    sharing = answers.sharing(learner, found.ends, Units(metric, found.ends[learner].mean()))
-    if not answers.sharing_helps(found.ends, metric):
-        no_count = "No number of tasks is clearly better than none."
-        return Answers([sharing, f"Order does not matter, since sharing does not help. {ANY_ORDER}", no_count])
-    rises = is_above(random[:, -1], random[:, 0], metric)
-    if doubt := _doubt(found.curves, found.on_other_rows, metric, orderer, is_default):
-        order = doubt
-    elif rises:
-        saved = estimate(random, ordered)
-        average = measures(saved.whole)["average"]
-        low, high = interval(measures(saved.samples)["average"], len(random))
-        order = (
-            f"Order matters: on average {orderer} reaches a score with {average:.0f}% fewer tasks than a random order "
-            f"(95% interval: {number(float(low), '.0f')} to {number(float(high), '.0f')})."
-        )
-    else:
-        share = lead(ordered, random, metric)
-        order = f"Order matters: along the way, {orderer}'s error is {share:.0%} below that of a random order."
+    found.extend(*FIRST_LOOK)
+    ends, metric = found.ends, found.metric
+    sharing = answers.sharing(learner, ends, Units(metric, ends[learner].mean()))
+    if not (answers.sharing_helps(ends, metric) or answers.sharing_may_help(ends, metric)):
+        order = f"Order does not matter, since sharing does not help. {ANY_ORDER}"
+        return Answers([sharing, order, "No number of tasks is clearly better than none."])
+    if not _is_clear(found):
+        found.extend(*SECOND_LOOK)
+    random, ordered = found.curves
+    doubt, rises = _doubt(found, orderer, is_default), is_above(random[:, -1], random[:, 0], metric)
+    order = doubt or _gain(found, orderer, rises)
     if not rises:
         no_count = f"No count of tasks can be given, since {learner} does not clearly improve with more of them."
         return Answers([sharing, order, no_count], not doubt)
@@ -60,28 +53,63 @@ def of_transfer(found: Transfer, learner: str, orderer: str, is_default: bool) -
     return Answers([sharing, order, answers.enough(orderer, needed, usual, len(mean))], not doubt, math.ceil(needed))
 
 
-def _doubt(curves: Curves, on_other_rows: Curves, metric: str, orderer: str, is_default: bool) -> str:
+def _is_clear(found: TransferStudy) -> bool:
+    """Whether the orderer is so surely better or worse than Random that more runs would not change that."""
+    early = _early(found.curves)
+    _, low, high = mean_interval(early.ordered - early.random, SURE)
+    return bool(low >= 0 or high <= 0)
+
+
+def _early(curves: Curves) -> Curves:
+    """Each split's mean, with step n weighted by 1 / n. All orders meet in the end, so a plain mean would dilute."""
+    weights = 1 / np.arange(1, curves.random.shape[1] + 1)
+    return Curves(*(np.average(each, axis=1, weights=weights) for each in curves))
+
+
+def _doubt(found: TransferStudy, orderer: str, is_default: bool) -> str:
     """Why this order is of no use. Empty if it is."""
-    random, ordered = (each.mean(axis=1) for each in curves)
-    if np.allclose(curves.random, curves.ordered, rtol=1e-12, atol=0) and not np.ptp(curves.random, axis=1).any():
+    early = _early(found.curves)
+    if np.allclose(found.curves, found.curves.random[:, :1], rtol=1e-12, atol=0):
         return f"Order does not matter: the score is the same whichever tasks are learned. {ANY_ORDER}"
-    if not is_above(ordered, random, metric, SLIGHT):
-        return _no_lead(Curves(random, ordered), metric, orderer, is_default)
-    random_again, ordered_again = (each.mean(axis=1) for each in on_other_rows)
-    lasts = (ordered_again - random_again).mean() >= LASTING * (ordered - random).mean()
-    if not (lasts and is_above(ordered_again, random_again, metric, SLIGHT)):
+    if not is_above(early.ordered, early.random, found.metric):
+        return _no_lead(early, found.metric, orderer, is_default)
+    if _may_be_identical(found) and not _lasts(early, _early(found.on_other_rows())):
         return (
-            f"Order does not matter beyond noise: {orderer}'s lead over a random order is the luck of single rows, "
-            f"and does not clearly last on other rows of the same tasks. {_instead(is_default)}"
+            f"Order does not matter beyond noise: these tasks look alike, and {orderer}'s lead over a random order "
+            f"does not clearly last on other rows of them. {_instead(is_default)}"
         )
     return ""
 
 
+def _may_be_identical(found: TransferStudy) -> bool:
+    """Even among identical tasks an orderer gains, by picking those whose rows happen to be lucky."""
+    ends = found.ends
+    return not any(is_above(each, ends[POOLED], found.metric, 2 * SLIGHT) for each in ends.values())
+
+
+def _lasts(early: Curves, again: Curves) -> bool:
+    left, low, _ = mean_interval(again.ordered - again.random, SURE)
+    return bool(low > 0 and left >= LASTING * (early.ordered - early.random).mean())
+
+
+def _gain(found: TransferStudy, orderer: str, rises: bool) -> str:
+    early = _early(found.curves)
+    share = lead(early.ordered, early.random, found.metric)
+    verdict = "Order matters" if share >= SLIGHT else "Order matters, if only slightly"
+    words = f"{verdict}: early on, {orderer}'s error is {share:.1%} below that of a random order."
+    saved = estimate(*found.curves)
+    low, high = interval(measures(saved.samples)["average"], len(early.random))
+    if not (rises and low > 0):
+        return words
+    average = measures(saved.whole)["average"]
+    return f"{words} On average it needs {average:.0f}% fewer tasks (95% interval: {low:.0f} to {high:.0f})."
+
+
 def _no_lead(scores: Curves, metric: str, orderer: str, is_default: bool) -> str:
-    if is_above(scores.random, scores.ordered, metric, SLIGHT):
+    if is_above(scores.random, scores.ordered, metric):
         return f"{orderer} does worse than a random order here. Shuffle the tasks, or try another orderer."
     if is_default:
-        return f"Order does not matter beyond noise: {orderer} gains next to nothing over a random order. {ANY_ORDER}"
+        return f"Order does not matter beyond noise: {orderer} does not clearly beat a random order. {ANY_ORDER}"
     return f"{orderer} does not clearly beat a random order. {_instead(is_default)}"
 
 
@@ -93,7 +121,7 @@ def of_retention(found: Retention, learner: str, orderer: str, is_default: bool)
     random, ordered = found.retained
     units = Units(found.metric, random.mean())
     usual = f"After all tasks in a random order, {learner} retains an {units.name} of {units.phrase(random.mean())}."
-    if not is_above(ordered, random, found.metric, SLIGHT):
+    if not is_above(ordered, random, found.metric):
         return Answers([usual, _no_lead(found.retained, found.metric, orderer, is_default)])
     gain, low, high = map(float, mean_interval(ordered - random))
     order = (
@@ -113,12 +141,9 @@ def firmness(top: Sequence[str], resampled: Sequence[Sequence[str]]) -> str:
     firm = [f"'{name}'" for name in top if counts[name] >= FIRM * len(resampled)]
     place = "first" if len(top) == 1 else f"among the first {len(top)}"
     often = f"{place} in at least {math.ceil(FIRM * len(resampled))} of {len(resampled)} resamples of the rows"
-    verb = "comes" if len(firm) == 1 else "come"
+    stay = f"{answers.listing(firm or ['no task of it'])} {'stay' if firm[1:] else 'stays'} {often}"
     if len(firm) == len(top):
-        return f"The top of the list is firm: {answers.listing(firm)} {verb} {often}."
-    many = f"{len(counts)} tasks get there at times, so many would do equally well"
-    if len(counts) <= 2 * len(top):
-        many = f"{len(counts)} tasks get there at times"
-    if firm:
-        return f"The top of the list is partly firm: only {answers.listing(firm)} {verb} {often}. {many}."
-    return f"The top of the list is not firm: none of these comes {often}. {many}."
+        return f"The top of the list is firm: {stay}."
+    many = ", so many would do equally well" if len(counts) > 2 * len(top) else ""
+    verdict = "partly firm: only" if firm else "not firm:"
+    return f"The top of the list is {verdict} {stay}. In all, {len(counts)} tasks get there{many}."

@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -31,8 +32,10 @@ from taskorder.seeds import Key, stream
 from taskorder.tasks import TaskSet
 
 SPLITS = FEWEST_FOR_A_VERDICT
-MOST_REPEATS, SECONDS = 5, 1.0  # as many repeats as the learner's own estimate fits into that time, and at least one
 RANDOM_TRAININGS = 50  # under retention, for the random orders of one split
+
+_Runs = dict[tuple[Key, int], Run]
+"""By split and repeat."""
 
 
 class Curves(NamedTuple):
@@ -40,15 +43,6 @@ class Curves(NamedTuple):
 
     random: Floats
     ordered: Floats
-
-
-class Transfer(NamedTuple):
-    metric: str
-    ends: dict[str, Floats]
-    """The scores of the learners and the lines after a whole pool: on each task, or in each split if tasks are few."""
-    curves: Curves
-    on_other_rows: Curves
-    """The same orders, when the pool's tasks are learned from the rows that the orderer did not see."""
 
 
 class Retention(NamedTuple):
@@ -69,34 +63,70 @@ class _Model(NamedTuple):
         return transfer.run(stage, self.learner, orderer, self.cell, *streams(split, repeat, orderer), last_only)
 
 
-def of_transfer(
-    request: Request, learner: Learner, orderer: Orderer, rivals: Sequence[Learner], goal: str | None
-) -> Transfer:
-    tasks = request.sample if goal is None else sample(request.tasks, request.seed, keep=goal)
-    if len(tasks) < 3:
-        raise TaskOrderError("That takes 3 tasks: two to order, and one to test on.")
-    models = {each.name: _Model(each, request.cell(each), request.scenario(each)) for each in (learner, *rivals)}
-    models |= _lines(request)
-    own, repeats = models[learner.name], _repeats(learner, request.cell(learner), tasks)
-    at_random: dict[str, list[Run]] = {name: [] for name in models}
-    ordered, random_again, ordered_again = [], [], []
-    for split in _splits(request):
-        stages = {each: _stage(tasks, split, each, goal) for each in {model.scenario for model in models.values()}}
-        stage = stages[own.scenario]
-        other_rows = stage.on_other_rows(stream(*split, "other rows"))
-        for repeat in range(repeats):
-            for name, model in models.items():
-                at_random[name].append(model.run(stages[model.scenario], AT_RANDOM, split, repeat, model is not own))
-            ordered.append(own.run(stage, orderer, split, repeat))
-            same_order = _following([stage.train[task].name for task in ordered[-1].order])
-            random_again.append(own.run(other_rows, AT_RANDOM, split, repeat))
-            ordered_again.append(own.run(other_rows, same_order, split, repeat))
-    return Transfer(
-        stage.metric.name,
-        {name: _ends(runs) for name, runs in at_random.items()},
-        Curves(_by_split(at_random[learner.name]), _by_split(ordered)),
-        Curves(_by_split(random_again), _by_split(ordered_again)),
-    )
+class TransferStudy:
+    """It starts with few repeats of each split, and can be asked for more."""
+
+    def __init__(
+        self, request: Request, learner: Learner, orderer: Orderer, rivals: Sequence[Learner], goal: str | None
+    ) -> None:
+        self.tasks = request.sample if goal is None else sample(request.tasks, request.seed, keep=goal)
+        if len(self.tasks) < 3:
+            raise TaskOrderError("That takes 3 tasks: two to order, and one to test on.")
+        self.request, self.orderer, self.goal = request, orderer, goal
+        self.models = {
+            each.name: _Model(each, request.cell(each), request.scenario(each)) for each in (learner, *rivals)
+        }
+        self.models |= _lines(request)
+        self.own, self.repeats = self.models[learner.name], 0
+        self.at_random: dict[str, _Runs] = {name: {} for name in self.models}
+        self.ordered: _Runs = {}
+        self.metric = ""
+        self.ends: dict[str, Floats] = {}
+        """The scores of the learners and the lines after a whole pool, paired."""
+
+    def extend(self, seconds: float, most: int) -> None:
+        """To as many repeats as the learner's own estimate fits into that time: at least one, and at most `most`.
+
+        The other models run only the first time.
+        """
+        new = range(self.repeats, int(np.clip(seconds / (SPLITS * self._seconds_of_a_repeat()), 1, most)))
+        models = {self.own.learner.name: self.own} if self.ends else self.models
+        for split in _splits(self.request) if new else ():
+            stages = {each: self._stage(split, each) for each in {model.scenario for model in models.values()}}
+            stage = stages[self.own.scenario]
+            self.ordered |= {(split, repeat): self.own.run(stage, self.orderer, split, repeat) for repeat in new}
+            for (name, model), repeat in product(models.items(), new):
+                run = model.run(stages[model.scenario], AT_RANDOM, split, repeat, last_only=model is not self.own)
+                self.at_random[name][split, repeat] = run
+            self.metric = stage.metric.name
+        self.ends = self.ends or {name: _ends(runs) for name, runs in self.at_random.items()}
+        self.repeats += len(new)
+
+    @property
+    def curves(self) -> Curves:
+        return Curves(_by_split(self.at_random[self.own.learner.name]), _by_split(self.ordered))
+
+    def on_other_rows(self) -> Curves:
+        """The same orders, when the pool's tasks are learned from the rows that the orderer did not see."""
+        random: _Runs = {}
+        ordered: _Runs = {}
+        for split in _splits(self.request):
+            stage = self._stage(split, self.own.scenario).on_other_rows(stream(*split, "other rows"))
+            for at in ((split, repeat) for repeat in range(self.repeats)):
+                same_order = _following([stage.train[task].name for task in self.ordered[at].order])
+                random[at], ordered[at] = (self.own.run(stage, orderer, *at) for orderer in (AT_RANDOM, same_order))
+        return Curves(_by_split(random), _by_split(ordered))
+
+    def _stage(self, split: Key, scenario: Scenario) -> "_Stage":
+        stage = _Stage.of(_fixed(self.tasks), split, replace(scenario, targeted=self.goal is not None))
+        stage.goal = None if self.goal is None else self.tasks.names.index(self.goal)
+        return stage
+
+    def _seconds_of_a_repeat(self) -> float:
+        tasks, half, rows = self.tasks, len(self.tasks) / 2, sum(map(len, self.tasks))
+        costs = self.own.learner.costs(self.own.cell, Shape(len(tasks), tasks._width, rows))
+        seconds = half * (2 * (costs.step + half * costs.score) + half / 2 * (costs.trial + half * costs.loss))
+        return seconds if tasks.loss == "squared" else 4 * seconds + 1e-5 * rows  # each fit is a search over the rows
 
 
 def of_retention(request: Request, learner: Learner, orderer: Orderer) -> Retention:
@@ -137,12 +167,6 @@ class _Stage(Stage):
         return twin
 
 
-def _stage(tasks: TaskSet, key: Key, scenario: Scenario, goal: str | None) -> _Stage:
-    stage = _Stage.of(_fixed(tasks), key, replace(scenario, targeted=goal is not None))
-    stage.goal = None if goal is None else tasks.names.index(goal)
-    return stage
-
-
 def _fixed(tasks: TaskSet) -> TaskSet:
     """The advice is about the tasks as they are dealt now."""
     fixed = tasks._holding(tasks)
@@ -167,17 +191,14 @@ def _lines(request: Request) -> dict[str, _Model]:
     return found | {CENTRED: _Model(lines, lines.centred(request.tuner(standardised), cells[0]), standardised)}
 
 
-def _repeats(learner: Learner, cell: Cell, tasks: TaskSet) -> int:
-    costs, half = learner.costs(cell, Shape(len(tasks), tasks._width, sum(map(len, tasks)))), len(tasks) / 2
-    seconds = half * (4 * (costs.step + half * costs.score) + half / 2 * (costs.trial + half * costs.loss))
-    return int(np.clip(SECONDS / (SPLITS * seconds), 1, MOST_REPEATS))
+def _by_split(runs: _Runs) -> Floats:
+    return np.array([runs[at].curve for at in sorted(runs)]).reshape(SPLITS, len(runs) // SPLITS, -1).mean(axis=1)
 
 
-def _by_split(runs: Sequence[Run]) -> Floats:
-    return np.array([run.curve for run in runs]).reshape(SPLITS, len(runs) // SPLITS, -1).mean(axis=1)
+def _ends(runs: _Runs) -> Floats:
+    """Splits reuse the same rows, so a lead by the luck of those rows recurs in all. Tasks are a harder test.
 
-
-def _ends(runs: Sequence[Run]) -> Floats:
-    """Splits reuse the same rows, so a lead by the luck of those rows recurs in all. Tasks are a harder test."""
-    by_task = pd.DataFrame([run.served for run in runs]).sort_index(axis=1).mean().to_numpy()
+    So these are each task's mean scores, and each split's only where tasks are few.
+    """
+    by_task = pd.DataFrame([run.served for run in runs.values()]).sort_index(axis=1).mean().to_numpy()
     return by_task if len(by_task) >= FEWEST_FOR_A_VERDICT else _by_split(runs)[:, -1]

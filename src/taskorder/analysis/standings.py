@@ -7,8 +7,9 @@ from taskorder.arrays import Floats
 from taskorder.orderers import BASELINE
 
 LINES = {"single_task": "each task alone", "pooled": "the pooled fit", "partly_pooled": "the partly pooled fit"}
-ALONE, CENTRED = "single_task", "centred"
-"""The second is each task alone, but drawn toward the mean of all targets. Only the advice fits it."""
+ALONE, POOLED = "single_task", "pooled"
+CENTRED = "centred"
+"""Each task alone, but drawn toward the mean of all targets. Only the advice fits it."""
 SLIGHT = 0.01  # a gain of less than this share of the error is not worth having
 ROUNDING = 1e-9
 

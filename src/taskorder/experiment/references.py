@@ -81,7 +81,12 @@ class _Line(WeightedEngine):
         return [self.tasks[task] for task in self.learned]
 
     def _pooled(self, pool: list[Task]) -> Floats:
-        return weights_of(pooled(pool), self.problem, self.cell["pooled_ridge"])
+        return _pooled_fit(tuple(pool), self.problem, self.cell["pooled_ridge"])
+
+
+@functools.lru_cache(maxsize=4)  # every cell of the partly pooled line starts from the same
+def _pooled_fit(pool: tuple[Task, ...], problem: Problem, ridge: float) -> Floats:
+    return weights_of(pooled(pool), problem, ridge)
 
 
 class _SingleTask(_Line):

@@ -120,15 +120,15 @@ def _fit_logistic(X: Floats, y: Floats, penalty: Floats, centre: Floats) -> tupl
     def objective(theta: Floats) -> float:
         return row_loss(X @ theta, y, "logistic").sum() + penalty @ (theta - centre) ** 2 / 2
 
-    theta, previous = centre, np.full(len(y), np.inf)
+    theta, previous, value = centre, np.full(len(y), np.inf), objective(centre)
     for _ in range(NEWTON_STEPS):
         p = sigmoid(X @ theta)
         hessian = (X.T * (p * (1 - p))) @ X + np.diag(penalty)
         if not np.abs(p - previous).max() > NEWTON_TOLERANCE:
             break
         step = _solve(hessian, X.T @ (p - y) + penalty * (theta - centre))
-        ceiling = objective(theta) * (1 + 1e-9)
-        while objective(theta - step) > ceiling:
+        ceiling = value * (1 + 1e-9)
+        while (value := objective(theta - step)) > ceiling:
             step /= 2
         theta, previous = theta - step, p
     return theta, hessian / (2 * len(y))

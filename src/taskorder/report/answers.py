@@ -3,6 +3,8 @@
 import math
 from collections.abc import Mapping
 
+import numpy as np
+
 from taskorder.analysis.intervals import FEWEST_FOR_AN_INTERVAL
 from taskorder.analysis.savings import FRACTIONS
 from taskorder.analysis.standings import ALONE, CENTRED, LINES, SLIGHT, is_above, lead
@@ -28,12 +30,18 @@ def sharing_helps(ends: Ends, metric: str) -> bool:
     return any(_beats_alone(name, ends, metric) for name in ends if name not in (ALONE, CENTRED))
 
 
+def sharing_may_help(ends: Ends, metric: str) -> bool:
+    """Whether one is well ahead of each task alone on average, however unsure that is."""
+    alone = max((ends[line] for line in (ALONE, CENTRED) if line in ends), key=np.mean)
+    return any(lead(each, alone, metric) >= 5 * SLIGHT for each in ends.values())
+
+
 def sharing(learner: str, ends: Ends, units: Units) -> str:
     """Does sharing help, and which model does best?"""
     scores = {name: units.phrase(float(each.mean())) for name, each in ends.items()}
     lines = listing([f"{scores[line]} for {title}" for line, title in LINES.items()])
     words = [_verdict(learner, ends, units.metric)]
-    words.append(f"After a random order, {learner}'s {units.name} is {scores[learner]}, against {lines}.")
+    words.append(f"After a random order {learner} has an {units.name} of {scores[learner]}, against {lines}.")
     if len(ends[learner]) >= FEWEST_FOR_AN_INTERVAL:
         words.append(_against_the_lines(learner, ends, units.metric))
     others = [name for name in ends if name not in (*LINES, CENTRED)]
@@ -47,10 +55,11 @@ def enough(orderer: str, needed: float, at_random: float, steps: int, noun: str 
     """How many tasks are enough? The counts are those of the top level."""
     ours, usual = math.ceil(needed), math.ceil(at_random)
     gain = f"{FRACTIONS[-1]:.0%} of the way from the score after one {noun} to that after {steps:,}"
+    first = f"About {counted(ours, noun)} in {orderer}'s order {_are(ours)} enough, against {usual:,} at random,"
     if ours >= usual:
-        return f"About {counted(usual, noun)} at random {_are(usual)} enough to get {gain}."
-    first = f"About {counted(ours, noun)} in {orderer}'s order {_are(ours)} enough"
-    return f"{first}, against {usual:,} at random, to get {gain}."
+        first = f"About {counted(usual, noun)} {_are(usual)} enough, even at random,"
+    more = " The score is still improving by then, so more would help." if min(needed, at_random) > 0.9 * steps else ""
+    return f"{first} to get {gain}.{more}"
 
 
 def _are(count: int) -> str:
@@ -58,7 +67,12 @@ def _are(count: int) -> str:
 
 
 def _beats_alone(name: str, ends: Ends, metric: str) -> bool:
-    return all(is_above(ends[name], ends[line], metric, SLIGHT) for line in (ALONE, CENTRED) if line in ends)
+    """Unrelated tasks still share the mean of their target, so that alone does not count."""
+    ours = ends[name]
+    if not is_above(ours, ends[ALONE], metric, SLIGHT):
+        return False
+    centred = ends.get(CENTRED, ends[ALONE])
+    return is_above(ours, centred, metric, SLIGHT) or lead(ours, centred, metric) >= 2 * SLIGHT
 
 
 def _verdict(learner: str, ends: Ends, metric: str) -> str:
@@ -68,6 +82,8 @@ def _verdict(learner: str, ends: Ends, metric: str) -> str:
         return "Sharing helps."
     if sharing_helps(ends, metric):
         return f"Sharing helps, but not clearly with {learner}."
+    if sharing_may_help(ends, metric):
+        return "Sharing does not clearly help, though it is ahead on average."
     if CENTRED in ends and is_above(ends[CENTRED], ends[ALONE], metric, SLIGHT):
         return "Sharing does not clearly help: these tasks share little but the mean of their target."
     return "Sharing does not clearly help: these tasks share little."
@@ -78,6 +94,9 @@ def _against_the_lines(learner: str, ends: Ends, metric: str) -> str:
     best = max(LINES, key=lambda line: ends[line].mean())
     if is_above(ends[learner], ends[best], metric):
         return "It beats all three."
-    simplest = next(line for line in LINES if lead(ends[best], ends[line], metric) < SLIGHT)
-    how = "better" if is_above(ends[simplest], ends[learner], metric) else "about as well"
+    if ends[learner].mean() > ends[best].mean():
+        return f"So it does not clearly beat a simple fit here, since its lead over {LINES[best]} may be noise."
+    ahead = [line for line in LINES if ends[line].mean() >= ends[learner].mean()]
+    simplest = next(line for line in ahead if lead(ends[best], ends[line], metric) < SLIGHT)
+    how = "better" if is_above(ends[simplest], ends[learner], metric) else "at least as well"
     return f"So it does not beat a simple fit here: {LINES[simplest]} does {how}."
