@@ -1,6 +1,7 @@
 """The command line, as a user runs it."""
 
 import io
+import json
 import re
 import shlex
 import shutil
@@ -12,10 +13,11 @@ import pandas as pd
 import pytest
 
 import taskorder as to
+from taskorder.advice.request import Request
 from taskorder.cells import cell_text
 from taskorder.cli import main
 from taskorder.report.tables import Bold, Table, save_tables
-from tests.support import ROOT
+from tests.support import EFFECTS, ROOT, toy
 from tests.test_table_options import wide
 from tests.workflow import wait_for
 
@@ -53,15 +55,26 @@ def command(tmp_path, monkeypatch, capfd):
     return command
 
 
-def test_the_readmes_commands(tmp_path):
+def test_the_readmes_commands(tmp_path, monkeypatch):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
-    order, compare = re.findall(r"^taskorder (\w+ examples/.*)", (ROOT / "README.md").read_text(), re.M)
+    readme = (ROOT / "README.md").read_text()
+    order, compare = re.findall(r"^taskorder (\w+ examples/.*)", readme, re.M)
     done = taskorder(*shlex.split(order), cwd=tmp_path)
     table = pd.read_csv(io.StringIO(done.stdout))
     assert list(table.columns) == ["rank", "task", "score"]
     assert (list(table["rank"]), table.task.nunique()) == (list(range(1, 25)), 24)
     assert "Regression on 'sales'" in done.stderr
-    assert "Chose k = " in done.stderr
+    assert re.search(
+        r"Chose nu = .*\nSharing helps.*\nOrder matters.*\nAbout \d+ tasks.*\nThe top of the", done.stderr, re.S
+    )
+    assert all(float(f"{score:.4g}") == score for score in table.score)
+
+    (tmp_path / "order.csv").write_text(done.stdout)
+    monkeypatch.chdir(tmp_path)
+    exec(re.search(r"```python\n(.*?)```", readme, re.S)[1], found := {})
+    assert found["advice"].order == list(table.task)
+    assert done.stderr.endswith("\n".join(found["advice"].notes[:4]) + "\n")
+    assert to.order_tasks(found["tasks"], "given[file=order.csv]", to.ELLA()) == list(table.task)
 
     done = taskorder(
         *shlex.split(compare), "--orderers=lookahead", "--k=3", "--mu=e^-5", "--lam=e^-5", "--ridge=1", cwd=tmp_path
@@ -122,6 +135,17 @@ def test_order_and_compare_choose_alike_for_each_learner(tmp_path, command):
     assert f"{best} tunes best" in said
     assert f"Chose {cell_text(cells[best])}, of" in said
     assert f"Chose {cell_text(cells['ella'])}, of 10 cells" in taskorder("order", *options).stderr
+
+
+def test_order_and_compare_tune_on_the_same_sample_of_many_tasks(tmp_path, command):
+    tasks = toy(tasks=210, features=2, rows=4)
+    rows = [pd.DataFrame(task.X[:6], columns=["a", "b"]).assign(y=task.y[:6], t=task.name) for task in tasks]
+    pd.concat(rows).to_csv(tmp_path / "many.csv", index=False)
+    runs = ["--learners=random_effects", "--orderers=random", "--splits=1", "--repeats=1", "--out=out"]
+    command("compare", "many.csv", "--task=t", "--target=y", *runs)
+    choice = Request(to.read_tasks(tmp_path / "many.csv", "t", "y"))._choice(EFFECTS)
+    best = to.load_results(tmp_path / "out").grid.sort_values("performance").iloc[-1]
+    assert (json.loads(best.cell), best.performance) == (choice.cell, pytest.approx(choice.performance))
 
 
 def test_compare_in_an_awkward_folder_and_beside_a_cluster_profile(tmp_path, monkeypatch):

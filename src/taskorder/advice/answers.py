@@ -9,7 +9,7 @@ import numpy as np
 
 from taskorder.advice.study import Curves, Retention, TransferStudy
 from taskorder.analysis.intervals import interval, mean_interval
-from taskorder.analysis.savings import savings
+from taskorder.analysis.savings import early_mean, savings
 from taskorder.analysis.standings import POOLED, SLIGHT, is_above, lead
 from taskorder.analysis.summary import estimate, measures
 from taskorder.report import answers
@@ -61,9 +61,7 @@ def _is_clear(found: TransferStudy) -> bool:
 
 
 def _early(curves: Curves) -> Curves:
-    """Each split's mean, with step n weighted by 1 / n. All orders meet in the end, so a plain mean would dilute."""
-    weights = 1 / np.arange(1, curves.random.shape[1] + 1)
-    return Curves(*(np.average(each, axis=1, weights=weights) for each in curves))
+    return Curves(*map(early_mean, curves))
 
 
 def _doubt(found: TransferStudy, orderer: str, is_default: bool) -> str:
@@ -83,8 +81,9 @@ def _doubt(found: TransferStudy, orderer: str, is_default: bool) -> str:
 
 def _may_be_identical(found: TransferStudy) -> bool:
     """Even among identical tasks an orderer gains, by picking those whose rows happen to be lucky."""
-    ends = found.ends
-    return not any(is_above(each, ends[POOLED], found.metric, 2 * SLIGHT) for each in ends.values())
+    ends, sizes = found.ends, list(map(len, found.tasks))
+    differ = any(is_above(each, ends[POOLED], found.metric, 2 * SLIGHT) for each in ends.values())
+    return not (differ or max(sizes) > 2 * np.median(sizes))
 
 
 def _lasts(early: Curves, again: Curves) -> bool:
@@ -94,9 +93,7 @@ def _lasts(early: Curves, again: Curves) -> bool:
 
 def _gain(found: TransferStudy, orderer: str, rises: bool) -> str:
     early = _early(found.curves)
-    share = lead(early.ordered, early.random, found.metric)
-    verdict = "Order matters" if share >= SLIGHT else "Order matters, if only slightly"
-    words = f"{verdict}: early on, {orderer}'s error is {share:.1%} below that of a random order."
+    words = answers.early_lead(orderer, lead(early.ordered, early.random, found.metric))
     saved = estimate(*found.curves)
     low, high = interval(measures(saved.samples)["average"], len(early.random))
     if not (rises and low > 0):

@@ -51,6 +51,12 @@ def sharing(learner: str, ends: Ends, units: Units) -> str:
     return " ".join(words)
 
 
+def early_lead(orderer: str, share: float) -> str:
+    """For an orderer that is clearly ahead, by that share of Random's error."""
+    verdict = "Order matters" if share >= SLIGHT else "Order matters, if only slightly"
+    return f"{verdict}: early on, {orderer}'s error is {share:.1%} below that of a random order."
+
+
 def enough(orderer: str, needed: float, at_random: float, steps: int, noun: str = "task") -> str:
     """How many tasks are enough? The counts are those of the top level."""
     ours, usual = math.ceil(needed), math.ceil(at_random)

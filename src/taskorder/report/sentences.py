@@ -5,7 +5,9 @@ from collections.abc import Callable
 from typing import Any
 
 from taskorder.analysis.intervals import FEWEST_FOR_A_VERDICT, FEWEST_FOR_AN_INTERVAL
-from taskorder.analysis.standings import LINES, ends
+from taskorder.analysis.savings import early_mean
+from taskorder.analysis.standings import LINES, ends, is_above, lead
+from taskorder.analysis.summary import by_orderer
 from taskorder.cells import cell_text
 from taskorder.orderers import BASELINE
 from taskorder.report import answers
@@ -46,8 +48,17 @@ def opening(case: Case) -> dict[str, str]:
 
 
 def _clear_leader(case: Case) -> Any:
-    """The summary's row of the best orderer that is clearly better than Random, if there is one."""
-    return next(case.ranked[case.ranked.verdict == "better"].itertuples(), None)
+    """The summary's row of the best orderer that is clearly ahead of Random, if there is one."""
+    rows = list(case.ranked.itertuples())
+    better = [row for row in rows if row.verdict == "better"] or [row for row in rows[:1] if _early_lead(case, row)]
+    return next(iter(better), None)
+
+
+def _early_lead(case: Case, row: Any) -> float:
+    """0 unless it is clear. Where Random rises little, a saving can be unsure although the lead is not."""
+    splits = by_orderer(case.rows("curves"))
+    pair = early_mean(splits[row.orderer]), early_mean(splits[BASELINE]), case.about["metric"]
+    return lead(*pair) if row.verdict == "undecided" and row.average > 0 and is_above(*pair) else 0.0
 
 
 def _enough(case: Case) -> str:
@@ -122,7 +133,10 @@ def savings(case: Case) -> str:
     amount = f"{abs(best.average):.0f}% {'fewer' if best.average >= 0 else 'more'} tasks than Random"
     interval = f"95% interval of the saving: {number(best.average_low, '.0f')} to {number(best.average_high, '.0f')}"
     words = contest(case, "on average it needs", amount, interval)
-    if _clear_leader(case) is not None:
+    if (ahead := _clear_leader(case)) is not None and ahead.verdict != "better":
+        unsure = f"Its saving is unsure: on average it needs {amount} ({interval})."
+        words[:1] = [answers.early_lead(ahead.orderer, _early_lead(case, ahead)), unsure]
+    elif ahead is not None:
         words.insert(0, "Order matters.")
     elif best.splits >= FEWEST_FOR_A_VERDICT:
         words.insert(0, "No orderer here beats a random order beyond noise.")

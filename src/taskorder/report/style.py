@@ -81,7 +81,7 @@ def orderer_lines(case: Case, frame: str) -> Iterator[tuple[str, Any, dict[str, 
         if (rows.orderer == name).any():
             weight: dict[str, Any] = {"linewidth": 0.8, "alpha": 0.6, "markersize": 2.4}
             if name == best or known[name] == "baseline":
-                weight = {"linewidth": 2.2 if name == best else 1.3, "zorder": 3}
+                weight = {"linewidth": 2.2 if name == best else 1.3, "zorder": 1.9}  # thin lines stay in sight
             yield name, rows[rows.orderer == name], look | weight | {"gid": label(name, known[name])}
 
 

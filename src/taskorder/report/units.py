@@ -64,7 +64,7 @@ class Units:
 
     def amount(self, change: float) -> str:
         """A change, for a sentence."""
-        return f"{self.change(change)} {'points' if self.in_percent else f'in {self.name}'}"
+        return f"{self.change(change)} {'points' if self.in_percent else f'in {self.gained}'}"
 
     def ranged(self, change: float, low: float, high: float) -> str:
         return ranged(self.scale * change, self.scale * low, self.scale * high, f"+.{self.places}f")
