@@ -2,10 +2,12 @@
 
 import copy
 import pickle
+from itertools import product
 
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.base import clone
 from sklearn.linear_model import SGDClassifier, SGDRegressor
 
 import taskorder as to
@@ -109,11 +111,45 @@ def test_data_too_small_to_test_still_get_an_order_and_a_model():
 
 def test_wide_data_are_reduced_with_a_note_but_not_for_the_users_own_code(untested):
     tasks = toy(features=101, tasks=4)
-    advice = to.advise(tasks, ELLA)
+    advice = to.advise(tasks, RANDOM_EFFECTS)
     assert "101 features are reduced to 32 principal components" in str(advice)
     assert advice.model.predict(tasks[0].X, task="t0").shape == tasks[0].y.shape
-    assert "reduced" not in str(to.advise(tasks, ELLA, reduce=False))
-    assert "reduced" not in str(to.advise(tasks, ELLA, lambda view: [view.tasks[t].X[0, 100] for t in view.candidates]))
+    assert str(to.advise(tasks, RANDOM_EFFECTS, reduce=False)).endswith("Left out.")
+    assert to.advise(tasks, ELLA).notes == [answers.TOO_WIDE]
+    own = to.advise(tasks, RANDOM_EFFECTS, lambda view: [view.tasks[task].X[:, 100].sum() for task in view.candidates])
+    assert own.order == sorted(tasks.names, key=lambda name: -(tasks[name].X[:, 100] - _mean(tasks, 100)).sum())
+
+
+def _mean(tasks, feature):
+    return np.concatenate([task.X[:, feature] for task in tasks]).mean()
+
+
+def test_where_the_score_still_improves_all_tasks_are_needed():
+    advice = to.advise(truth.table("identical", 0, tasks=4), RANDOM_EFFECTS)
+    assert (advice.enough, advice.notes[2].partition(":")[0]) == (4, "No fewer are enough")
+
+
+def test_identical_tasks_with_many_rows_are_not_said_to_share_little():
+    rng = np.random.default_rng(0)
+    made = [to.Task(n, X := rng.normal(size=(900, 2)), X.sum(axis=1) + rng.normal(size=900)) for n in range(12)]
+    assert "as well on its own rows" in to.advise(to.TaskSet(made, "squared"), RANDOM_EFFECTS).notes[0]
+
+
+def test_the_model_knows_numbered_tasks_and_refuses_other_labels_than_class_numbers(untested):
+    rows = [pd.DataFrame(task.X).add_prefix("x").assign(y=task.y + 1, t=n) for n, task in enumerate(toy("logistic"))]
+    table = pd.concat(rows)
+    advice, X = to.advise(to.read_tasks(table, "t", "y"), RANDOM_EFFECTS), table.iloc[:, :4]
+    expected = advice.model.predict_proba(X, task=table.t.astype(str))
+    assert not np.allclose(advice.model.predict_proba(X, task="new"), expected)
+    for model in (advice.model, clone(advice.model), pickle.loads(saved := pickle.dumps(advice)).model):
+        for names in (table.t, table.t.astype(float)):
+            assert model.predict_proba(X, task=names) == pytest.approx(expected, abs=1e-6)
+    assert X.to_numpy()[5].tobytes() not in saved
+    for method, y in product(("score", "transfer"), (table.y, table.y.map({1: "no", 2: "yes"}))):
+        with pytest.raises(to.TaskOrderError, match="by their numbers.*0 for '1.*1 for '2"):
+            getattr(advice.model, method)(X, y, task="0")
+    with pytest.raises(to.TaskOrderError, match="like=tasks"):
+        advice.model.predict(X.assign(x0="weekend"), task="0")
 
 
 def test_under_retention_the_gain_is_given():
@@ -221,6 +257,7 @@ def test_the_model_gives_each_task_its_own_classes(untested, learner, heads):
         ({"target": "t99"}, "Unknown task"),
         ({"protocol": "keep"}, "Unknown protocol"),
         ({"orderer": "oracle"}, "looks at test rows"),
+        ({"scale": "no"}, "True, False or None"),
         ({"seed": None}, "whole number"),
     ],
 )

@@ -13,6 +13,7 @@ from taskorder.advice import answers, choices, study
 from taskorder.advice.request import Request
 from taskorder.cells import cell_text
 from taskorder.data.heads import pose
+from taskorder.data.sample import ROWS, TASKS
 from taskorder.data.scaling import Scaling
 from taskorder.errors import TaskOrderError
 from taskorder.experiment.order import Ordering, check_goal, check_task_set
@@ -37,7 +38,7 @@ class Advice:
     scores: list[float] = field(repr=False)
     """The orderer's own, at the step that picked each task."""
     enough: int | None
-    """How many of the first tasks are enough. None if more tasks do not clearly help, and under retention."""
+    """How many of the first tasks are enough, which may be all. None if more do not clearly help, and under retention."""
     notes: list[str]
     """The answers in plain words, and then what was chosen on the way."""
     _trained: tuple[str, Engine, Scaling | None, TaskSet] = field(repr=False, compare=False)
@@ -48,6 +49,10 @@ class Advice:
         from taskorder.advice.model import Trained  # scikit-learn is slow to import, and a command has no use for it
 
         return Trained.of(*self._trained)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A pickle holds the model, and not the tasks that it was made from."""
+        return vars(self) | {"model": self.model, "_trained": ()}
 
     def __str__(self) -> str:
         return "\n".join(self.notes)
@@ -87,6 +92,8 @@ def advise(
         raise TaskOrderError("Give the learner as a name or a class, to be tuned. order_tasks takes a model.")
     if not isinstance(seed, Integral):
         raise TaskOrderError(f"The seed must be a whole number, not {seed!r}.")
+    if scale not in (None, True, False):
+        raise TaskOrderError(f"scale must be True, False or None, not {scale!r}.")
     request = Request(tasks, scale, int(seed), protocol, heads)
     return advice_on(request, learner, orderer, None if target is None else str(target), reduce)
 
@@ -104,8 +111,11 @@ def advice_on(
     adviser = _Adviser(request, request.best(learners), orderer, goal)
     ordering = adviser.ordering(adviser.tasks, request.seed)
     order, scores = adviser.picks(ordering)
-    with threadpool_limits(1):
-        found = adviser.judged(order)
+    if reduce and choices.is_wide(request):
+        found = answers.Answers([answers.TOO_WIDE])
+    else:
+        with threadpool_limits(1):
+            found = adviser.judged(order)
     description = f"{adviser.learner.name} at {cell_text(adviser.cell)}"
     trained = description, ordering.engine, adviser.scaling, given
     return Advice(order, scores, found.enough, [*found.lines, *request.listener.notes], trained)
@@ -155,6 +165,10 @@ class _Adviser:
     def _answers(self, order: Sequence[str]) -> answers.Answers:
         request, learner, orderer = self.request, self.learner, self.orderer
         names = learner.name, orderer.name, orderer.name == DEFAULT_ORDERERS[request.protocol]
+        if self.goal is not None:
+            request.listener.say(f"The answers are about task '{self.goal}' alone, so they rest on its rows.")
+        if request.sample is not request.tasks:
+            request.listener.say(f"Tuning and the answers rest on at most {TASKS} tasks of {ROWS:,} rows.")
         if request.problem.retention:
             retained = study.of_retention(request, learner, orderer)
             found = answers.of_retention(retained, *names)

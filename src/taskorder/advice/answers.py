@@ -22,7 +22,11 @@ LASTING = 0.5  # the share of such a lead that must be left on other rows
 TOP = 5  # at most so many tasks are the top of the list
 
 ANY_ORDER = "Any order will do."
-NO_TOP = "The top of the list means little: many other tasks would do equally well there."
+NO_TOP = "The top of the list means little: other tasks would do equally well there."
+TOO_WIDE = (
+    "Whether sharing helps and order matters was not tested, since that is slow on so many features. To have it "
+    "tested, set components, or give --no-reduce (in Python, reduce=False)."
+)
 
 
 class Answers(NamedTuple):
@@ -38,7 +42,7 @@ def of_transfer(found: TransferStudy, learner: str, orderer: str, is_default: bo
     sharing = answers.sharing(learner, ends, Units(metric, ends[learner].mean()))
     if not (answers.sharing_helps(ends, metric) or answers.sharing_may_help(ends, metric)):
         order = f"Order does not matter, since sharing does not help. {ANY_ORDER}"
-        return Answers([sharing, order, "No number of tasks is clearly better than none."])
+        return Answers([sharing, order, "No tasks need be learned first: a new one does about as well without them."])
     if not _is_clear(found):
         found.extend(*SECOND_LOOK)
     random, ordered = found.curves
@@ -50,7 +54,8 @@ def of_transfer(found: TransferStudy, learner: str, orderer: str, is_default: bo
     mean = random.mean(axis=0)
     usual = float(savings(mean, mean).needed[-1])
     needed = usual if doubt else min(usual, float(savings(mean, ordered.mean(axis=0)).needed[-1]))
-    return Answers([sharing, order, answers.enough(orderer, needed, usual, len(mean))], not doubt, math.ceil(needed))
+    count = math.ceil(needed) if math.ceil(needed) < len(mean) else len(found.request.tasks) - (found.goal is not None)
+    return Answers([sharing, order, answers.enough(orderer, needed, usual, len(mean))], not doubt, count)
 
 
 def _is_clear(found: TransferStudy) -> bool:
@@ -141,6 +146,6 @@ def firmness(top: Sequence[str], resampled: Sequence[Sequence[str]]) -> str:
     stay = f"{answers.listing(firm or ['no task of it'])} {'stay' if firm[1:] else 'stays'} {often}"
     if len(firm) == len(top):
         return f"The top of the list is firm: {stay}."
-    many = ", so many would do equally well" if len(counts) > 2 * len(top) else ""
+    many = ", so many would do equally well" if len(counts) > 2 * len(top) + 1 else ""
     verdict = "partly firm: only" if firm else "not firm:"
     return f"The top of the list is {verdict} {stay}. In all, {len(counts)} tasks get there{many}."

@@ -21,11 +21,16 @@ from taskorder.tasks import FEW_ROWS
 WIDE, COMPONENTS = 100, 32  # more features than the first are projected on as many as the second
 
 
+def is_wide(request: Request) -> bool:
+    """Under transfer, time grows with the cube of the features."""
+    return not (request.problem.retention or request.tasks._components) and len(request.tasks.features) > WIDE
+
+
 def reduced(request: Request, learner: Learner, orderer: Orderer) -> Request:
-    """Time grows with the cube of the features. But a user's own code may rely on them as they are."""
+    """A user's own code, or a whole cell of ELLA's, may be meant for the features as they are."""
     tasks = request.tasks
     own = learner.is_adapted or not getattr(orderer.definition, "__module__", "").startswith(f"{ORDERERS.package}.")
-    if own or request.problem.retention or tasks._components or len(tasks.features) <= WIDE:
+    if own or (learner.configured and len(request.cells(learner)) == 1) or not is_wide(request):
         return request
     count = min(COMPONENTS, sum(map(len, tasks)))
     kept = Scaling.learn(tasks.tasks, None, request.scales(learner.takes_raw_data), count).variance_kept(tasks.tasks)

@@ -35,12 +35,16 @@ class Trained(Estimator):
         model._numbers = {rows.name: number for number, rows in engine.tasks.items()}
         model._columns = tasks[0]._columns or (tasks.features if tasks._coding else ())
         model.n_features_in_ = len(tasks.features)
+        if model._columns and all(isinstance(column, str) for column in model._columns):
+            model.feature_names_in_ = np.array(model._columns, dtype=object)
         if tasks.loss == "logistic":
+            model._class_names = tasks.classes
             model._labels = _labels(tasks, engine.problem)
             model.classes_ = model._labels.classes
         return model
 
     _description: str
+    _class_names: tuple[str, ...]
     _scaling: Scaling | None
 
     def __repr__(self, N_CHAR_MAX: int = 700) -> str:
@@ -55,8 +59,12 @@ class Trained(Estimator):
         twin.__dict__ = vars(self) | {"_engine": self._engine.copy()}
         return twin
 
+    def __sklearn_clone__(self) -> Self:
+        """It cannot start anew, so a clone keeps what it has learned."""
+        return self.__deepcopy__({})
+
     def fit(self, X: ArrayLike, y: ArrayLike, task: Any = None) -> Self:
-        raise TaskOrderError("This model is tuned and scaled for its tasks. Use partial_fit, or call advise again.")
+        raise TaskOrderError("This model cannot start anew. Call advise again, or give it one task at a time.")
 
     def predict(self, X: ArrayLike, task: Any = None) -> Any:
         """Values or labels, from the task's rows and all that has been learned so far."""
@@ -64,6 +72,31 @@ class Trained(Estimator):
         if self._scaling is None or self.loss != "squared":
             return answers
         return answers * self._scaling.unit + self._scaling.origin
+
+    def score(self, X: ArrayLike, y: ArrayLike, task: Any = None) -> float:
+        """R^2 for a regression, and accuracy for classes."""
+        if self.loss == "logistic":
+            self._check_classes(y, may_be_new=False)
+        return super().score(X, y, task)
+
+    def _name(self, task: Hashable) -> Hashable:
+        """A table's task names are text, whatever its column held."""
+        if isinstance(task, float) and task.is_integer() and str(task) not in self._numbers:
+            return str(int(task))
+        return str(task)
+
+    def _check_columns(self, X: ArrayLike, task: Hashable) -> None:
+        if any(kind.kind in "OSUMm" for kind in getattr(X, "dtypes", ()) if hasattr(X, "columns")):
+            raise TaskOrderError(
+                "The table has columns that are not numbers. Read it by read_tasks(table, like=tasks)."
+            )
+        super()._check_columns(X, task)
+
+    def _check_classes(self, y: ArrayLike, may_be_new: bool) -> None:
+        given = np.asarray(y)
+        if given.dtype.kind not in "biuf" or not (may_be_new or np.isin(given, self.classes_).all()):
+            known = ", ".join(f"{number} for '{name}'" for number, name in enumerate(self._class_names[:5]))
+            raise TaskOrderError(f"Give the classes by their numbers, as read_tasks(table, like=tasks) does: {known}.")
 
     def _scaled(self, rows: Task) -> Task:
         return self._scaling([rows])[0] if self._scaling else rows
@@ -95,13 +128,11 @@ class Trained(Estimator):
         return True
 
     def _labels_with(self, y: ArrayLike, task: Hashable) -> Labels:
-        labels = super()._labels_with(y, task)
         problem, grows = self._engine.problem, isinstance(self._engine, HeadedEngine)
+        self._check_classes(y, may_be_new=grows and len(self._class_names) > 2)
         if problem.own and task not in problem.own and not grows:
             raise TaskOrderError(f"Each task has classes of its own here, so '{task}' needs a head. Call advise again.")
-        if labels.width > problem.classes and not grows:
-            raise TaskOrderError(f"Task '{task}' has a new class. Give only the classes {self.classes_.tolist()}.")
-        return labels
+        return super()._labels_with(y, task)
 
 
 def _labels(tasks: TaskSet, problem: Problem) -> Labels:

@@ -144,12 +144,17 @@ class Estimator(BaseEstimator):
         check_task(given, self.n_features_in_, "squared")
         given = self._scaled(given)
         answers = np.empty(len(given) if self.loss == "squared" else (len(given), len(self.classes_)))
-        for name, rows in _groups(task, given.X):
+        for written, rows in _groups(task, given.X):
+            name = self._name(written)
             own = self._margins(self._numbers.get(name), Task(str(name), given.X[rows], given.y[rows]))
             if own is None:
                 raise unknown("task", name, self._numbers)
             answers[rows] = own if self.loss == "squared" else self._labels.log_odds(own, name)
         return answers
+
+    def _name(self, task: Hashable) -> Hashable:
+        """Under which the model knows the task."""
+        return task
 
     def _margins(self, task: int | None, rows: Task) -> Floats | None:
         return self._engine.predict(task, rows)
@@ -162,7 +167,7 @@ class Estimator(BaseEstimator):
         """Join the rows to those that the task has. Bad input changes nothing."""
         if not isinstance(task, Hashable):
             raise TaskOrderError("Give one task's rows and its name. To give a name for each row, use fit.")
-        self._check_columns(X, task)
+        self._check_columns(X, task := self._name(task))
         labels = self._labels_with(y, task) if self.loss == "logistic" else None
         rows = Task(str(task), X, labels.numbers(y) if labels else y)
         engine, key = self._started(1, Problem(self.loss, rows.X.shape[1], heads=self._heads))

@@ -7,7 +7,7 @@ import numpy as np
 
 from taskorder.analysis.intervals import FEWEST_FOR_AN_INTERVAL
 from taskorder.analysis.savings import FRACTIONS
-from taskorder.analysis.standings import ALONE, CENTRED, LINES, SLIGHT, is_above, lead
+from taskorder.analysis.standings import ALONE, CENTRED, LINES, POOLED, SLIGHT, is_above, is_error, lead
 from taskorder.arrays import Floats
 from taskorder.report.units import Units
 
@@ -60,12 +60,12 @@ def early_lead(orderer: str, share: float) -> str:
 def enough(orderer: str, needed: float, at_random: float, steps: int, noun: str = "task") -> str:
     """How many tasks are enough? The counts are those of the top level."""
     ours, usual = math.ceil(needed), math.ceil(at_random)
-    gain = f"{FRACTIONS[-1]:.0%} of the way from the score after one {noun} to that after {steps:,}"
+    if min(ours, usual) >= steps:
+        return f"No fewer are enough: the score still improves at {steps:,} {noun}s, the most that were tested."
     first = f"About {counted(ours, noun)} in {orderer}'s order {_are(ours)} enough, against {usual:,} at random,"
     if ours >= usual:
         first = f"About {counted(usual, noun)} {_are(usual)} enough, even at random,"
-    more = " The score is still improving by then, so more would help." if min(needed, at_random) > 0.9 * steps else ""
-    return f"{first} to get {gain}.{more}"
+    return f"{first} to get {FRACTIONS[-1]:.0%} of the gain from one {noun} to {steps:,}, the most that were tested."
 
 
 def _are(count: int) -> str:
@@ -90,9 +90,11 @@ def _verdict(learner: str, ends: Ends, metric: str) -> str:
         return f"Sharing helps, but not clearly with {learner}."
     if sharing_may_help(ends, metric):
         return "Sharing does not clearly help, though it is ahead on average."
-    if CENTRED in ends and is_above(ends[CENTRED], ends[ALONE], metric, SLIGHT):
-        return "Sharing does not clearly help: these tasks share little but the mean of their target."
-    return "Sharing does not clearly help: these tasks share little."
+    if is_error(metric) and CENTRED in ends and is_above(ends[CENTRED], ends[ALONE], metric, SLIGHT):
+        return "Sharing does not clearly help: as far as these rows show, the tasks share little but their mean."
+    if is_above(ends[ALONE], ends[POOLED], metric, 10 * SLIGHT):
+        return "Sharing does not clearly help: the tasks share little, or each has enough rows of its own."
+    return "Sharing does not clearly help: each task does about as well on its own rows."
 
 
 def _against_the_lines(learner: str, ends: Ends, metric: str) -> str:
