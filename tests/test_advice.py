@@ -116,12 +116,13 @@ def test_wide_data_are_reduced_with_a_note_but_not_for_the_users_own_code(untest
     assert advice.model.predict(tasks[0].X, task="t0").shape == tasks[0].y.shape
     assert str(to.advise(tasks, RANDOM_EFFECTS, reduce=False)).endswith("Left out.")
     assert to.advise(tasks, ELLA).notes == [answers.TOO_WIDE]
-    own = to.advise(tasks, RANDOM_EFFECTS, lambda view: [view.tasks[task].X[:, 100].sum() for task in view.candidates])
-    assert own.order == sorted(tasks.names, key=lambda name: -(tasks[name].X[:, 100] - _mean(tasks, 100)).sum())
 
+    def by_the_last_feature(view):
+        return [view.tasks[task].X[:, 100].mean() for task in view.candidates]
 
-def _mean(tasks, feature):
-    return np.concatenate([task.X[:, feature] for task in tasks]).mean()
+    by_the_last_feature.needs = "nothing"
+    order = to.advise(tasks, RANDOM_EFFECTS, by_the_last_feature).order
+    assert order == sorted(tasks.names, key=lambda name: -tasks[name].X[:, 100].mean())
 
 
 def test_where_the_score_still_improves_all_tasks_are_needed():
@@ -146,7 +147,7 @@ def test_the_model_knows_numbered_tasks_and_refuses_other_labels_than_class_numb
             assert model.predict_proba(X, task=names) == pytest.approx(expected, abs=1e-6)
     assert X.to_numpy()[5].tobytes() not in saved
     for method, y in product(("score", "transfer"), (table.y, table.y.map({1: "no", 2: "yes"}))):
-        with pytest.raises(to.TaskOrderError, match="by their numbers.*0 for '1.*1 for '2"):
+        with pytest.raises(to.TaskOrderError, match=r"by their numbers.*0 for '1.*1 for '2"):
             getattr(advice.model, method)(X, y, task="0")
     with pytest.raises(to.TaskOrderError, match="like=tasks"):
         advice.model.predict(X.assign(x0="weekend"), task="0")

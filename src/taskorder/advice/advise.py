@@ -38,7 +38,7 @@ class Advice:
     scores: list[float] = field(repr=False)
     """The orderer's own, at the step that picked each task."""
     enough: int | None
-    """How many of the first tasks are enough, which may be all. None if more do not clearly help, and under retention."""
+    """How many of the first are enough, which may be all. None if more do not clearly help, and under retention."""
     notes: list[str]
     """The answers in plain words, and then what was chosen on the way."""
     _trained: tuple[str, Engine, Scaling | None, TaskSet] = field(repr=False, compare=False)

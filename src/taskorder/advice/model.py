@@ -86,10 +86,10 @@ class Trained(Estimator):
         return str(task)
 
     def _check_columns(self, X: ArrayLike, task: Hashable) -> None:
-        if any(kind.kind in "OSUMm" for kind in getattr(X, "dtypes", ()) if hasattr(X, "columns")):
-            raise TaskOrderError(
-                "The table has columns that are not numbers. Read it by read_tasks(table, like=tasks)."
-            )
+        try:
+            np.asarray(X, dtype=np.float64)
+        except (TypeError, ValueError):
+            raise TaskOrderError("X must hold numbers only. Code a table by read_tasks(table, like=tasks).") from None
         super()._check_columns(X, task)
 
     def _check_classes(self, y: ArrayLike, may_be_new: bool) -> None:
