@@ -47,7 +47,7 @@ _LOOKS = {
     "minimal_loss_pool": ("#882255", "X"),
     "lookahead": ("#D55E00", "o"),
     "oracle": ("#000000", ""),
-    "rehearsal": ("#D55E00", "o"),
+    "rehearsal": ("#EE3377", "o"),
     "best_order": ("#555555", "s"),
     "worst_order": ("#555555", "s"),
 }
