@@ -116,6 +116,8 @@ def test_wide_data_are_reduced_with_a_note_but_not_for_the_users_own_code(untest
     assert advice.model.predict(tasks[0].X, task="t0").shape == tasks[0].y.shape
     assert str(to.advise(tasks, RANDOM_EFFECTS, reduce=False)).endswith("Left out.")
     assert to.advise(tasks, ELLA).notes == [answers.TOO_WIDE]
+    table = pd.concat(pd.DataFrame(task.X).add_prefix("x").assign(y=task.y, t=task.name) for task in tasks)
+    assert "reduced" not in str(to.advise(to.read_tasks(table, "t", "y", components=101), RANDOM_EFFECTS))
 
     def by_the_last_feature(view):
         return [view.tasks[task].X[:, 100].mean() for task in view.candidates]

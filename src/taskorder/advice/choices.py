@@ -22,8 +22,10 @@ WIDE, COMPONENTS = 100, 32  # more features than the first are projected on as m
 
 
 def is_wide(request: Request) -> bool:
-    """Under transfer, time grows with the cube of the features."""
-    return not (request.problem.retention or request.tasks._components) and len(request.tasks.features) > WIDE
+    """Under transfer, time grows with the cube of the features. Components that the user chose stay, however many."""
+    tasks = request.tasks
+    projected = tasks._components or (tasks._coding and tasks._coding.projection)
+    return not (request.problem.retention or projected) and len(tasks.features) > WIDE
 
 
 def reduced(request: Request, learner: Learner, orderer: Orderer) -> Request:
