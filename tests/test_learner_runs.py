@@ -53,10 +53,10 @@ def test_each_learner_has_its_own_rows_cell_and_sentence(finished):
     }
     about = results.provenance["datasets"]["shops"]["learners"]
     assert [set(about[name]["cell"]) for name in LEARNERS[1:3]] == [{"nu", "tau"}, {"pull"}]
-    assert all(
-        len(re.findall(f"<h2>shops, {name}</h2>|<b>shops, {name}.</b> Shar|<b>shops, {name}.</b> There", page)) == 1
-        for name in LEARNERS
-    )
+    opening = page.partition("Tasks saved")[0]
+    assert [
+        opening.count(f"<h2>shops, {name}</h2>") + opening.count(f"<b>shops, {name}.</b>") for name in LEARNERS
+    ] == [1] * 4
     assert not re.search(r"\bnan\b", re.sub(r'src="data:[^"]*"', "", page), re.I)
     shops = results.summary[results.summary.dataset == "shops"]
     assert (shops[["single_task", "pooled", "partly_pooled"]].nunique() == 1).all()

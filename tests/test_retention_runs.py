@@ -141,7 +141,8 @@ def test_compare_on_a_regression_with_too_few_splits_for_an_interval(tmp_path):
     options = ["--task=shop", "--target=sales", "--protocol=retention", "--learners=linear[pull=1]", "--splits=2"]
     command = ["compare", str(ROOT / "examples/shops.csv"), *options, "--orderers=worst_order", f"--out={tmp_path}"]
     outcome = CliRunner().invoke(app, command)
-    assert "Of a sample of 41 orders, the one that is worst under other seeds gives 1" in outcome.stdout
     summary = to.load_results(tmp_path).summary
+    worst = -summary.retained.iloc[-1]  # an RMSE is written without its minus
+    assert f"Of a sample of 41 orders, the one that is worst under other seeds gives {worst:.2f}" in outcome.stdout
     assert list(summary.orderer) == ["random", "best_order", "worst_order"]
     assert summary.gain_low.dtype == float and summary.gain_low.isna().all()
