@@ -16,19 +16,31 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import caching, compiler, serialize
+from numba.core.runtime import rtsys
 
 from taskorder.errors import TaskOrderError
 from taskorder.files import whole
 from taskorder.fingerprint import PACKAGE, code_hash, digest
 
 F = TypeVar("F", bound=Callable[..., Any])
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "fastmath": {"contract"}, "no_cfunc_wrapper": True}
 
 
 def kernel(function: F) -> F:
     """Compile on first use."""
-    compiled: Any = numba.njit(error_model="numpy", fastmath={"contract"})(function)
+    compiled: Any = numba.njit(**_OPTIONS)(function)
     compiled._cache = _Cache(function)
     return cast(F, compiled)
+
+
+def part(function: F) -> F:
+    """A part of kernels, which Python cannot call. It is cached with them."""
+    return cast(F, numba.njit(**_OPTIONS, no_cpython_wrapper=True, _nrt=True)(function))
+
+
+def inner(function: F) -> F:
+    """A part that neither makes nor returns an array. It counts no references, which would slow a tight loop."""
+    return cast(F, numba.njit(**_OPTIONS, no_cpython_wrapper=True, _nrt=False, forceinline=True)(function))
 
 
 class _Cache(caching.NullCache):
@@ -38,7 +50,7 @@ class _Cache(caching.NullCache):
         self.name, self.source = function.__name__, code_hash(function.__module__.removeprefix("taskorder."))
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
-        target_context.refresh()
+        rtsys.initialize(target_context)  # all that cached code needs of the slow `refresh`
         for path in self._paths(sig, target_context.codegen()):
             with suppress(OSError):
                 content = path.read_bytes()

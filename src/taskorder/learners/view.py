@@ -17,10 +17,11 @@ if TYPE_CHECKING:
 class LearnerView:
     """`tasks` are task numbers, such as `view.candidates`. `numbering` maps them to the engine's, if those differ."""
 
-    __slots__ = ("_engine", "_numbering")
+    __slots__ = ("_engine", "_known", "_numbering")
 
     def __init__(self, engine: "Engine", numbering: Mapping[int, int] | None = None) -> None:
         self._engine, self._numbering = engine, numbering
+        self._known: set[int] = set()
 
     def learned_rows(self, task: int) -> int:
         """How many of the task's rows have been learned: 0 for a new task."""
@@ -70,9 +71,10 @@ class LearnerView:
     def _numbers(self, tasks: ArrayLike) -> Ints:
         """Kernels check no bounds, so what an orderer passes is checked here."""
         numbers = np.array(tasks, dtype=np.int64, ndmin=1)
-        known = self._engine.tasks if self._numbering is None else self._numbering
-        if numbers.ndim > 1 or not known.keys() >= set(numbers.tolist()):
-            raise IndexError("tasks must be numbers of tasks that have arrived")
+        if numbers.ndim > 1 or not self._known.issuperset(numbers.tolist()):
+            self._known = set(self._engine.tasks if self._numbering is None else self._numbering)  # more may have come
+            if numbers.ndim > 1 or not self._known.issuperset(numbers.tolist()):
+                raise IndexError("tasks must be numbers of tasks that have arrived")
         if self._numbering is None:
             return numbers
         return np.array([self._numbering[task] for task in numbers.tolist()], dtype=np.int64)

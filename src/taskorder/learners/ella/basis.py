@@ -1,197 +1,190 @@
-"""The linear system of the basis, (A + T lambda I) vec(L) = b, and what one more task would do to it."""
+"""The linear system of the basis, M vec(L) = b with M = A + T lambda I, and what one more task would do to it."""
 
 import math
-from collections.abc import Iterable
-from typing import NamedTuple, Protocol
 
 import numpy as np
-from scipy.linalg.lapack import dposv, dpotri
 
 from taskorder.arrays import Floats, Ints
-from taskorder.compiled import kernel
+from taskorder.compiled import inner, kernel, part
 from taskorder.errors import TaskOrderError
-from taskorder.learners.cholesky import padded, solve_all
+from taskorder.lanes import LANES, gather, item, load, store
+from taskorder.learners.cholesky import solve_all
+from taskorder.learners.dense import diagonal, factorise, invert, solve
+from taskorder.learners.ella.sums import Sums
 from taskorder.learners.fits import Fits
+from taskorder.learners.strips import aligned, as_columns, eight, new_strips, product, put
 
 SINGULAR = "The basis update is singular or non-finite. Scale the data, or raise lambda or ridge."
 
 
-class Term(NamedTuple):
-    """What one task put into the system. `constant` is mu |s|_1 + theta' D theta."""
+def solution(sums: Sums, lam: float) -> tuple[Floats, float, float]:
+    """The basis, transposed, with the `log_det` and the `objective` of an outcome."""
+    components = np.empty(sums.b.shape)
+    log_det, explained = _solve(sums.blocks, sums.b, sums.tasks * lam, components)
+    if not math.isfinite(log_det):
+        raise TaskOrderError(SINGULAR)
+    return components, log_det - components.size * math.log(sums.tasks), (sums.constant - explained) / sums.tasks
 
-    code: Floats
-    D: Floats
-    theta: Floats
-    D_theta: Floats
-    constant: float
 
+class WithNew:
+    """The outcomes of adding each of some new tasks, from one factorisation for all.
 
-class Outcomes(Protocol):
-    """For each candidate, the state that learning it would give."""
+    With U = s (x) I, a task adds U D U' to M. By Woodbury's identity it moves the solution by M^-1 U z,
+    where (D^-1 + U' M^-1 U) z = theta - L s: a system of size d, not kd.
+    """
+
+    def __init__(self, sums: Sums, fits: Fits, tasks: Ints, codes: Floats, mu: float, lam: float) -> None:
+        self.log_det, self.objective, self._base = np.empty(len(tasks)), np.empty(len(tasks)), np.empty(sums.b.shape)
+        added = fits.theta, fits.D_inverse, fits.log_det_D, tasks, codes
+        self._inverse, self._pushes, finite = _woodbury(*sums, *added, mu, lam, self._base, self.log_det, self.objective)
+        if not finite:
+            raise TaskOrderError(SINGULAR)
 
     @property
     def bases(self) -> Floats:
-        """L_t, as (candidates, d, k)."""
-
-    @property
-    def log_det(self) -> Floats:
-        """log det (A / T + lambda I)."""
-
-    @property
-    def objective(self) -> Floats:
-        """lambda |L_t|^2 + the mean loss of the tasks then learned, each with the code that it then has."""
-
-
-class WhatIf(NamedTuple):
-    """Outcomes that are all worked out at once."""
-
-    bases: Floats
-    log_det: Floats
-    objective: Floats
-
-
-class System:
-    """Sums over the tasks learned. Their total loss at L is vec(L)' A vec(L) - 2 b' vec(L) + constant."""
-
-    def __init__(self, A: Floats, b: Floats, constant: float = 0.0, count: int = 0) -> None:
-        self.A, self.b, self.constant, self.count = A, b, constant, count
-
-    @classmethod
-    def of(cls, terms: Iterable[Term], size: int) -> "System":
-        system = cls(np.zeros((size, size)), np.zeros(size))
-        for term in terms:
-            system.put(term, None)
-        return system
-
-    def copy(self) -> "System":
-        return System(self.A.copy(), self.b.copy(), self.constant, self.count)
-
-    def put(self, term: Term, replacing: Term | None) -> None:
-        """Add a task's term, first taking out the one that it was learned with before."""
-        if replacing:
-            _add(self.A, self.b, replacing.code, replacing.D, replacing.D_theta, -1)
-            self.constant -= replacing.constant
-        else:
-            self.count += 1
-        _add(self.A, self.b, term.code, term.D, term.D_theta, 1)
-        self.constant += term.constant
-
-    def solve(self, shift: float) -> tuple[Floats, Floats]:
-        """The Cholesky factor of A + shift I, and the solution."""
-        factor, solution, failed = dposv(_shifted(self.A, shift).T, self.b, 1, 1)  # lower, overwrite
-        if failed:
-            raise TaskOrderError(SINGULAR)
-        return factor, solution
-
-    def with_new(self, fits: Fits, tasks: Ints, codes: Floats, mu: float, lam: float) -> WhatIf:
-        """Add each task in turn, from one factorisation for all.
-
-        With M = A + T lambda I and U = s (x) I, a task adds U D U'. By Woodbury's identity it moves
-        the solution by M^-1 U z, where (D^-1 + U' M^-1 U) z = theta - L s: a system of size d, not kd.
-        """
-        count, k, d = self.count + 1, codes.shape[1], fits.theta.shape[1]
-        factor, base = self.solve(count * lam)
-        log_det = _log_det(factor, count)
-        inverse = dpotri(factor, 1, 1)[0].T  # lower, overwrite
-        components, log_dets, added = _woodbury(
-            inverse, base.reshape(k, d), fits.theta, fits.D_inverse, fits.log_det_D, tasks, codes, float(mu)
-        )
-        if not math.isfinite(log_dets @ added):
-            raise TaskOrderError(SINGULAR)
-        objective = (added + (self.constant - self.b @ base)) / count
-        return WhatIf(components.swapaxes(1, 2), log_dets + log_det, objective)
-
-    def with_replaced(self, term: Term, replacing: Term | None, lam: float) -> tuple[Floats, float, float]:
-        """One row of a `WhatIf` for a task that is learned again, which changes A by more than rank d."""
-        system = self.copy()
-        system.put(term, replacing)
-        factor, solution = system.solve(system.count * lam)
-        objective = float(system.constant - system.b @ solution) / system.count
-        return solution.reshape(len(term.code), -1).T, _log_det(factor, system.count), objective
+        return _moved(self._base, self._inverse, self._pushes, len(self.log_det)).mT
 
 
 @kernel
-def _add(A: Floats, b: Floats, code: Floats, D: Floats, D_theta: Floats, sign: int) -> None:
-    """A += sign kron(s s', D) and b += sign kron(s, D theta), for a packed D."""
-    k, d = len(code), len(D_theta)
-    full, blocks = np.empty((d, d)), A.reshape(k, d, k, d)
-    for i in range(d):
-        for j in range(i + 1):
-            full[i, j] = full[j, i] = D[i * (i + 1) // 2 + j]
-    for a in range(k):
+def _solve(blocks: Floats, b: Floats, shift: float, x: Floats) -> tuple[float, float]:
+    return _factorised(blocks, b, shift, x)[2:]
+
+
+@part
+def _factorised(blocks: Floats, b: Floats, shift: float, x: Floats) -> tuple[Floats, int, float, float]:
+    """Fills x with the solution. Gives the factor of A + shift I, the side of its diagonal blocks, log det and b'x.
+
+    Each of the first k tasks uses one component, so until then only the blocks on the diagonal are not zero.
+    """
+    k, d = b.shape
+    M, block = diagonal(k * d, shift), d
+    for j in range(k):
+        for m in range(j + 1):
+            pair = j * (j + 1) // 2 + m
+            if m == j or not _is_zero(blocks[pair]):
+                _unpack(blocks, pair, M, m * d, j * d, d)
+                block = block if m == j else k * d
+    log_det, explained = factorise(M, block), 0.0
+    solved = solve(M, block, b.reshape(k * d))
+    for j in range(k):
         for i in range(d):
-            b[a * d + i] += sign * code[a] * D_theta[i]
-            for e in range(k):
-                weight = sign * code[a] * code[e]
-                for j in range(d):
-                    blocks[a, i, e, j] += weight * full[i, j]
+            x[j, i] = solved[j * d + i]
+            explained += b[j, i] * x[j, i]
+    return M, block, log_det, explained
 
 
-@kernel
-def _shifted(A: Floats, shift: float) -> Floats:
-    shifted = np.empty_like(A)
-    for i in range(len(A)):
-        for j in range(len(A)):
-            shifted[i, j] = A[i, j]
-        shifted[i, i] += shift
-    return shifted
+@inner
+def _is_zero(values: Floats) -> bool:
+    at = 0
+    while at < len(values) and values[at] == 0:
+        at += 1
+    return at == len(values)
 
 
-@kernel
-def _log_det(factor: Floats, count: int) -> float:
-    """log det (M / count), from the Cholesky factor of M."""
-    return 2 * np.log(np.diag(factor)).sum() - len(factor) * np.log(count)
+@inner
+def _unpack(blocks: Floats, pair: int, M: Floats, top: int, left: int, d: int) -> None:
+    """Put a packed block above the diagonal of M, or add it to what is on the diagonal."""
+    for j in range(d):
+        column, at = M[(left + j) // LANES, top:, (left + j) % LANES], j * (j + 1) // 2
+        for i in range(j + 1):
+            column[i] += item(blocks, pair, at + i)
+        for i in range(j + 1, d if top < left else 0):
+            column[i] = item(blocks, pair, i * (i + 1) // 2 + j)
 
 
 @kernel
 def _woodbury(
-    inverse: Floats,
-    base: Floats,
+    blocks: Floats,
+    b: Floats,
+    constant: float,
+    learned: int,
     theta: Floats,
     D_inverse: Floats,
     log_det_D: Floats,
     tasks: Ints,
     codes: Floats,
     mu: float,
-) -> tuple[Floats, Floats, Floats]:
-    """Each task's new basis, and what it adds to log det M and to the least total objective.
+    lam: float,
+    base: Floats,
+    log_dets: Floats,
+    objectives: Floats,
+) -> tuple[Floats, Floats, bool]:
+    """Fills the last three: the solution before, and two outcomes. Gives M^-1, each U z, and whether all is finite.
 
-    With S = D^-1 + U' M^-1 U and r = theta - L s, those are log det (D S) and mu |s|_1 + r' S^-1 r.
-    `inverse` comes as its upper triangle. Tasks lie in lanes.
+    With S = D^-1 + U' M^-1 U and r = theta - L s, a task adds log det (D S) to log det M, and mu |s|_1 + r' S^-1 r
+    to the least total objective. Tasks lie in lanes.
     """
-    (n, k), d = codes.shape, base.shape[1]
-    lanes, packed = padded(n), d * (d + 1) // 2
-    for i in range(k * d):
-        for j in range(i):
-            inverse[i, j] = inverse[j, i]
-    blocks, pairs = np.empty((k * (k + 1) // 2, packed)), np.zeros((k * (k + 1) // 2, lanes))
-    for a in range(k):
-        for b in range(a + 1):
-            pair, at = a * (a + 1) // 2 + b, 0
-            for i in range(d):
-                for j in range(i + 1):
-                    blocks[pair, at] = inverse[a * d + i, b * d + j] + inverse[b * d + i, a * d + j]
-                    at += 1
-            for t in range(n):
-                pairs[pair, t] = codes[t, a] * codes[t, b] * (0.5 if a == b else 1.0)
-    S, z, fitted = np.dot(blocks.T, pairs), np.zeros((d, lanes)), np.dot(codes, base)
-    for t in range(lanes):
-        task = tasks[min(t, n - 1)]
-        for at in range(packed):
-            S[at, t] += D_inverse[task, at]
+    n, (k, d), count, finite = len(tasks), b.shape, learned + 1, True
+    factor, block, log_det_M, explained = _factorised(blocks, b, count * lam, base)
+    inverse = invert(factor, block)
+    parts, s = _symmetric_parts(inverse, k, d), as_columns(codes, np.arange(n))
+    pushes, log_det_before = new_strips(len(s), k * d), log_det_M - k * d * np.log(count)
+    S, z, pairs = aligned(len(parts) * LANES, LANES), aligned(d, LANES), aligned(len(blocks), LANES)
+    for g in range(len(s)):
+        some, code = eight(tasks, g * LANES), s[g]
+        for j in range(k):
+            for m in range(j + 1):
+                store(pairs, j * (j + 1) // 2 + m, 0, load(code, j, 0) * load(code, m, 0) * (0.5 if j == m else 1.0))
+        for r in range(len(parts)):
+            put(S, r * LANES, 0, product(parts[r], pairs, 0, len(pairs), None))
+        for at in range(blocks.shape[1]):
+            store(S, at, 0, load(S, at, 0) + gather(D_inverse, some, at))
         for i in range(d):
-            z[i, t] = theta[task, i] - fitted[min(t, n - 1), i]
-    log_det, added = solve_all(S, z)
-    pushes = np.empty((n, k, d))
-    for t in range(n):
-        log_det[t] += log_det_D[tasks[t]]
-        for a in range(k):
-            added[t] += mu * abs(codes[t, a])
+            residual = gather(theta, some, i)
+            for j in range(k):
+                residual -= base[j, i] * load(code, j, 0)
+            store(z, i, 0, residual)
+        log_det, surprise = solve_all(S, z)
+        for j in range(k):
             for i in range(d):
-                pushes[t, a, i] = codes[t, a] * z[i, t]
-    components = np.dot(pushes.reshape(n, k * d), inverse).reshape(n, k, d)
-    for t in range(n):
-        for a in range(k):
+                store(pushes[g], j * d + i, 0, load(code, j, 0) * load(z, i, 0))
+        for t in range(g * LANES, min(n, (g + 1) * LANES)):
+            log_dets[t] = log_det[t % LANES] + log_det_D[tasks[t]] + log_det_before
+            objective = constant - explained + surprise[t % LANES]
+            for j in range(k):
+                objective += mu * abs(codes[t, j])
+            objectives[t] = objective / count
+            finite &= abs(log_dets[t] + objective) < np.inf
+    return inverse, pushes, finite
+
+
+@part
+def _symmetric_parts(inverse: Floats, k: int, d: int) -> Floats:
+    """B + B' for each block B of M^-1: a row for each pair, and its packed entries in strips."""
+    parts = new_strips((d * (d + 1) // 2 + LANES - 1) // LANES, k * (k + 1) // 2)
+    parts[-1] = 0.0
+    for j in range(k):
+        for m in range(j + 1):
+            pair, at = j * (j + 1) // 2 + m, np.uint64(0)
             for i in range(d):
-                components[t, a, i] += base[a, i]
-    return components, log_det[:n], added[:n]
+                for e in range(i + 1):
+                    one = _entry(inverse, m * d + e, j * d + i)
+                    other = one if m == j else _entry(inverse, m * d + i, j * d + e)
+                    parts[at // np.uint64(LANES), np.uint64(pair), at % np.uint64(LANES)] = one + other
+                    at += np.uint64(1)
+    return parts
+
+
+@inner
+def _entry(matrix: Floats, row: int, column: int) -> float:
+    """Of a matrix in strips. Unsigned numbers need no test for a negative index."""
+    at, lanes = np.uint64(column), np.uint64(LANES)
+    return matrix[at // lanes, np.uint64(row), at % lanes]
+
+
+@kernel
+def _moved(base: Floats, inverse: Floats, pushes: Floats, n: int) -> Floats:
+    """Each task's basis, base + M^-1 U z. `inverse` comes as its upper triangle, and is made whole."""
+    side, start = base.size, base.reshape(-1)
+    for column in range(side):
+        strip, lane = inverse[column // LANES], column % LANES
+        for row in range(column + 1, side):
+            strip[np.uint64(row), lane] = _entry(inverse, column, row)
+    bases, moves = np.empty((n, side)), aligned(inverse.shape[1], LANES)
+    for g in range(len(pushes)):
+        for s in range(len(inverse)):
+            put(moves, s * LANES, 0, product(inverse[s], pushes[g], 0, side, None))
+        for t in range(g * LANES, min(n, (g + 1) * LANES)):
+            for i in range(side):
+                bases[t, i] = start[i] + item(moves, i, t % LANES)
+    return bases.reshape(n, base.shape[0], base.shape[1])

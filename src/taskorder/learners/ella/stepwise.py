@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from taskorder.arrays import Floats, Ints
-from taskorder.learners.ella.basis import Term
+from taskorder.learners.ella.basis import solution
 from taskorder.learners.ella.engine import EllaEngine
-from taskorder.learners.ella.sums import Sums
+from taskorder.learners.ella.sums import Term
 from taskorder.learners.ella.updates import UPDATES, State
 from taskorder.limits import BASIS, check_limit
 from taskorder.problem import Problem
@@ -21,7 +21,7 @@ class StepwiseEngine(EllaEngine):
 
     def __init__(self, problem: Problem, key: Key, update: str, **cell: Any) -> None:
         super().__init__(problem, key, **cell)
-        self.update, self.sums = update, Sums.empty(self.k, self.d)
+        self.update = update
 
     def _learn(self, task: int) -> None:
         state = self._after(self._state, task, self.term(task, self.learning_code(np.array([task]))[0]))
@@ -39,9 +39,7 @@ class StepwiseEngine(EllaEngine):
         return State(self.components, self.terms, self.sums)
 
     def _after(self, state: State, task: int, term: Term) -> State:
-        """A task that was learned before gives up its old term."""
-        sums = state.sums.plus(state.terms[task], -1) if task in state.terms else state.sums
-        held = State(state.components, state.terms | {task: term}, sums.plus(term))
+        held = State(state.components, state.terms | {task: term}, state.sums.plus(term, state.terms.get(task)))
         with np.errstate(all="ignore"):  # a basis that is not finite is refused by name
             return UPDATES[self.update](held, np.flatnonzero(term.code).tolist(), self.mu, self.lam)
 
@@ -59,7 +57,7 @@ class _Outcomes:
     @functools.cached_property
     def log_det(self) -> Floats:
         check_limit("(features + 1) x k, for a log determinant", self._side, BASIS, "Choose another orderer")
-        return np.array([state.sums.log_det(self._lam) for state in self._states()])
+        return np.array([solution(state.sums, self._lam)[1] for state in self._states()])
 
     @functools.cached_property
     def objective(self) -> Floats:

@@ -9,11 +9,11 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg.lapack import dposv, dpotrf, dsyevr, dtrtrs
 
-from taskorder.arrays import Floats, Ints
-from taskorder.compiled import kernel
+from taskorder.arrays import Floats
 from taskorder.errors import TaskOrderError
-from taskorder.learners.ella.basis import SINGULAR, Term
-from taskorder.learners.ella.sums import Sums
+from taskorder.learners.coding import packed_times
+from taskorder.learners.ella.basis import SINGULAR
+from taskorder.learners.ella.sums import Sums, Term
 from taskorder.learners.fits import packed_index
 
 
@@ -30,7 +30,7 @@ def incremental(state: State, columns: Sequence[int], mu: float, lam: float) -> 
     for j in columns:
         block = sums.block(j)
         block.flat[:: len(block) + 1] += sums.tasks * lam
-        _, components[j], failed = dposv(block.T, sums.b[j] - sums.times(j, components, leaving_out=j), 1, 1)
+        _, components[j], failed = dposv(block.T, sums.b[j] - sums.from_others(j, components), 1, 1)
         if failed:
             raise TaskOrderError(SINGULAR)
     return state._replace(components=components)
@@ -47,7 +47,7 @@ def svd(state: State, columns: Sequence[int], mu: float, lam: float) -> State:
         E, M, w = theta[users] - codes[users] @ components, D[users].mean(axis=0)[index], sizes[users]
         column = _leading(M, E * np.sqrt(w / w.sum())[:, None])
         components[j] = column if column @ components[j] >= 0 else -column  # its sign is free
-        D_l = _times(D, users, components[j])
+        D_l = packed_times(D, users, np.tile(components[j], (len(users), 1)))
         codes[users, j] = np.vecdot(D_l, E) / (D_l @ components[j])
     constants = mu * np.abs(codes).sum(axis=1) + np.vecdot(theta, D_theta)
     pairs = zip(state.terms.items(), codes, constants.tolist(), strict=True)
@@ -75,18 +75,3 @@ def _leading(M: Floats, rows: Floats) -> Floats:
     if singular or failed:
         raise TaskOrderError(SINGULAR)
     return dtrtrs(root, u[:, 0])[0]
-
-
-@kernel
-def _times(D: Floats, tasks: Ints, vector: Floats) -> Floats:
-    """Each task's packed D times one vector."""
-    products = np.zeros((len(tasks), len(vector)))
-    for t, task in enumerate(tasks):
-        for i in range(len(vector)):
-            row = i * (i + 1) // 2
-            total = D[task, row + i] * vector[i]
-            for j in range(i):
-                total += D[task, row + j] * vector[j]
-                products[t, j] += D[task, row + j] * vector[i]
-            products[t, i] += total
-    return products

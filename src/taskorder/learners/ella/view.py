@@ -6,8 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from taskorder.arrays import Floats, Ints, read_only
-from taskorder.learners.coding import quadratic_forms, total_losses
-from taskorder.learners.ella.basis import Outcomes
+from taskorder.learners.coding import packed_times
+from taskorder.learners.ella.outcomes import Outcomes
+from taskorder.learners.ella.sums import Sums
 from taskorder.learners.fits import packed_index
 from taskorder.learners.view import LearnerView
 
@@ -45,7 +46,8 @@ class BasisView(LearnerView):
     def misfit(self, tasks: ArrayLike, codes: Floats) -> Floats:
         """(theta - L s)' D (theta - L s) for each task and its code."""
         fits, tasks = self._engine.prepared, self._numbers(tasks)
-        return quadratic_forms(fits.D, tasks, fits.theta.take(tasks, 0) - codes @ self._engine.components)
+        residuals = fits.theta.take(tasks, 0) - self._codes(codes, tasks) @ self._engine.components
+        return np.vecdot(residuals, packed_times(fits.D, tasks, residuals))
 
     def what_if(self, tasks: ArrayLike, codes: Floats | None = None) -> Outcomes:
         """What learning each task would give, with these codes or else those that learning would use."""
@@ -72,7 +74,8 @@ class BasisView(LearnerView):
         """For each basis, the mean of l(L, s_i, i) over the tasks, at the given codes."""
         fits, tasks = self._engine.prepared, self._numbers(tasks)
         bases, codes = self._transposed(bases), self._codes(codes, tasks)
-        return total_losses(bases, codes, fits.D, fits.D_theta, fits.theta_D_theta, tasks, self._engine.mu) / len(tasks)
+        constants = self._engine.mu * np.abs(codes).sum(axis=1) + fits.theta_D_theta.take(tasks)
+        return Sums.of(codes, fits.D.take(tasks, 0), fits.D_theta.take(tasks, 0), constants).mean_losses(bases)
 
     def _codes(self, codes: Floats, tasks: Ints) -> Floats:
         if codes.shape != (len(tasks), self._engine.k):

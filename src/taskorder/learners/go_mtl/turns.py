@@ -11,7 +11,7 @@ from scipy.linalg.lapack import dposv
 
 from taskorder.arrays import Floats, with_bias
 from taskorder.errors import TaskOrderError
-from taskorder.learners.coding import code_tasks
+from taskorder.learners.coding import best_codes
 from taskorder.learners.fits import fit, packed_index, row_loss, sigmoid
 from taskorder.tasks import Loss, Task
 
@@ -38,7 +38,7 @@ class Pool:
 
     def recoded(self, components: Floats, codes: Floats) -> Floats:
         D, D_theta = self._expansion(codes @ components)
-        aim = code_tasks(components[None], D, D_theta, np.arange(len(D)), self.mu)[0][0]
+        aim = best_codes(components, D, D_theta, np.arange(len(D)), self.mu)
         return _toward(codes, aim, lambda trial: self.losses(components, trial)[:, None])
 
     def coded(self, components: Floats) -> Floats:
