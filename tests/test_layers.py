@@ -14,9 +14,11 @@ PACKAGE = ROOT / "src/taskorder"
 LAYERS = [
     *("errors", "arrays", "seeds", "files", "names", "cells", "limits", "counts", "tasks", "problem"),
     *(
+        "caches",
         "fingerprint",
         "plugins",
         "compiled",
+        "lanes",
         "metrics",
         "store",
         "data",

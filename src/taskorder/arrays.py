@@ -9,6 +9,8 @@ Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 Bools = NDArray[np.bool_]
 A = TypeVar("A", bound=NDArray[Any])
+UNWANTED = np.empty(0)
+"""Given to a kernel in the place of an output that it need not work out."""
 
 
 def read_only(array: A) -> A:

@@ -4,13 +4,16 @@ import ast
 import functools
 import hashlib
 import json
+import sys
 from pathlib import Path
 from typing import Any
 
 import taskorder
+from taskorder.caches import keep, recall
 from taskorder.files import sha256
 
 PACKAGE = Path(__file__).resolve().parent
+_THIS = Path(__file__).read_bytes() + sys.version.encode()
 
 
 def digest(*parts: Any) -> str:
@@ -84,9 +87,19 @@ def _closure(files: list[Path], roots: dict[str, Path]) -> set[Path]:
 
 @functools.cache
 def _parse(path: Path) -> tuple[str, list[tuple[int, list[str]]]]:
-    """The hash of a file's code, and its imports as (dots, parts of the name)."""
+    """The hash of a file's code, and its imports as (dots, parts of the name). Every job needs the package's own."""
+    source = path.read_bytes()
+    if not path.is_relative_to(PACKAGE):
+        return _parsed(path, source)
+    name = hashlib.sha256(_THIS + source).hexdigest()
+    if (kept := recall("syntax", name)) is None:
+        keep("syntax", name, kept := json.dumps(_parsed(path, source)).encode())
+    return tuple(json.loads(kept))
+
+
+def _parsed(path: Path, source: bytes) -> tuple[str, list[tuple[int, list[str]]]]:
     try:
-        tree = ast.parse(path.read_bytes())
+        tree = ast.parse(source)
     except SyntaxError:  # loading it gives the message
         return sha256(path), []
     tokens: list[str] = []

@@ -5,26 +5,24 @@ Inside the learner a basis is held as its transpose, k by d, so that flattening 
 
 import numpy as np
 
-from taskorder.arrays import Floats, Ints
+from taskorder.arrays import UNWANTED, Floats, Ints
 from taskorder.compiled import inner, kernel, part
 from taskorder.lanes import LANES, gather, load, store
 from taskorder.learners.lasso import minimise, work_rows
 from taskorder.learners.strips import aligned, as_columns, eight, product, put, strips_for, without_zeros
 
-_UNWANTED = np.empty(0)
-
 
 def best_codes(bases: Floats, D: Floats, D_theta: Floats, tasks: Ints, mu: float) -> Floats:
     """The codes that minimise mu |s|_1 + s'L'DLs - 2 s'L'D theta: (tasks, k) for a basis, or for each of several."""
     codes = np.empty((*bases.shape[:-2], len(tasks), bases.shape[-2]))
-    _code(bases.ravel(), bases.shape[-2], D, D_theta, tasks, mu, codes.ravel(), _UNWANTED)
+    _code(bases.ravel(), bases.shape[-2], D, D_theta, tasks, mu, codes.ravel(), UNWANTED)
     return codes
 
 
 def least_losses(bases: Floats, D: Floats, D_theta: Floats, tasks: Ints, mu: float) -> Floats:
     """Those minima, as (bases, tasks)."""
     minima = np.empty((len(bases), len(tasks)))
-    _code(bases.ravel(), bases.shape[1], D, D_theta, tasks, mu, _UNWANTED, minima.ravel())
+    _code(bases.ravel(), bases.shape[1], D, D_theta, tasks, mu, UNWANTED, minima.ravel())
     return minima
 
 

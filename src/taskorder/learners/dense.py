@@ -26,6 +26,12 @@ def diagonal(side: int, value: float) -> Floats:
     return M
 
 
+@inner
+def entry(M: Floats, row: int, column: int) -> float:
+    at, lanes = np.uint64(column), np.uint64(LANES)  # unsigned numbers need no test for a negative index
+    return M[at // lanes, np.uint64(row), at % lanes]
+
+
 @part
 def factorise(M: Floats, block: int) -> float:
     """M becomes U, where U'U = M, with its diagonal inverted. Gives log det M, which is not finite if that fails."""

@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-from scipy.linalg import helmert
 
 from taskorder.arrays import Floats
 from taskorder.tasks import Task
@@ -26,6 +25,8 @@ class Moments(Task):
 
 def _made_up(name: str, count: int, mean: Floats, spread: Floats) -> Moments:
     """Helmert's contrasts are orthonormal and sum to 0, so they add the spread and leave the mean."""
+    from scipy.linalg import helmert  # slow to import, and no job needs it
+
     rows = np.tile(mean, (count, 1))
     rows[: len(spread) + 1] += helmert(len(spread) + 1).T @ spread
     return Moments(name, rows[:, :-1], rows[:, -1])

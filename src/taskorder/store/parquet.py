@@ -1,6 +1,7 @@
 """Parquet files that carry their format version and their settings."""
 
 import json
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,20 @@ from taskorder.files import Damaged, whole
 from taskorder.store.formats import FORMAT, check_format
 
 _KEY = b"taskorder"
+
+
+class _NoPandas:
+    @staticmethod
+    def find_spec(name: str, path: object = None, target: object = None) -> None:
+        if name == "pandas":
+            raise ModuleNotFoundError(name)
+
+
+def do_without_pandas() -> None:
+    """pyarrow imports pandas at its first conversion, which takes longer than many a job's runs. Let it find none."""
+    sys.meta_path.insert(0, _NoPandas)
+    pa.array([])
+    sys.meta_path.remove(_NoPandas)
 
 
 def write_table(path: Path, table: pa.Table, **metadata: Any) -> None:

@@ -9,7 +9,7 @@ from taskorder.compiled import inner, kernel, part
 from taskorder.errors import TaskOrderError
 from taskorder.lanes import LANES, gather, item, load, store
 from taskorder.learners.cholesky import solve_all
-from taskorder.learners.dense import diagonal, factorise, invert, solve
+from taskorder.learners.dense import diagonal, entry, factorise, invert, solve
 from taskorder.learners.ella.sums import Sums
 from taskorder.learners.fits import Fits
 from taskorder.learners.strips import aligned, as_columns, eight, new_strips, product, put
@@ -35,8 +35,8 @@ class WithNew:
 
     def __init__(self, sums: Sums, fits: Fits, tasks: Ints, codes: Floats, mu: float, lam: float) -> None:
         self.log_det, self.objective, self._base = np.empty(len(tasks)), np.empty(len(tasks)), np.empty(sums.b.shape)
-        added = fits.theta, fits.D_inverse, fits.log_det_D, tasks, codes
-        self._inverse, self._pushes, finite = _woodbury(*sums, *added, mu, lam, self._base, self.log_det, self.objective)
+        new = fits.theta, fits.D_inverse, fits.log_det_D, tasks, codes, mu, lam
+        self._inverse, self._pushes, finite = _woodbury(*sums, *new, self._base, self.log_det, self.objective)
         if not finite:
             raise TaskOrderError(SINGULAR)
 
@@ -158,18 +158,11 @@ def _symmetric_parts(inverse: Floats, k: int, d: int) -> Floats:
             pair, at = j * (j + 1) // 2 + m, np.uint64(0)
             for i in range(d):
                 for e in range(i + 1):
-                    one = _entry(inverse, m * d + e, j * d + i)
-                    other = one if m == j else _entry(inverse, m * d + i, j * d + e)
+                    one = entry(inverse, m * d + e, j * d + i)
+                    other = one if m == j else entry(inverse, m * d + i, j * d + e)
                     parts[at // np.uint64(LANES), np.uint64(pair), at % np.uint64(LANES)] = one + other
                     at += np.uint64(1)
     return parts
-
-
-@inner
-def _entry(matrix: Floats, row: int, column: int) -> float:
-    """Of a matrix in strips. Unsigned numbers need no test for a negative index."""
-    at, lanes = np.uint64(column), np.uint64(LANES)
-    return matrix[at // lanes, np.uint64(row), at % lanes]
 
 
 @kernel
@@ -179,7 +172,7 @@ def _moved(base: Floats, inverse: Floats, pushes: Floats, n: int) -> Floats:
     for column in range(side):
         strip, lane = inverse[column // LANES], column % LANES
         for row in range(column + 1, side):
-            strip[np.uint64(row), lane] = _entry(inverse, column, row)
+            strip[np.uint64(row), lane] = entry(inverse, column, row)
     bases, moves = np.empty((n, side)), aligned(inverse.shape[1], LANES)
     for g in range(len(pushes)):
         for s in range(len(inverse)):

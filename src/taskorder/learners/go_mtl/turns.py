@@ -12,7 +12,8 @@ from scipy.linalg.lapack import dposv
 from taskorder.arrays import Floats, with_bias
 from taskorder.errors import TaskOrderError
 from taskorder.learners.coding import best_codes
-from taskorder.learners.fits import fit, packed_index, row_loss, sigmoid
+from taskorder.learners.fits import packed_index, row_loss, sigmoid, weights_of
+from taskorder.problem import Problem
 from taskorder.tasks import Loss, Task
 
 TURNS, TOLERANCE, HALVINGS = 200, 1e-6, 12
@@ -67,7 +68,7 @@ class Pool:
 
     def turns(self, k: int, lam: float) -> Iterator[tuple[Floats, float]]:
         """The components and the objective after each turn, from the top singular vectors of the tasks' own weights."""
-        weights = np.array([fit(task, self.loss, ridge=1.0)[0] for task in self.tasks])
+        weights = np.array([weights_of(task, Problem(self.loss), ridge=1.0) for task in self.tasks])
         leading = np.linalg.svd(weights, full_matrices=False).Vh[:k]
         components = np.pad(leading, [(0, k - len(leading)), (0, 0)])
         codes, before = weights @ components.T, np.inf

@@ -16,11 +16,13 @@ from taskorder.pipeline.blocks import Block
 from taskorder.pipeline.jobs import on_dataset, require_unchanged, step_hash
 from taskorder.pipeline.series import References
 from taskorder.pipeline.writing import write_runs
+from taskorder.store.parquet import do_without_pandas
 
 
 def main(output: Path, job: dict[str, Any], inputs: list[Path]) -> None:
     series, lines, (splits, repeats) = References.from_job(job), Lines(), Block.parse(output.stem)
     require_unchanged(series.code == {"references": step_hash("references")})
+    do_without_pandas()
     tasks, start = prepared.load(Path(series.prepared)), time.process_time()
     runs: list[tuple[Cell, int, int, Run]] = []
     with on_dataset(series.dataset):

@@ -17,11 +17,14 @@ from taskorder.pipeline.reads import Reads
 from taskorder.pipeline.series import Simulation
 from taskorder.pipeline.writing import write_runs
 from taskorder.plugins import Plugin
+from taskorder.store.parquet import do_without_pandas
 
 
 def main(output: Path, job: dict[str, Any], inputs: list[Path]) -> None:
     """A learner that cannot learn these tasks leaves a shard with its reason, and no runs."""
     series = Simulation.from_job(job)
+    if not series.reads:  # no user's code runs
+        do_without_pandas()
     plugins = {noun: Plugin(noun, job[noun], source) for noun, source in series.sources.items()}
     tasks, cells, reads = prepared.load(Path(series.prepared)), series.settled_cells(), Reads(series.reads)
     if series.sampled:
