@@ -141,7 +141,7 @@ presets:
 
   paper: &paper
     datasets: [facial_expression, land_mine, london_schools, computer_survey]
-    orderers: [random, infomax, diversity, qr, minimal_loss]
+    orderers: [random, infomax, diversity, qr, minimal_loss, lookahead]
     splits: 20
     repeats: 1000
     random_orders: 50
@@ -150,7 +150,7 @@ presets:
       orderers: [random, infomax, diversity, qr, minimal_loss]
       splits: 10
 
-  paper_all: # the same splits and cells, with our orderer and the other rivals too
+  paper_all: # the same splits and cells, with the other rivals too
     <<: *paper
     shards: results/paper/shards
     hyperparameters: tune
@@ -163,7 +163,7 @@ presets:
     <<: *paper
     shards: results/paper/shards
     hyperparameters: tune
-    repeats: 25
+    repeats: 100
     random_orders: 0
     orderers:
       - infomax
@@ -183,8 +183,9 @@ presets:
     <<: *paper
     shards: results/paper/shards
     hyperparameters: tune
-    repeats: 25
+    repeats: 100
     random_orders: 0
+    orderers: [infomax, diversity, qr, minimal_loss]
     grid:
       penalties: [{mu: 1, lam: e^-5}]
 
@@ -192,8 +193,21 @@ presets:
     <<: *paper
     baseline: results/paper
     rounds: 3
-    repeats: 5
+    orderers: [infomax, diversity, qr, minimal_loss]
+    repeats: 10
     random_orders: 0
+
+  paper_first_rule: # the cells that release 0.1.0 chooses: by the mean over the curve, with no limit on k
+    datasets:
+      - {name: land_mine, cell: {k: 10, ridge: e^1, mu: e^-12, lam: e^-10}}
+      - {name: london_schools, cell: {k: 2, ridge: e^-1, mu: e^-12, lam: e^-10}}
+      - {name: computer_survey, cell: {k: 2, ridge: e^1, mu: e^-5, lam: e^-5}}
+    shards: results/paper/shards
+    splits: 20
+    repeats: 100
+    random_orders: 0
+    tuning: {splits: 10}
+    orderers: [infomax, diversity, qr, minimal_loss]
 
   paper_demo_cell: # Land Mine at the settings of the ELLA authors' demo
     datasets: [land_mine]

@@ -12,7 +12,7 @@ from taskorder.cells import cell_text
 from taskorder.data.builtin import synthetic
 from taskorder.experiment.scenario import Scenario
 from taskorder.experiment.simulate import simulate
-from taskorder.learners.coding import code_tasks
+from taskorder.learners.coding import best_codes
 from taskorder.learners.fits import fit_tasks, row_loss
 from taskorder.orderers.contract import Orderer
 from taskorder.orderers.registry import load
@@ -39,7 +39,7 @@ class CrossValidated:
             self.fits = [fit_tasks(half, learner.loss, learner.ridge) for half in self.halves]
         bases, total = np.ascontiguousarray(view.learner.what_if(view.candidates).bases.swapaxes(1, 2)), 0
         for fits, other in zip(self.fits, self.halves[::-1], strict=True):
-            weights = code_tasks(bases, fits.D, fits.D_theta, view.received.copy(), learner.mu)[0] @ bases
+            weights = best_codes(bases, fits.D, fits.D_theta, view.received.copy(), learner.mu) @ bases
             for i, rows in enumerate(other):
                 total += row_loss(weights[:, i] @ with_bias(rows.X).T, rows.y, learner.loss).mean(axis=1)
         return -total

@@ -112,8 +112,8 @@ def test_a_read_only_install_puts_the_kernel_cache_elsewhere(tmp_path):
     shutil.copytree(ROOT / "src", tmp_path / "src", ignore=shutil.ignore_patterns("__pycache__"))
     blocked = tmp_path / "src/taskorder/__pycache__"
     blocked.touch()  # a file in the folder's place stops root too, as permissions would not
-    code = "import numpy; from taskorder.learners.ella.basis import _shifted; print(_shifted(numpy.eye(2), 1.0).sum())"
+    code = "import numpy; from taskorder.learners.ella.sums import _pairs; print(_pairs(numpy.eye(4)).sum())"
     for home in (tmp_path / "home", blocked):
         env = {"PYTHONPATH": str(tmp_path / "src"), "HOME": str(home), "XDG_CACHE_HOME": str(home / "cache")}
         assert subprocess.check_output([sys.executable, "-c", code], env=env, text=True) == "4.0\n"
-    assert list((tmp_path / "home").glob("**/_shifted-*"))
+    assert list((tmp_path / "home").glob("**/_pairs-*"))

@@ -9,7 +9,10 @@ import taskorder as to
 from taskorder.arrays import with_bias
 from taskorder.learners import coding
 from taskorder.learners.cholesky import in_lanes, invert_all, solve_all
-from taskorder.learners.fits import fit_tasks, packed_index, sigmoid
+from taskorder.learners.ella.basis import WithNew, solution
+from taskorder.learners.ella.sums import Sums
+from taskorder.learners.fits import fit_tasks, sigmoid
+from taskorder.learners.packed import packed_index
 from taskorder.metrics import metric_of
 from taskorder.problem import Problem
 from tests import plain
@@ -19,13 +22,16 @@ seeds = st.integers(0, 2**32 - 1)
 
 
 @pytest.mark.parametrize("loss", ["squared", "logistic"])
-def test_fits_match_scikit_learn(loss):
-    tasks = toy(loss)
+@pytest.mark.parametrize(("features", "rows"), [(4, 40), (7, 600), (8, 30), (20, 257)])
+def test_fits_match_scikit_learn(loss, features, rows):
+    tasks = toy(loss, 3, features, rows)
     fits = fit_tasks(tasks.tasks, loss, 0.3)
     for i, task in enumerate(tasks):
         theta, D = plain.fit(task, loss, 0.3)
         np.testing.assert_allclose(fits.theta[i], theta, atol=1e-8)
-        np.testing.assert_allclose(fits.D[i][packed_index(5)], D, atol=1e-9)
+        np.testing.assert_allclose(fits.D[i][packed_index(features + 1)], D, atol=1e-9)
+        np.testing.assert_allclose(fits.D_inverse[i][packed_index(features + 1)] @ D, np.eye(len(D)), atol=1e-6)
+        assert fits.log_det_D[i] == pytest.approx(np.linalg.slogdet(D).logabsdet, abs=1e-5)
 
 
 def test_a_one_class_task_has_its_bias_penalised():
@@ -40,7 +46,8 @@ def test_codes_meet_the_optimality_conditions(seed, k, mu, collinear):
     bases = rng.normal(size=(k, 5)) + rng.normal(size=(6, k, 5)) * rng.choice([0.01, 1])  # k may exceed d
     if collinear:
         bases[:, -1] = bases[:, 0] * rng.choice([0, 1, -2])
-    codes, minima = coding.code_tasks(bases, fits.D, fits.D_theta, np.arange(12), float(mu))
+    given = bases, fits.D, fits.D_theta, np.arange(12), float(mu)
+    codes, minima = coding.best_codes(*given), coding.least_losses(*given)
     for c, i in np.ndindex(minima.shape):
         L, s, D = bases[c].T, codes[c, i], fits.D[i][packed_index(5)]
         residual = fits.theta[i] - L @ s
@@ -53,8 +60,7 @@ def test_codes_meet_the_optimality_conditions(seed, k, mu, collinear):
 def test_codes_match_lars_when_bases_are_taken_in_turns():
     fits = fit_tasks(toy(features=30).tasks, "squared", 0.5)
     bases = np.random.default_rng(0).normal(size=(100, 10, 31))
-    assert bases.shape[0] * 10 * 10 * fits.D.shape[1] > 2 * coding.WORKSPACE
-    codes = coding.code_tasks(bases, fits.D, fits.D_theta, np.array([7, 2]), 3.0)[0]
+    codes = coding.best_codes(bases, fits.D, fits.D_theta, np.array([7, 2]), 3.0)
     for basis, (code, _) in zip(bases, codes, strict=True):
         expected = plain.lasso(basis.T, fits.theta[7], fits.D[7][packed_index(31)], 3.0)
         np.testing.assert_allclose(code, expected, atol=1e-9)
@@ -84,3 +90,44 @@ def test_systems_in_lanes_match_numpy(seed, d, n):
     np.testing.assert_allclose(log_det[:n], np.linalg.slogdet(matrices).logabsdet, atol=1e-9)
     np.testing.assert_allclose(surprise[:n], np.vecdot(right, z.T[:n]), atol=1e-9)
     np.testing.assert_allclose(invert_all(S, d).T[:n], np.linalg.inv(matrices)[:, i, j], atol=1e-9)
+
+
+def one_hot_fits(rng, d):
+    """Each task has its own zeros in D."""
+    X = rng.normal(size=(19, 12, d - 1)) * (rng.random((19, 1, d - 1)) < 0.3)
+    return fit_tasks([to.Task("", rows, rng.normal(size=12)) for rows in X], "squared", 0.5)
+
+
+@given(seeds, st.integers(1, 4))
+def test_a_code_has_the_same_bits_whatever_is_coded_beside_it(seed, k):
+    rng = np.random.default_rng(seed)
+    fits, basis = one_hot_fits(rng, 9), rng.normal(size=(k, 9))
+    together = coding.best_codes(basis, fits.D, fits.D_theta, np.arange(19), 0.2)
+    alone = [coding.best_codes(basis, fits.D, fits.D_theta, np.array([task]), 0.2)[0] for task in range(19)]
+    np.testing.assert_array_equal(together, alone)
+    expected = plain.lasso(basis.T, fits.theta[18], fits.D[18][packed_index(9)], 0.2)
+    np.testing.assert_allclose(together[18], expected, atol=1e-7)
+
+
+@given(seeds, st.integers(1, 5), st.integers(2, 19), st.booleans())
+def test_the_basis_and_its_trials_match_the_whole_system(seed, k, d, coupled):
+    def written_out(tasks):
+        A = sum(np.kron(np.outer(codes[t], codes[t]), fits.D[t][packed_index(d)]) for t in tasks)
+        b, M = sum(np.kron(codes[t], fits.D_theta[t]) for t in tasks), A + len(tasks) * 0.1 * np.eye(k * d)
+        x = np.linalg.solve(M, b)
+        objective = (constants[tasks].sum() - b @ x) / len(tasks)
+        return x.reshape(k, d), np.linalg.slogdet(M / len(tasks)).logabsdet, objective
+
+    rng, learned, new = np.random.default_rng(seed), list(range(6)), np.arange(6, 19)
+    fits, codes = one_hot_fits(rng, d), rng.normal(size=(19, k))
+    if not coupled:  # as in the first k steps
+        codes[:6] = np.eye(k)[rng.integers(k, size=6)]
+    constants = 0.3 * abs(codes).sum(axis=1) + fits.theta_D_theta
+    sums = Sums.of(codes[:6], fits.D[:6], fits.D_theta[:6], constants[:6])
+    found = solution(sums, 0.1)
+    for ours, theirs in zip(found, written_out(learned), strict=True):
+        np.testing.assert_allclose(ours, theirs, atol=1e-9)
+    assert sums.objective(found[0], 0.1) == pytest.approx(found[2])
+    trials, expected = WithNew(sums, fits, new, codes[6:], 0.3, 0.1), [written_out([*learned, t]) for t in new]
+    for ours, *theirs in zip((trials.bases.mT, trials.log_det, trials.objective), *expected, strict=True):
+        np.testing.assert_allclose(ours, theirs, atol=1e-9)

@@ -77,7 +77,7 @@ def test_pairs_that_do_not_fit_are_skipped_with_their_reasons(finished, project)
     [
         ("pulled.py", "else 0", "else 0.0", {"pulled"}),
         ("src/taskorder/learners/random_effects/posteriors.py", "+ 1) /", "+ 2) /", {"random_effects"}),
-        ("src/taskorder/learners/coding.py", "JITTER = 1e-10", "JITTER = 1e-9", {"ella", "two"}),
+        ("src/taskorder/learners/lasso.py", "JITTER = 1e-10", "JITTER = 1e-9", {"ella", "two"}),
         ("src/taskorder/experiment/references.py", "exp(20)", "exp(21)", {"lines"}),
     ],
 )

@@ -12,7 +12,7 @@ from sklearn.model_selection import GridSearchCV, KFold
 from sklearn.utils import estimator_checks
 
 import taskorder as to
-from taskorder.learners.fits import packed_index
+from taskorder.learners.packed import packed_index
 from taskorder.plugins import LEARNERS
 from tests import plain
 from tests.support import CELL, toy
@@ -34,9 +34,10 @@ def test_learning_in_chunks_equals_a_rebuild_from_the_stored_codes_and_fits(loss
         (theta, D), term = plain.fit(task, loss, CELL["ridge"]), learner.terms[number]
         np.testing.assert_allclose(term.D[packed_index(5)], D, atol=1e-9)
         A, b = A + np.kron(np.outer(term.code, term.code), D), b + np.kron(term.code, D @ theta)
-    np.testing.assert_allclose(learner.system.A, A, atol=1e-8)
-    np.testing.assert_allclose(learner.system.b, b, atol=1e-8)
-    assert learner.system.count == 12
+    blocks = learner.sums.blocks[packed_index(CELL["k"])][:, :, packed_index(5)]
+    np.testing.assert_allclose(blocks.swapaxes(1, 2).reshape(A.shape), A, atol=1e-8)
+    np.testing.assert_allclose(learner.sums.b.ravel(), b, atol=1e-8)
+    assert learner.sums.tasks == 12
 
 
 def test_transfer_predicts_from_a_code_and_leaves_the_basis():

@@ -183,7 +183,7 @@ def needing(needs):
 
 
 def meddling(view):
-    view.learner._engine.system.b += 1
+    view.learner._engine.sums.b[:] += 1
     return view.candidates
 
 

@@ -9,7 +9,7 @@ import taskorder as to
 from taskorder.data.splits import Split
 from taskorder.experiment.scenario import Scenario
 from taskorder.experiment.stage import Stage
-from taskorder.learners.fits import packed_index
+from taskorder.learners.packed import packed_index
 from taskorder.orderers.registry import load
 from taskorder.problem import Problem
 from tests.support import ROOT, engine_with, real

@@ -5,6 +5,7 @@ from the code and reuses file names, so after one failed write it can serve old 
 after all that its code depends on, and is used only if it is whole.
 """
 
+import functools
 import pickle
 import sys
 from collections.abc import Callable
@@ -12,30 +13,30 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import caching, compiler, serialize
-from numba.core.runtime import rtsys
+from numba.core.runtime.nrt import rtsys
 
 from taskorder.caches import keep, recall
 from taskorder.fingerprint import code_hash, digest
 
 F = TypeVar("F", bound=Callable[..., Any])
-_OPTIONS: dict[str, Any] = {"error_model": "numpy", "fastmath": {"contract"}, "no_cfunc_wrapper": True}
+_COMPILE = functools.partial(cast(Any, numba.njit), error_model="numpy", fastmath={"contract"}, no_cfunc_wrapper=True)
 
 
 def kernel(function: F) -> F:
     """Compile on first use."""
-    compiled: Any = numba.njit(**_OPTIONS)(function)
+    compiled: Any = _COMPILE()(function)
     compiled._cache = _Cache(function)
     return cast(F, compiled)
 
 
 def part(function: F) -> F:
     """A part of kernels, which Python cannot call. It is cached with them."""
-    return cast(F, numba.njit(**_OPTIONS, no_cpython_wrapper=True, _nrt=True)(function))
+    return cast(F, _COMPILE(no_cpython_wrapper=True, _nrt=True)(function))
 
 
 def inner(function: F) -> F:
     """A part that neither makes nor returns an array. It counts no references, which would slow a tight loop."""
-    return cast(F, numba.njit(**_OPTIONS, no_cpython_wrapper=True, _nrt=False, forceinline=True)(function))
+    return cast(F, _COMPILE(no_cpython_wrapper=True, _nrt=False, forceinline=True)(function))
 
 
 class _Cache(caching.NullCache):

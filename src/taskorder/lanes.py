@@ -35,9 +35,11 @@ def _joined(builder: Any, values: list[Any]) -> Any:
     return vector
 
 
-@imputils.lower_cast(types.Number, _NUMBERS)
 def _from_number(context: Any, builder: Any, given: Any, wanted: Any, value: Any) -> Any:
     return _joined(builder, [context.cast(builder, value, given, types.float64)] * LANES)
+
+
+imputils.lower_cast(types.Number, _NUMBERS)(_from_number)
 
 
 def _llvm(builder: Any, name: str, result: Any, *values: Any) -> Any:

@@ -48,6 +48,8 @@ def split_tasks(tasks: TaskSet, key: Key, scale: bool, heads: str = "shared", pr
 
 def _halves(rows: Ints, labels: Floats) -> tuple[Ints, Ints]:
     """An odd row of a label goes to training."""
+    if not labels.any():
+        return rows[::2], rows[1::2]
     groups = [rows[labels[rows] == label] for label in np.unique(labels)]
     return np.concatenate([group[::2] for group in groups]), np.concatenate([group[1::2] for group in groups])
 

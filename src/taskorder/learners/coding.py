@@ -7,9 +7,9 @@ import numpy as np
 
 from taskorder.arrays import UNWANTED, Floats, Ints
 from taskorder.compiled import inner, kernel, part
-from taskorder.lanes import LANES, gather, load, store
+from taskorder.lanes import LANES, load, store
 from taskorder.learners.lasso import minimise, work_rows
-from taskorder.learners.strips import aligned, as_columns, eight, product, put, strips_for, without_zeros
+from taskorder.learners.strips import aligned, as_columns, product, put, without_zeros
 
 
 def best_codes(bases: Floats, D: Floats, D_theta: Floats, tasks: Ints, mu: float) -> Floats:
@@ -94,24 +94,3 @@ def _targets(components: Floats, D_theta: Floats) -> Floats:
         for s in range(len(D_theta)):
             put(targets, r * LANES, s * LANES, product(U[r], D_theta[s], 0, U.shape[1], None))
     return targets
-
-
-@kernel
-def packed_times(matrices: Floats, rows: Ints, vectors: Floats) -> Floats:
-    """Each of these packed matrices times its vector."""
-    n, d = vectors.shape
-    found, V, sums = np.empty((n, d)), as_columns(vectors, np.arange(n)), aligned(d, LANES)
-    for s in range(strips_for(n)):
-        some, v = eight(rows, s * LANES), V[s]
-        for i in range(d):
-            at, v_i = i * (i + 1) // 2, load(v, i, 0)
-            own = gather(matrices, some, at + i) * v_i
-            for j in range(i):
-                entry = gather(matrices, some, at + j)
-                own += entry * load(v, j, 0)
-                store(sums, j, 0, load(sums, j, 0) + entry * v_i)
-            store(sums, i, 0, own)
-        for t in range(s * LANES, min(n, (s + 1) * LANES)):
-            for i in range(d):
-                found[t, i] = sums[i, t % LANES]
-    return found

@@ -1,16 +1,15 @@
 """Linear fits of one task alone: theta, and the curvature D around it."""
 
-import functools
 import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from taskorder.arrays import UNWANTED, Floats, Ints, read_only, with_bias
+from taskorder.arrays import UNWANTED, Floats, read_only, with_bias
 from taskorder.errors import TaskOrderError
 from taskorder.learners import newton
-from taskorder.learners.coding import packed_times
+from taskorder.learners.packed import packed_times
 from taskorder.problem import Problem
 from taskorder.tasks import Loss, Task
 
@@ -24,14 +23,6 @@ class Fits(NamedTuple):
     D_theta: Floats
     theta_D_theta: Floats
     log_det_D: Floats
-
-
-@functools.cache
-def packed_index(d: int) -> Ints:
-    """Where each entry of a symmetric matrix lies when packed: `packed[packed_index(d)]` unpacks."""
-    i, j = np.indices((d, d))
-    high = np.maximum(i, j)
-    return high * (high + 1) // 2 + np.minimum(i, j)
 
 
 def sigmoid(margins: Floats) -> Floats:

@@ -56,7 +56,8 @@ class Benchmark:
             scales=sorted({self.scenario(takes_raw_data).scale for takes_raw_data in (False, True)}),
             tuning={key: config["tuning"][key] for key in ("splits", "repeats")},
         )
-        return Work(lines, config["splits"], self.repeats, lambda: [costs.of_references(self.dataset.shape)])
+        held = config["tuning"]["splits"]
+        return Work(lines, config["splits"], self.repeats, lambda: [costs.of_references(self.dataset.shape, held)])
 
     @property
     def work(self) -> list[Work]:

@@ -68,10 +68,11 @@ def of_simulation(shape: Shape, series: Simulation, learner: Learner, orderer: O
     return Cost(seconds, held + _rows_held(shape), runs * kept * len(cells))
 
 
-def of_references(shape: Shape) -> Cost:
+def of_references(shape: Shape, tuning_splits: int) -> Cost:
+    """A job holds every tuning split."""
     d = shape.features + 1
     seconds = 1e-4 * shape.tasks + 4 * (shape.rows * d * d + shape.tasks * d**3) / RATE
-    return Cost(seconds, 2 * shape.rows * d + _rows_held(shape), shape.tasks)
+    return Cost(seconds, 2 * tuning_splits * shape.rows * d + _rows_held(shape), shape.tasks)
 
 
 def of_lesson(shape: Shape, lesson: Lesson) -> Cost:

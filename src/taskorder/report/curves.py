@@ -76,7 +76,8 @@ def _marks(steps: int) -> dict[str, Any]:
 
 
 def _steps(ax: Axes, case: Case, measure: str) -> None:
-    ticks = [t for t in (1, 2, 5, 10, 20, 50, 100, 300, 1000, 10_000) if t <= case.rows("bands").step.max()]
+    last = case.rows("bands").step.max()
+    ticks = [t for t in (1, 2, 5, 10, 20, 50, 100, 300, 1000, 10_000) if t <= last]
     ax.set(xscale="log", xlabel="Tasks learned", ylabel=measure[0].upper() + measure[1:])
     ax.set_xticks(ticks, [str(tick) for tick in ticks])
     ax.set_xticks([], minor=True)

@@ -28,11 +28,12 @@ class Learner(contract.Learner):
 
     def engine(self, cell: Cell, problem: "Problem", key: "Key") -> "Engine":
         from taskorder.learners.ella.engine import FullEngine
-        from taskorder.learners.ella.stepwise import StepwiseEngine
 
         cell = self.settings(cell)
         if (update := cell.pop("update")) == "full":
             return FullEngine(problem, key, **cell)
+        from taskorder.learners.ella.stepwise import StepwiseEngine  # it imports SciPy, which is slow
+
         return StepwiseEngine(problem, key, update, **cell)
 
     def model(self, cell: Cell, problem: "Problem", random_state: int | None) -> Any:

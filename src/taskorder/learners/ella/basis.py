@@ -1,5 +1,6 @@
 """The linear system of the basis, M vec(L) = b with M = A + T lambda I, and what one more task would do to it."""
 
+import functools
 import math
 
 import numpy as np
@@ -35,14 +36,20 @@ class WithNew:
 
     def __init__(self, sums: Sums, fits: Fits, tasks: Ints, codes: Floats, mu: float, lam: float) -> None:
         self.log_det, self.objective, self._base = np.empty(len(tasks)), np.empty(len(tasks)), np.empty(sums.b.shape)
-        new = fits.theta, fits.D_inverse, fits.log_det_D, tasks, codes, mu, lam
-        self._inverse, self._pushes, finite = _woodbury(*sums, *new, self._base, self.log_det, self.objective)
+        out = self._base, self.log_det, self.objective
+        self._inverse, self._pushes, finite = _woodbury(
+            *sums, fits.theta, fits.D_inverse, fits.log_det_D, tasks, codes, mu, lam, *out
+        )
         if not finite:
             raise TaskOrderError(SINGULAR)
 
-    @property
+    @functools.cached_property
     def bases(self) -> Floats:
         return _moved(self._base, self._inverse, self._pushes, len(self.log_det)).mT
+
+    def __getitem__(self, index: int) -> Floats:
+        """An orderer may unpack it, as it may a `WhatIf`."""
+        return (self.bases, self.log_det, self.objective)[index]
 
 
 @kernel
@@ -139,10 +146,11 @@ def _woodbury(
             for i in range(d):
                 store(pushes[g], j * d + i, 0, load(code, j, 0) * load(z, i, 0))
         for t in range(g * LANES, min(n, (g + 1) * LANES)):
-            log_dets[t] = log_det[t % LANES] + log_det_D[tasks[t]] + log_det_before
-            objective = constant - explained + surprise[t % LANES]
+            size = 0.0
             for j in range(k):
-                objective += mu * abs(codes[t, j])
+                size += abs(codes[t, j])
+            gain = log_det[t % LANES] + log_det_D[tasks[t]] if size else 0.0  # zero codes tie exactly
+            log_dets[t], objective = log_det_before + gain, constant - explained + surprise[t % LANES] + mu * size
             objectives[t] = objective / count
             finite &= abs(log_dets[t] + objective) < np.inf
     return inverse, pushes, finite

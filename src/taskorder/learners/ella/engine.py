@@ -70,7 +70,7 @@ class EllaEngine(WeightedEngine):
         return self.best_losses(self.components[None], tasks)[0]
 
     def losses_after(self, candidates: Ints, tasks: Ints) -> Floats:
-        fits, components = self.prepared, self.what_if(candidates).bases.mT.reshape(len(candidates), -1)
+        fits, components = self.prepared, self.what_if(candidates).bases.mT.reshape(-1, self.k * self.d)
         minima = least_losses(components.reshape(-1, self.k, self.d), fits.D, fits.D_theta, tasks, self.mu)
         totals = minima.sum(axis=1) + fits.theta_D_theta.take(tasks).sum()
         return self.lam * np.vecdot(components, components) + totals / len(tasks)

@@ -7,8 +7,7 @@ import numpy as np
 from taskorder.arrays import Floats
 from taskorder.compiled import kernel
 from taskorder.lanes import LANES, item, load, spread, store
-from taskorder.learners.coding import packed_times
-from taskorder.learners.fits import packed_index
+from taskorder.learners.packed import packed_index, packed_times
 from taskorder.learners.strips import as_columns
 
 

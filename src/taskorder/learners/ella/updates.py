@@ -11,10 +11,9 @@ from scipy.linalg.lapack import dposv, dpotrf, dsyevr, dtrtrs
 
 from taskorder.arrays import Floats
 from taskorder.errors import TaskOrderError
-from taskorder.learners.coding import packed_times
 from taskorder.learners.ella.basis import SINGULAR
 from taskorder.learners.ella.sums import Sums, Term
-from taskorder.learners.fits import packed_index
+from taskorder.learners.packed import packed_index, packed_times
 
 
 class State(NamedTuple):

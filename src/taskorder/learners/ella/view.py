@@ -6,10 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from taskorder.arrays import Floats, Ints, read_only
-from taskorder.learners.coding import packed_times
 from taskorder.learners.ella.outcomes import Outcomes
 from taskorder.learners.ella.sums import Sums
-from taskorder.learners.fits import packed_index
+from taskorder.learners.packed import packed_index, packed_times
 from taskorder.learners.view import LearnerView
 
 if TYPE_CHECKING:
@@ -46,7 +45,7 @@ class BasisView(LearnerView):
     def misfit(self, tasks: ArrayLike, codes: Floats) -> Floats:
         """(theta - L s)' D (theta - L s) for each task and its code."""
         fits, tasks = self._engine.prepared, self._numbers(tasks)
-        residuals = fits.theta.take(tasks, 0) - self._codes(codes, tasks) @ self._engine.components
+        residuals = fits.theta.take(tasks, 0) - codes @ self._engine.components
         return np.vecdot(residuals, packed_times(fits.D, tasks, residuals))
 
     def what_if(self, tasks: ArrayLike, codes: Floats | None = None) -> Outcomes:

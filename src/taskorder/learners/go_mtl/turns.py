@@ -12,7 +12,8 @@ from scipy.linalg.lapack import dposv
 from taskorder.arrays import Floats, with_bias
 from taskorder.errors import TaskOrderError
 from taskorder.learners.coding import best_codes
-from taskorder.learners.fits import packed_index, row_loss, sigmoid, weights_of
+from taskorder.learners.fits import row_loss, sigmoid, weights_of
+from taskorder.learners.packed import packed_index
 from taskorder.problem import Problem
 from taskorder.tasks import Loss, Task
 

@@ -48,7 +48,7 @@ class RandomEffectsEngine(WeightedEngine):
         stale, evidence = self.queue[:REFRESH], self._evidence(np.array([task]))
         self.evidence, self.moments = with_row(self.evidence, task + 1), with_row(self.moments, task)
         self.evidence[-1] = evidence  # a spare row: its own may still hold the rows of an earlier round
-        fresh = self._moments(self.evidence, [*stale, -1])
+        fresh = self._moments(self.evidence, [*stale, len(self.evidence) - 1])
         total = self._refreshed(fresh) + fresh[-1] - self._latest(task, fresh)
         self.prior, self.total = self._maximise(total), total
         self.moments[stale] = fresh[:-1]

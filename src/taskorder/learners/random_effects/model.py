@@ -6,7 +6,7 @@ import numpy as np
 
 from taskorder.arrays import Floats
 from taskorder.learners.estimator import Estimator
-from taskorder.learners.fits import packed_index
+from taskorder.learners.packed import packed_index
 from taskorder.learners.random_effects import Learner
 from taskorder.learners.random_effects.engine import RandomEffectsEngine
 from taskorder.learners.random_effects.posteriors import Prior

@@ -1,7 +1,9 @@
 """One block of the reference lines."""
 
+import functools
 import time
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +13,7 @@ from taskorder.data.heads import pose
 from taskorder.experiment.references import Lines
 from taskorder.experiment.runs import Run
 from taskorder.experiment.simulate import simulate
+from taskorder.experiment.stage import Stage
 from taskorder.experiment.tuning import AT_RANDOM, Tuner
 from taskorder.pipeline.blocks import Block
 from taskorder.pipeline.jobs import on_dataset, require_unchanged, step_hash
@@ -26,10 +29,12 @@ def main(output: Path, job: dict[str, Any], inputs: list[Path]) -> None:
     tasks, start = prepared.load(Path(series.prepared)), time.process_time()
     runs: list[tuple[Cell, int, int, Run]] = []
     with on_dataset(series.dataset):
-        tuner = Tuner(tasks, series.scenario, series.seed, series.tuning["splits"], series.tuning["repeats"], "last")
-        cells, where = lines.chosen(tuner, series.scales), (series.seed, "final", splits, repeats)
-        for cell in cells:
+        counts = series.tuning["splits"], series.tuning["repeats"]
+        staged = functools.lru_cache(counts[0])(Stage.of)
+        cells = lines.chosen(Tuner(tasks, series.scenario, series.seed, *counts, "last", staged), series.scales)
+        for split, cell in product(splits, cells):
             scenario = replace(series.scenario, scale=cell["scale"])
-            runs += simulate(tasks, lines, AT_RANDOM, scenario, [cell], *where, last_only=True)
+            where = series.seed, "final", [split], repeats
+            runs += simulate(tasks, lines, AT_RANDOM, scenario, [cell], *where, last_only=True, staged=staged)
     problem = pose(tasks, series.scenario.heads, series.scenario.protocol)[1]
     write_runs(output, series, tasks, problem, lines, AT_RANDOM.name, runs, start, cells=cells, unfit="")
