@@ -4,9 +4,11 @@ import json
 import os
 import re
 import shutil
+from itertools import product
 
 import pytest
 
+from taskorder.store.parquet import read_table
 from tests.support import ROOT
 from tests.workflow import NUMBERS, SHOPS, Project
 
@@ -127,6 +129,36 @@ def test_a_baseline_spares_its_orderers_and_gives_the_same_figures(project):
     outcome = project.run(NUMBERS, baseline="kept")
     assert (outcome.simulated, outcome.learners) == ({("shops", "hardest", "final")}, {"ella"})
     assert project.numbers == before
+
+
+def test_a_baseline_outlives_a_refactor_but_not_a_change_of_its_numbers(tmp_path):
+    def runs(folder):
+        shards = project.shards(f"shops/{folder}")
+        return {(row["split"], row["repeat"]) for shard in shards for row in read_table(shard)[0].to_pylist()}
+
+    def keep(name):
+        shutil.move(tmp_path / "results/quick", tmp_path / name)
+
+    project, whole = Project(tmp_path, config={"splits": 4, "repeats": 3}), set(product(range(4), range(3)))
+    project.run(NUMBERS)
+    before = project.numbers
+    keep("first")
+    project.edit("src/taskorder/experiment/loop.py", "waiting[waiting != task]", "np.delete(waiting, position)")
+    project.run(NUMBERS, baseline="first")
+    assert runs("random/*") == runs("diversity/*") == runs("references/*") == set(product(range(3), range(2)))
+    assert project.numbers == before
+    assert "Those that came out the same, 3, are borrowed." in project.results.provenance["notices"][-1]
+    assert project.run(NUMBERS).rules == set()
+
+    keep("second")  # it lends what it borrowed
+    project.edit("src/taskorder/orderers/diversity.py", "return view", "return -view")
+    project.edit("src/taskorder/experiment/loop.py", "np.delete(waiting, position)", "waiting[task != waiting]")
+    project.run(NUMBERS, baseline="second")
+    assert runs("random/*") < runs("diversity/*") == whole
+    assert project.results.provenance["notices"][-1].endswith("run in full, and are of diversity.")
+    mixed = project.numbers
+    project.run(NUMBERS, baseline=None)
+    assert project.numbers == mixed != before
 
 
 @pytest.mark.parametrize(

@@ -98,6 +98,17 @@ def sweep_shards(wildcards):
     return unless_made(case.choice, plan().shard_files(case.deciding), "prepare", "check", "sweep", "choose")
 
 
+def samples(wildcards):
+    return unless_made(plan().rechecked, plan().shard_files(plan().samples), "prepare", "check", "simulate", "recheck")
+
+
+def gathered(plan):
+    if not plan.baseline.doubted:
+        return [*plan.shard_files(plan.runs), *plan.choices]
+    checkpoints.recheck.get(key=plan.rechecked.name)
+    return [*plan.shard_files(session.without_doubt(plan).runs), *plan.choices, plan.rechecked]
+
+
 def studies(wildcards):
     redo_unless(holds(Path("results/findings/.key"), step_hash("findings")), "results/findings")
     presets = ["paper", "paper_all", "paper_variants", "paper_penalties", "paper_rounds", "paper_demo_cell"]

@@ -3,10 +3,11 @@ FRAMES, FIGURES, TABLES = session.plan.frames, session.plan.figures, session.pla
 
 rule gather:
     input:
-        keyed("gather", lambda plan: [*plan.shard_files(plan.runs), *plan.choices]),
+        keyed("gather", gathered),
     output:
         frames=[OUTPUT / f"{frame}.parquet" for frame in FRAMES],
         summary=report(OUTPUT / "summary.csv", caption=CAPTIONS / "summary.rst", category="Tables"),
+        sample=OUTPUT / "sample.parquet",
         provenance=OUTPUT / "provenance.json",
         key=session.plan.key_file("gather"),
     log:

@@ -56,3 +56,20 @@ rule choose:
         job=lambda w: json.dumps(plan().arguments),
     shell:
         "step choose {output:q} {params.job:q} {input:q} 2>&1 | tee {log:q}"
+
+
+# What must be run in full is known only once the samples of a baseline from other code are run again.
+checkpoint recheck:
+    input:
+        samples,
+    output:
+        SHARDS / "rechecked/{key}",
+    log:
+        LOGS / "recheck/{key}.log",
+    localrule: True
+    conda:
+        ENV
+    params:
+        job=lambda w: json.dumps(plan().arguments),
+    shell:
+        "step recheck {output:q} {params.job:q} {input:q} 2>&1 | tee {log:q}"

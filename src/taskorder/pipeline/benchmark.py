@@ -12,39 +12,26 @@ from taskorder.fingerprint import code_hash, digest
 from taskorder.names import slug
 from taskorder.orderers import BASELINE
 from taskorder.pipeline import costs
+from taskorder.pipeline.baseline import Baseline
 from taskorder.pipeline.cast import Cast
 from taskorder.pipeline.config import Config
 from taskorder.pipeline.costs import Cost, Work
 from taskorder.pipeline.datasets import Dataset
 from taskorder.pipeline.jobs import step_hash
-from taskorder.pipeline.reads import Reads
 from taskorder.pipeline.series import References, Simulation
 from taskorder.problem import Problem
 
 
-def runs_hash(work: Work) -> str:
-    """Equal for two series that give the same curves, however their cell was chosen."""
-    series = work.series
-    settled = {"cells": series.settled_cells(), "choice": ""} if isinstance(series, Simulation) else {}
-    return digest(series.identity | settled, work.splits, work.repeats)
-
-
-def lent_as(work: Work) -> str:
-    """The hash under which a result folder lends these curves. None fits if they rest on other files."""
-    return "" if isinstance(work.series, Simulation) and Reads(work.series.reads).noted() else runs_hash(work)
-
-
 class Benchmark:
-    """`earlier` is what a baseline's provenance says of the data set."""
-
-    def __init__(self, config: Config, cast: Cast, dataset: Dataset, earlier: dict[str, Any]) -> None:
-        self.config, self.cast, self.dataset = config, cast, dataset
+    def __init__(self, config: Config, cast: Cast, dataset: Dataset, baseline: Baseline) -> None:
+        self.config, self.cast, self.dataset, self.baseline = config, cast, dataset, baseline
+        earlier = baseline.provenance["datasets"].get(dataset.name, {})
         self.repeats = min(config["repeats"], dataset.entry.get("max_repeats") or config["repeats"])
         self.shared: dict[str, Any] = {"dataset": dataset.name, "seed": config["seed"]}
         self.shared |= {"prepared": str(dataset.prepared), "data_hash": dataset.key}
         self.references = None if config["protocol"] == "retention" else self._references()
         lent = earlier.get("references", {}).get("runs")
-        self.borrows_references = self.references is not None and lent == runs_hash(self.references)
+        self.borrows_references = self.references is not None and baseline.lends(self.references, dataset, lent)
         self.cases = [Case(self, name, earlier.get("learners", {}).get(name, {})) for name in config["learners"]]
 
     def _references(self) -> Work:
@@ -67,6 +54,12 @@ class Benchmark:
             found += [*case.sweep, *(work for name, work in case.finals.items() if name not in case.borrowed)]
             found += case.extras.values()
         return found
+
+    @property
+    def lendable(self) -> list[Work]:
+        """The series that a later run may borrow."""
+        finals = [work for case in self.cases for work in case.finals.values()]
+        return [self.references, *finals] if self.references else finals
 
     def scenario(self, takes_raw_data: bool) -> Scenario:
         setting = (self.config | self.dataset.entry)["scale"]
@@ -119,7 +112,9 @@ class Case:
         }
         stored = earlier.get("runs", {}) if cells else {}
         self.borrowed = [
-            orderer for orderer, work in self.finals.items() if stored and stored.get(orderer) == runs_hash(work)
+            orderer
+            for orderer, work in self.finals.items()
+            if benchmark.baseline.lends(work, dataset, stored.get(orderer))
         ]
         """The orderers whose curves are taken from the baseline."""
         repeats = {"spread": config["random_orders"] if config["random_orders"] > 1 else 0}

@@ -8,10 +8,9 @@ from typing import Any
 import pandas as pd
 
 from taskorder.analysis.margins import margins
-from taskorder.errors import TaskOrderError
-from taskorder.files import Damaged
 from taskorder.learners.contract import cannot_learn
 from taskorder.pipeline import retention, transfer
+from taskorder.pipeline.baseline import settings_hash
 from taskorder.pipeline.datasets import Dataset
 from taskorder.pipeline.jobs import step_hash
 from taskorder.pipeline.notices import notices
@@ -20,6 +19,7 @@ from taskorder.pipeline.plan import Plan
 from taskorder.pipeline.reading import read_all
 from taskorder.store.folder import write_folder
 from taskorder.store.results import COLUMNS, Results, load_results
+from taskorder.store.samples import Sample, read_samples, write_samples
 
 _PROTOCOLS = {"transfer": transfer.gather, "retention": retention.gather}
 
@@ -39,7 +39,10 @@ def gather(plan: Plan, shards: list[Path]) -> None:
     provenance = _provenance(plan, digests) | {"datasets": whole.about, "skipped": list(_skipped(plan, digests))}
     if protocol == "transfer":
         provenance["margins"] = _margins(provenance, frames["summary"])
+    samples = _samples(plan, digests)
+    provenance |= {"samples": list(samples), "rechecked": _rechecked(plan)}
     provenance["notices"] = list(notices(provenance, frames["summary"]))
+    write_samples(plan.output, samples)
     write_folder(plan.output, frames, provenance)
 
 
@@ -54,10 +57,29 @@ def _margins(provenance: dict[str, Any], summary: pd.DataFrame) -> dict[str, Any
 def _baseline(plan: Plan) -> Results | None:
     if not any(each.borrows_references for each in plan.benchmarks) and not any(case.borrowed for case in plan.cases):
         return None
-    try:
-        return load_results(Path(plan.config["baseline"]))
-    except Damaged as error:  # not ours to remove
-        raise TaskOrderError(f"{error} Restore the baseline, or run without it.") from None
+    with plan.baseline.reading() as folder:
+        return load_results(folder)
+
+
+def _samples(plan: Plan, digests: Digests) -> dict[str, Sample]:
+    """By the hash of their settings. A series that is borrowed brings its sample along."""
+    lendable = {settings_hash(w, each.dataset): w.series.folder for each in plan.benchmarks for w in each.lendable}
+    lent: dict[str, Sample] = {}
+    if plan.baseline.provenance.get("samples") and not digests.keys() >= set(lendable.values()):
+        with plan.baseline.reading() as folder:
+            lent = read_samples(folder)
+    found = {key: digests[name].sample if name in digests else lent.get(key, []) for key, name in lendable.items()}
+    return {key: sample for key, sample in found.items() if sample}
+
+
+def _rechecked(plan: Plan) -> list[dict[str, Any]]:
+    """Each series that was in doubt. The reference lines have no learner and no orderer."""
+    run = {work.series.folder for work in plan.runs}
+    return [
+        {name: getattr(work.series, name, "") for name in ("dataset", "learner", "orderer")}
+        | {"same": work.series.folder not in run}
+        for work in plan.baseline.doubted.values()
+    ]
 
 
 def _provenance(plan: Plan, digests: Digests) -> dict[str, Any]:

@@ -32,6 +32,8 @@ def notices(provenance: dict[str, Any], summary: pd.DataFrame) -> Iterator[str]:
                 f"{provenance['titles'][dataset]}: {about['unscored']} tasks have no test score "
                 "(one class, or one row), and are left out of means."
             )
+    if provenance["rechecked"]:
+        yield _rechecked(provenance)
     orderers = defaultdict(list)
     for skipped in provenance["skipped"]:
         if skipped["dataset"]:
@@ -40,3 +42,14 @@ def notices(provenance: dict[str, Any], summary: pd.DataFrame) -> Iterator[str]:
             orderers[skipped["learner"], skipped["reason"]].append(skipped["orderer"])
     for (learner, reason), names in orderers.items():
         yield f"With {learner}, each of these is skipped because {reason}: {', '.join(names)}."
+
+
+def _rechecked(provenance: dict[str, Any]) -> str:
+    series = provenance["rechecked"]
+    changed = [each for each in series if not each["same"]]
+    said = (
+        f"Other code made the baseline, so a sample of {len(series)} of its series was run again. "
+        f"Those that came out the same, {len(series) - len(changed)}, are borrowed."
+    )
+    names = ", ".join(dict.fromkeys(each["orderer"] or "the reference lines" for each in changed))
+    return said + f" The others were run in full, and are of {names}." * bool(changed)

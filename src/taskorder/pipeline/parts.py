@@ -11,7 +11,8 @@ from taskorder.analysis.choice import measured
 from taskorder.analysis.savings import savings
 from taskorder.cells import Cell, cell_text
 from taskorder.orderers import BASELINE
-from taskorder.pipeline.benchmark import Case, lent_as
+from taskorder.pipeline.baseline import lent_as
+from taskorder.pipeline.benchmark import Case
 from taskorder.pipeline.reading import Digest, preferred_cell
 from taskorder.pipeline.series import read_choice
 from taskorder.store.results import Results

@@ -5,7 +5,7 @@ Every cluster job parses the Snakefile again, so planning compiles nothing and r
 
 import functools
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from pathlib import Path
 from statistics import median
 from typing import Any, TypeVar
@@ -14,6 +14,7 @@ from taskorder.errors import TaskOrderError
 from taskorder.fingerprint import PACKAGE, content_hash, digest
 from taskorder.learners.contract import cannot_learn
 from taskorder.pipeline import costs, lessons
+from taskorder.pipeline.baseline import Baseline, read_confirmed
 from taskorder.pipeline.benchmark import Benchmark, Case
 from taskorder.pipeline.blocks import Block, cover, finished
 from taskorder.pipeline.cast import Cast
@@ -21,7 +22,7 @@ from taskorder.pipeline.config import Config
 from taskorder.pipeline.costs import Work
 from taskorder.pipeline.datasets import Dataset
 from taskorder.pipeline.jobs import require_unchanged, step_hash
-from taskorder.store.results import COLUMNS, read_provenance
+from taskorder.store.results import COLUMNS
 
 T = TypeVar("T")
 
@@ -33,20 +34,17 @@ TABLES = {"transfer": ("table1", "table2", "learners", "pairs"), "retention": ("
 
 
 class Plan:
-    """`missing` names the data sets that cannot be had."""
+    """`missing` names the data sets that cannot be had. A series in doubt is among the `runs` unless `confirmed`."""
 
-    def __init__(self, config: Config, missing: Iterable[str] = ()) -> None:
+    def __init__(self, config: Config, missing: Iterable[str] = (), confirmed: Collection[str] = ()) -> None:
         self.cast, self.missing = Cast(config), sorted(missing)
         self.config = config = config | {"learners": list(self.cast.learners)}
         self.output, self.shards = Path(config["output"]), Path(config["shards"])
         self.datasets = [
             Dataset(entry, self.shards) for entry in config["datasets"] if entry["name"] not in self.missing
         ]
-        self.baseline = read_provenance(Path(config["baseline"])) if config["baseline"] else {"datasets": {}}
-        earlier = self.baseline["datasets"]
-        if config["baseline"] and (theirs := self.baseline["config"].get("protocol", "transfer")) != config["protocol"]:
-            raise TaskOrderError(f"The baseline is of the {theirs} protocol. Give another, or run without it.")
-        self.benchmarks = [Benchmark(config, self.cast, d, earlier.get(d.name, {})) for d in self.datasets]
+        self.baseline = Baseline(config, confirmed)
+        self.benchmarks = [Benchmark(config, self.cast, dataset, self.baseline) for dataset in self.datasets]
         self.cases = [case for benchmark in self.benchmarks for case in benchmark.cases]
         self.runs = [work for benchmark in self.benchmarks for work in benchmark.work]
         self.lessons = list(lessons.lessons(config, self.datasets))
@@ -93,13 +91,33 @@ class Plan:
         """It is made once the data are found fit for all that is to run on them."""
         return self.shards / "checked" / digest([work.series.folder for work in self.runs], step_hash("check"))
 
+    @functools.cached_property
+    def rechecked(self) -> Path:
+        """It says which of the series in doubt came out as in the baseline."""
+        folders = [work.series.folder for work in self.baseline.doubted.values()]
+        return self.shards / "rechecked" / digest(folders, self.baseline.provenance, step_hash("recheck"))
+
+    @property
+    def samples(self) -> list[Work]:
+        """What is run again of the series in doubt."""
+        from taskorder.store.samples import REPEATS, SPLITS
+
+        return [
+            work._replace(splits=min(work.splits, SPLITS), repeats=min(work.repeats, REPEATS))
+            for work in self.baseline.doubted.values()
+        ]
+
+    def without_doubt(self) -> "Plan":
+        """Once `rechecked` is made."""
+        return Plan(**self.arguments, confirmed=read_confirmed(self.rechecked)) if self.baseline.doubted else self
+
     def key(self, step: str) -> str:
         """A hash of all that the step "gather", "figures" or "curriculum" depends on."""
         pages = "" if step == "gather" else content_hash(PACKAGE / "report/templates")
         if step == "figures":
             return digest(self.key("gather"), step_hash(step), pages)
         folders = [work.series.folder for work in (self.runs if step == "gather" else self.lessons)]
-        return digest(self.arguments, folders, self.baseline, step_hash(step), pages)
+        return digest(self.arguments, folders, self.baseline.provenance, step_hash(step), pages)
 
     def key_file(self, step: str) -> Path:
         """These steps make files of fixed names, and last of all write their key here."""

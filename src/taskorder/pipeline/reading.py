@@ -19,6 +19,7 @@ from taskorder.orderers import BASELINE, YARDSTICKS
 from taskorder.pipeline.benchmark import Case
 from taskorder.pipeline.costs import Work
 from taskorder.pipeline.series import Simulation
+from taskorder.store.samples import Sample, sample_of
 from taskorder.store.shards import Matrices, Runs, Shard, read_shards
 
 
@@ -35,6 +36,7 @@ class Digest:
     unscored: int = 0
     retained: Floats | None = None
     """A landscape's, for each split, repeat and order."""
+    sample: Sample = field(default_factory=list)
 
 
 def read_all(wanted: Iterable[Work], files: list[Path]) -> dict[str, Digest]:
@@ -67,6 +69,8 @@ def _digest(work: Work, shards: list[Shard]) -> Digest:
     if digest.about["unfit"]:
         return digest
     runs, orderer = Runs.of(shards, work.splits, work.repeats), getattr(series, "orderer", BASELINE)
+    if series.purpose in ("final", "reference"):
+        digest.sample = sample_of(shards, work.splits, work.repeats)
     digest.unscored = int(runs.scalars["unscored"].max())
     zero_codes = runs.scalars["zero_codes"].mean(axis=(1, 2))
     digest.tried = list(map(Tried, runs.cells, runs.curves.mean(axis=2), zero_codes))

@@ -63,6 +63,10 @@ class Session:
                 self.plan = self._plan(self.plan.config, check=False)
         return self.plan
 
+    def without_doubt(self, plan: Plan) -> Plan:
+        with _stopping():
+            return plan.without_doubt()
+
     def _plan(self, config: dict[str, Any], check: bool) -> Plan:
         missing = {name: obstacle for name, obstacle in self.obstacles.items() if obstacle}
         plan = Plan(config, missing)

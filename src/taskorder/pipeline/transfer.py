@@ -8,7 +8,8 @@ import pandas as pd
 from taskorder.analysis.standings import LINES, standings
 from taskorder.analysis.summary import summarise
 from taskorder.learners.contract import ZERO_CODES
-from taskorder.pipeline.benchmark import Benchmark, Case, runs_hash
+from taskorder.pipeline.baseline import runs_hash
+from taskorder.pipeline.benchmark import Benchmark, Case
 from taskorder.pipeline.costs import Work
 from taskorder.pipeline.parts import Digests, Part, label_summary, runs_of
 from taskorder.store.results import Results
@@ -34,7 +35,7 @@ def _references(
         part.about = {
             key: earlier[key] for key in ("tasks", "features", "pool", "metric", "unscored", "notes", "doubt")
         }
-        part.about["references"] = earlier["references"]
+        part.about["references"] = earlier["references"] | {"runs": runs_hash(work)}
         part.add(
             {"timing": baseline.timing[(baseline.timing.dataset == name) & (baseline.timing.purpose == "reference")]}
         )

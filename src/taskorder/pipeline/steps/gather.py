@@ -19,5 +19,5 @@ def main(output: Path, job: dict[str, Any], inputs: list[Path]) -> None:
     drawn += [plan.output / f"{name}.parquet" for name in FRAMES if name not in plan.frames]
     for path in (plan.key_file("figures"), plan.output / "report.html", *drawn):  # they show the earlier frames
         path.unlink(missing_ok=True)
-    gather(plan, inputs)
+    gather(plan.without_doubt(), inputs)
     write_text(output, job["key"])

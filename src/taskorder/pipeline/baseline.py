@@ -1,0 +1,82 @@
+"""What a run may borrow from an earlier result folder.
+
+A series with the same hashes is borrowed at once. One with the same settings, but made by other code of the package,
+is in doubt: its sample is run again, and it is borrowed only if that comes out the same.
+"""
+
+import json
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from taskorder.errors import TaskOrderError
+from taskorder.files import Damaged
+from taskorder.fingerprint import digest
+from taskorder.pipeline.costs import Work
+from taskorder.pipeline.datasets import Dataset
+from taskorder.pipeline.reads import Reads
+from taskorder.pipeline.series import Simulation
+from taskorder.store.results import read_provenance
+
+
+class Baseline:
+    """`confirmed` has the folders of the series in doubt whose sample came out the same."""
+
+    def __init__(self, config: dict[str, Any], confirmed: Collection[str]) -> None:
+        self.folder, self._confirmed = Path(config["baseline"] or ""), set(confirmed)
+        self.provenance = read_provenance(self.folder) if config["baseline"] else {"datasets": {}}
+        theirs = self.provenance.get("config", config).get("protocol", "transfer")
+        if theirs != config["protocol"]:
+            raise TaskOrderError(f"The baseline is of the {theirs} protocol. Give another, or run without it.")
+        self.doubted: dict[str, Work] = {}
+        """By the hash of their settings. `lends` fills it."""
+
+    def lends(self, work: Work, dataset: Dataset, lent: str | None) -> bool:
+        """`lent` is the hash that the baseline gives the series of this name."""
+        if not lent:
+            return False
+        if lent == runs_hash(work):
+            return True
+        if (settings := settings_hash(work, dataset)) in self.provenance.get("samples", ()):
+            self.doubted[settings] = work
+        return work.series.folder in self._confirmed
+
+    @contextmanager
+    def reading(self) -> Iterator[Path]:
+        try:
+            yield self.folder
+        except Damaged as error:  # not ours to remove
+            raise TaskOrderError(f"{error} Restore the baseline, or run without it.") from None
+
+
+def runs_hash(work: Work) -> str:
+    """Equal for two series that give the same curves, however their cell was chosen."""
+    return digest(_identity(work), work.splits, work.repeats)
+
+
+def lent_as(work: Work) -> str:
+    """The hash under which a result folder lends these curves. None fits if they rest on other files."""
+    return "" if isinstance(work.series, Simulation) and Reads(work.series.reads).noted() else runs_hash(work)
+
+
+def settings_hash(work: Work, dataset: Dataset) -> str:
+    """The same without the package's code. A user's code stays in it: an edit there is meant to change something."""
+    series, identity = work.series, _identity(work) | {"data_hash": [dataset.sha256, dataset.options]}
+    own = (
+        {noun: series.code[noun] for noun in series.sources} if isinstance(series, Simulation) and series.reads else {}
+    )
+    return digest(identity | {"code": own}, work.splits, work.repeats)
+
+
+def _identity(work: Work) -> dict[str, Any]:
+    series = work.series
+    return series.identity | ({"cells": series.settled_cells(), "choice": ""} if isinstance(series, Simulation) else {})
+
+
+def read_confirmed(path: Path) -> list[str]:
+    """From the file of the step "recheck"."""
+    try:
+        return list(json.loads(path.read_bytes()))
+    except (TypeError, ValueError):
+        raise TaskOrderError(f"{path} is damaged. Remove it, and run again.") from None

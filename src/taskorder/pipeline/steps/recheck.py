@@ -1,0 +1,23 @@
+"""Set the samples that were run again beside the baseline's. The output lists the series that came out the same."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from taskorder.files import write_text
+from taskorder.pipeline.jobs import require_unchanged
+from taskorder.pipeline.plan import Plan
+from taskorder.store.samples import agree, read_samples, sample_of
+from taskorder.store.shards import read_shards
+
+
+def main(output: Path, job: dict[str, Any], inputs: list[Path]) -> None:
+    plan, confirmed = Plan(**job), []
+    require_unchanged(plan.rechecked == output)
+    with plan.baseline.reading() as folder:
+        stored = read_samples(folder)
+    for settings, (series, splits, repeats, _) in plan.baseline.doubted.items():
+        fresh = sample_of(read_shards(series.among(inputs), series.identity), splits, repeats)
+        if agree(fresh, stored.get(settings, [])):
+            confirmed.append(series.folder)
+    write_text(output, json.dumps(confirmed))
