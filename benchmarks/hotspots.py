@@ -16,9 +16,9 @@ from taskorder.seeds import stream
 from tests.support import ELLA
 
 PARTS = {
-    "Coding": ["code_tasks"],
-    "Woodbury": ["_woodbury"],
-    "Factorising and inverting": ["solve", "with_new", "_shifted"],
+    "Coding": ["_code"],
+    "Trials": ["_woodbury", "_moved"],
+    "Solving for the basis": ["_solve", "_add"],
     "Scoring": ["performance"],
 }
 
@@ -37,7 +37,14 @@ def shares(stage, orderer, cell):
 
 def main():
     print("| Run | " + " | ".join(PARTS) + " | Python around them |\n|---|" + "--:|" * (len(PARTS) + 1))
-    for case, name in ((0, "infomax"), (1, "infomax"), (4, "infomax"), (1, "lookahead")):
+    for case, name in (
+        (0, "infomax"),
+        (1, "infomax"),
+        (2, "infomax"),
+        (4, "infomax"),
+        (1, "lookahead"),
+        (2, "lookahead"),
+    ):
         data, cell, _ = CASES[case]
         stage = Stage(split_tasks(to.load_dataset(data), (0,), scale=False), Scenario())
         print(f"| {name}, {data}, k = {cell['k']} | " + " | ".join(shares(stage, load(name), cell)) + " |")

@@ -1,7 +1,7 @@
 """CPU time of one run of each orderer, beside the plain version in tests/plain.py. Run: make bench
 
 Both start from the same cached fits, learn the whole pool, and score the held-out tasks after each step.
-Arguments name the orderers to time. Most of the whole benchmark goes to the plain `lookahead`.
+A plain run is stopped after PATIENCE seconds, and the steps that it made are compared. Arguments name orderers.
 """
 
 import math
@@ -22,6 +22,7 @@ from tests import plain
 from tests.support import ELLA, ella_cell, toy
 
 E = math.exp
+PATIENCE = 12
 ORDERERS = ["random", "infomax", "diversity", "diversity_pp", "qr", "minimal_loss", "minimal_loss_pool", "lookahead"]
 CASES = [
     ("land_mine", ella_cell(2, E(-5), E(-12), E(-10)), ORDERERS),
@@ -43,7 +44,8 @@ def plain_run(name, split, fits, cell, pool, scored):
             t: plain.qr(rows, task, (len(task) + 1) // 2, split.problem.loss)
             for t, task in zip(pool, rows, strict=True)
         }
-    while waiting:
+    start = time.process_time()
+    while waiting and time.process_time() - start < PATIENCE:
         if name in ("random", "qr"):
             scores = rng.random(len(waiting)) if name == "random" else [fixed[t] for t in waiting]
         else:
@@ -76,9 +78,11 @@ def main():
             trials = [timed(run, stage, ELLA, load(name), cell, (0,), stream(0)) for _ in range(9)]
             ours, fast = trials[0][0], np.median([seconds for _, seconds in trials])
             (order, curve), slow = timed(plain_run, name, split, fits, cell, *stage.draw(stream(0, "pool")))
-            same = order == list(ours.order) and np.allclose(curve, ours.curve, atol=1e-5)
+            steps = len(order)
+            same = order == list(ours.order[:steps]) and np.allclose(curve, ours.curve[:steps], atol=1e-5)
             agree &= same
-            ratio = f"{slow / fast:.0f}" + ("" if same else " (the answers differ)")
+            ratio = f"{slow / fast:.0f}" if steps == len(ours.order) else f"over {slow / fast:.0f} ({steps} steps)"
+            ratio += "" if same else " (the answers differ)"
             print(f"| {data} | {cell['k']} | {name} | {1000 * fast:.1f} ms | {slow:.2f} s | {ratio} |", flush=True)
     return 0 if agree else 1
 

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Install the package in a new environment outside the checkout, and run each command there.
+# Install the package in a new environment outside the checkout, and run each command and both protocols there.
 # With no argument it builds the wheel. An argument is installed instead, such as git+file://$PWD.
 set -euo pipefail
 root=$(cd "$(dirname "$0")/.." && pwd)
@@ -21,4 +21,10 @@ grep -q '^shops.csv,qr,' compared/summary.csv
 echo '{datasets: [synthetic], orderers: [lookahead], splits: 2, repeats: 2, hyperparameters: fixed}' >config.yaml
 taskorder run --quiet all
 grep -q 'lookahead' results/quick/report.html
+taskorder order split_digits --protocol retention --learner linear --orderer max_path >retained.csv
+[ "$(wc -l <retained.csv)" -eq 6 ]
+echo '{preset: retention, datasets: [split_digits], learners: [linear], orderers: [max_path], splits: 2,
+  hyperparameters: fixed, landscape: 20}' >config.yaml
+taskorder run --quiet all
+grep -q 'max_path' results/retention/report.html
 echo "The installed package works."
