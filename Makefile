@@ -28,9 +28,10 @@ wheel-test: $(READY)
 slurm-test: $(READY)
 	scripts/slurm-test.sh
 
-# Hours: the paper's scale, then the tables and figures of docs/findings.md.
+# The paper's scale, then the tables and figures of docs/findings/.
 findings: $(READY)
-	for preset in paper paper_all paper_variants paper_penalties paper_rounds paper_demo_cell; do $(SNAKEMAKE) --config preset=$$preset || exit; done
+	for preset in $$($(BIN)/python -c 'from taskorder.studies.paper import PRESETS; print(*PRESETS)'); do \
+	  $(SNAKEMAKE) --config preset=$$preset job_seconds=400 || exit; done
 	$(SNAKEMAKE) findings
 	$(BIN)/python scripts/publish.py
 

@@ -11,6 +11,7 @@ from taskorder.pipeline.jobs import step_hash
 from taskorder.pipeline.launch import job_command, quote_python, quote_scripts
 from taskorder.pipeline.plan import holds
 from taskorder.pipeline.session import Session
+from taskorder.studies.paper import PRESETS
 
 # The plan says what is to be made. Rules only map its files to the steps in pipeline/steps/.
 typed = as_written(workflow.config_settings.configfiles, workflow.config_settings.config_args or [])
@@ -111,5 +112,4 @@ def gathered(plan):
 
 def studies(wildcards):
     redo_unless(holds(Path("results/findings/.key"), step_hash("findings")), "results/findings")
-    presets = ["paper", "paper_all", "paper_variants", "paper_penalties", "paper_rounds", "paper_demo_cell"]
-    return expand("results/{preset}/provenance.json", preset=presets)
+    return expand("results/{preset}/provenance.json", preset=PRESETS)

@@ -1,4 +1,4 @@
-"""Make the tables of docs/findings.md from the result folders whose provenance files are given."""
+"""Make the tables of docs/findings/ from the result folders whose provenance files are given."""
 
 from pathlib import Path
 

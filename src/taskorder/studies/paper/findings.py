@@ -1,4 +1,4 @@
-"""The tables of docs/findings.md, from the result folders of the paper presets."""
+"""The tables of the findings on the paper, from the result folders of its presets."""
 
 from pathlib import Path
 
@@ -21,7 +21,8 @@ _CLAIMS = {
 
 
 def write_findings(folders: list[Path], output: Path) -> None:
-    paper, everyone, variants, penalties, rounds, demo = map(load_results, folders)
+    """`folders` are those of the PRESETS."""
+    paper, everyone, variants, penalties, rounds, first_rule, demo = map(load_results, folders)
     main, qrs = sampled(paper.curves, _FOUR), sampled(variants.curves, _FOUR + _QRS)["average"]
     pooled = sampled(everyone.curves, [*_FOUR, "minimal_loss_pool"])["average"]
     readings = {
@@ -30,6 +31,7 @@ def write_findings(folders: list[Path], output: Path) -> None:
         "As a share of the pool": (paper, main["share"]),
         "Minimal-loss over all tasks": (everyone, _standing_for(pooled, "minimal_loss_pool", "minimal_loss")),
         **{name: (variants, _standing_for(qrs, name, "qr")) for name in _QRS},
+        "The cells of release 0.1.0's rule": (first_rule, sampled(first_rule.curves, _FOUR)["average"]),
         "Without Land Mine": (paper, {name: each for name, each in main["average"].items() if name != "land_mine"}),
         "Land Mine alone, at k = 2": (demo, sampled(demo.curves, _FOUR)["average"]),
         "The paper's mu and lambda": (penalties, sampled(penalties.curves, _FOUR)["average"]),
