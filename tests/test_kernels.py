@@ -1,5 +1,6 @@
 """The compiled kernels against scikit-learn and the optimality conditions."""
 
+import numba
 import numpy as np
 import pytest
 from hypothesis import given
@@ -7,7 +8,8 @@ from hypothesis import strategies as st
 
 import taskorder as to
 from taskorder.arrays import with_bias
-from taskorder.learners import coding
+from taskorder.compiled import inner
+from taskorder.learners import coding, strips
 from taskorder.learners.cholesky import in_lanes, invert_all, solve_all
 from taskorder.learners.ella.basis import WithNew, solution
 from taskorder.learners.ella.sums import Sums
@@ -131,3 +133,16 @@ def test_the_basis_and_its_trials_match_the_whole_system(seed, k, d, coupled):
     trials, expected = WithNew(sums, fits, new, codes[6:], 0.3, 0.1), [written_out([*learned, t]) for t in new]
     for ours, *theirs in zip((trials.bases.mT, trials.log_det, trials.objective), *expected, strict=True):
         np.testing.assert_allclose(ours, theirs, atol=1e-9)
+
+
+def test_a_product_has_the_same_bits_with_narrow_registers(monkeypatch):
+    def multiplied(wide):
+        monkeypatch.setattr(strips, "WIDE_REGISTERS", wide)
+        product, put, out = inner(strips.product.py_func), strips.put, np.empty((8, 8))
+        numba.njit(lambda A, B, places, out: put(out, 0, 0, product(A, B, 1, 5, places)))(A, B, places, out)
+        return out
+
+    (A, B), places = np.random.default_rng(0).normal(size=(2, 9, 8)), np.array([0, 2, 3, 7, 8])
+    wide, narrow = multiplied(True), multiplied(False)
+    np.testing.assert_allclose(wide, A[places[1:]].T @ B[1:5], atol=1e-14)
+    np.testing.assert_array_equal(wide, narrow)

@@ -10,11 +10,14 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils, imputils
+from numba.core import cgutils, config, imputils
+from numba.core.codegen import get_host_cpu_features
 from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import intrinsic, models, register_model
 
 LANES = 8
+WIDE_REGISTERS = "+avx512f" in (vars(config)["CPU_FEATURES"] or get_host_cpu_features())
+"""Whether eight values of lanes fit in the registers, with room to spare."""
 Lanes = Any
 """In annotations. It exists only inside kernels."""
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from taskorder.arrays import Floats, Ints
 from taskorder.compiled import inner, part
-from taskorder.lanes import LANES, Lanes, anywhere, gather, item, load, spread, store
+from taskorder.lanes import LANES, WIDE_REGISTERS, Lanes, anywhere, gather, item, load, spread, store
 
 
 @inner
@@ -66,12 +66,25 @@ def without_zeros(matrix: Floats) -> tuple[Ints, Ints]:
 @inner
 def product(A: Floats, B: Floats, start: int, stop: int, places: Ints | None) -> tuple[Lanes, ...]:
     """The rows of A[start:stop].T @ B[start:stop], for two strips. With `places`, A is A[places]."""
+    if not WIDE_REGISTERS:
+        return _half(A, B, start, stop, places, 0) + _half(A, B, start, stop, places, 4)
     c0 = c1 = c2 = c3 = c4 = c5 = c6 = c7 = spread(0.0)
     for row in range(start, stop):
         b, e = load(B, row, 0), row if places is None else places[np.uint64(row)]
         c0, c1, c2, c3 = c0 + item(A, e, 0) * b, c1 + item(A, e, 1) * b, c2 + item(A, e, 2) * b, c3 + item(A, e, 3) * b
         c4, c5, c6, c7 = c4 + item(A, e, 4) * b, c5 + item(A, e, 5) * b, c6 + item(A, e, 6) * b, c7 + item(A, e, 7) * b
     return c0, c1, c2, c3, c4, c5, c6, c7
+
+
+@inner
+def _half(A: Floats, B: Floats, start: int, stop: int, places: Ints | None, top: int) -> tuple[Lanes, ...]:
+    """Four rows of the product, with the same bits."""
+    c0 = c1 = c2 = c3 = spread(0.0)
+    for row in range(start, stop):
+        b, e = load(B, row, 0), row if places is None else places[np.uint64(row)]
+        c0, c1 = c0 + item(A, e, top) * b, c1 + item(A, e, top + 1) * b
+        c2, c3 = c2 + item(A, e, top + 2) * b, c3 + item(A, e, top + 3) * b
+    return c0, c1, c2, c3
 
 
 @inner
