@@ -126,6 +126,7 @@ def test_a_baseline_spares_its_orderers_and_gives_the_same_figures(project):
     before = project.numbers
     shutil.rmtree(project.folder / "results")
     project.edit("hardest.py", "    return ", "    return 1 * ")
+    (project.folder / "kept/sample.parquet").unlink()  # the same code needs none
     outcome = project.run(NUMBERS, baseline="kept")
     assert (outcome.simulated, outcome.learners) == ({("shops", "hardest", "final")}, {"ella"})
     assert project.numbers == before

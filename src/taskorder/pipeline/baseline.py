@@ -12,12 +12,13 @@ from typing import Any
 
 from taskorder.errors import TaskOrderError
 from taskorder.files import Damaged
-from taskorder.fingerprint import digest
+from taskorder.fingerprint import content_hash, digest
 from taskorder.pipeline.costs import Work
 from taskorder.pipeline.datasets import Dataset
 from taskorder.pipeline.reads import Reads
 from taskorder.pipeline.series import Simulation
-from taskorder.store.results import read_provenance
+from taskorder.plugins import Plugin
+from taskorder.store.results import SAMPLE, read_provenance
 
 
 class Baseline:
@@ -29,6 +30,9 @@ class Baseline:
         theirs = self.provenance.get("config", config).get("protocol", "transfer")
         if theirs != config["protocol"]:
             raise TaskOrderError(f"The baseline is of the {theirs} protocol. Give another, or run without it.")
+        sample = self.folder / SAMPLE
+        self.sample = content_hash(sample) if config["baseline"] and sample.exists() else ""
+        """The hash of its file. Without one, nothing is in doubt."""
         self.doubted: dict[str, Work] = {}
         """By the hash of their settings. `lends` fills it."""
 
@@ -38,7 +42,7 @@ class Baseline:
             return False
         if lent == runs_hash(work):
             return True
-        if (settings := settings_hash(work, dataset)) in self.provenance.get("samples", ()):
+        if self.sample and (settings := settings_hash(work, dataset)) in self.provenance.get("samples", ()):
             self.doubted[settings] = work
         return work.series.folder in self._confirmed
 
@@ -63,9 +67,9 @@ def lent_as(work: Work) -> str:
 def settings_hash(work: Work, dataset: Dataset) -> str:
     """The same without the package's code. A user's code stays in it: an edit there is meant to change something."""
     series, identity = work.series, _identity(work) | {"data_hash": [dataset.sha256, dataset.options]}
-    own = (
-        {noun: series.code[noun] for noun in series.sources} if isinstance(series, Simulation) and series.reads else {}
-    )
+    sources = series.sources if isinstance(series, Simulation) else {}
+    plugins = [Plugin(noun, series.identity[noun], source) for noun, source in sources.items()]
+    own = {plugin.noun: series.code[plugin.noun] for plugin in plugins if not plugin.is_built_in}
     return digest(identity | {"code": own}, work.splits, work.repeats)
 
 

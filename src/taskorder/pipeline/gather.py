@@ -65,7 +65,7 @@ def _samples(plan: Plan, digests: Digests) -> dict[str, Sample]:
     """By the hash of their settings. A series that is borrowed brings its sample along."""
     lendable = {settings_hash(w, each.dataset): w.series.folder for each in plan.benchmarks for w in each.lendable}
     lent: dict[str, Sample] = {}
-    if plan.baseline.provenance.get("samples") and not digests.keys() >= set(lendable.values()):
+    if plan.baseline.sample and not digests.keys() >= set(lendable.values()):
         with plan.baseline.reading() as folder:
             lent = read_samples(folder)
     found = {key: digests[name].sample if name in digests else lent.get(key, []) for key, name in lendable.items()}

@@ -34,6 +34,8 @@ def notices(provenance: dict[str, Any], summary: pd.DataFrame) -> Iterator[str]:
             )
     if provenance["rechecked"]:
         yield _rechecked(provenance)
+    elif provenance["config"]["baseline"] and not any(case["from_baseline"] for case in _cases(provenance)):
+        yield "No curves are borrowed: the baseline has other settings, or is from other code and has no sample."
     orderers = defaultdict(list)
     for skipped in provenance["skipped"]:
         if skipped["dataset"]:
@@ -42,6 +44,10 @@ def notices(provenance: dict[str, Any], summary: pd.DataFrame) -> Iterator[str]:
             orderers[skipped["learner"], skipped["reason"]].append(skipped["orderer"])
     for (learner, reason), names in orderers.items():
         yield f"With {learner}, each of these is skipped because {reason}: {', '.join(names)}."
+
+
+def _cases(provenance: dict[str, Any]) -> list[dict[str, Any]]:
+    return [case for about in provenance["datasets"].values() for case in about["learners"].values()]
 
 
 def _rechecked(provenance: dict[str, Any]) -> str:

@@ -95,7 +95,7 @@ class Plan:
     def rechecked(self) -> Path:
         """It says which of the series in doubt came out as in the baseline."""
         folders = [work.series.folder for work in self.baseline.doubted.values()]
-        return self.shards / "rechecked" / digest(folders, self.baseline.provenance, step_hash("recheck"))
+        return self.shards / "rechecked" / digest(folders, self.baseline.sample, step_hash("recheck"))
 
     @property
     def samples(self) -> list[Work]:
@@ -117,7 +117,7 @@ class Plan:
         if step == "figures":
             return digest(self.key("gather"), step_hash(step), pages)
         folders = [work.series.folder for work in (self.runs if step == "gather" else self.lessons)]
-        return digest(self.arguments, folders, self.baseline.provenance, step_hash(step), pages)
+        return digest(self.arguments, folders, self.baseline.provenance, self.baseline.sample, step_hash(step), pages)
 
     def key_file(self, step: str) -> Path:
         """These steps make files of fixed names, and last of all write their key here."""

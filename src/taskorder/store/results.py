@@ -69,6 +69,7 @@ COLUMNS = {
 }
 """Those of each protocol's frames. A new column goes last, so that none moves."""
 FRAMES = list(_TRANSFER | _RETENTION)
+SAMPLE = "sample.parquet"
 CURRICULUM_FRAMES = ["summary", "runs", "intrinsic"]
 
 

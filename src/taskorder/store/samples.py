@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from taskorder.store.parquet import read_table, write_table
+from taskorder.store.results import SAMPLE
 from taskorder.store.shards import SCALARS, Shard, runs_table
 
-FILE = "sample.parquet"
 SPLITS, REPEATS = 3, 2
 _EXACT = ("cell", "split", "repeat", "order", "names", "trainings")
 _ROUNDED = ("curve", "matrix", *SCALARS)
@@ -43,10 +43,10 @@ def agree(one: Sample, other: Sample) -> bool:
 
 def write_samples(folder: Path, samples: Mapping[str, Sample]) -> None:
     table = runs_table([row for sample in samples.values() for row in sample])
-    write_table(folder / FILE, table, series=[[key, len(sample)] for key, sample in samples.items()])
+    write_table(folder / SAMPLE, table, series=[[key, len(sample)] for key, sample in samples.items()])
 
 
 def read_samples(folder: Path) -> dict[str, Sample]:
-    table, about = read_table(folder / FILE)
+    table, about = read_table(folder / SAMPLE)
     rows = iter(table.to_pylist())
     return {key: [next(rows) for _ in range(count)] for key, count in about["series"]}

@@ -47,6 +47,9 @@ class WithNew:
     def bases(self) -> Floats:
         return _moved(self._base, self._inverse, self._pushes, len(self.log_det)).mT
 
+    def __len__(self) -> int:
+        return 3
+
     def __getitem__(self, index: int) -> Floats:
         """An orderer may unpack it, as it may a `WhatIf`."""
         return (self.bases, self.log_det, self.objective)[index]

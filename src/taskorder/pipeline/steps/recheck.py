@@ -18,6 +18,6 @@ def main(output: Path, job: dict[str, Any], inputs: list[Path]) -> None:
         stored = read_samples(folder)
     for settings, (series, splits, repeats, _) in plan.baseline.doubted.items():
         fresh = sample_of(read_shards(series.among(inputs), series.identity), splits, repeats)
-        if agree(fresh, stored.get(settings, [])):
+        if fresh and agree(fresh, stored.get(settings, [])):
             confirmed.append(series.folder)
     write_text(output, json.dumps(confirmed))
