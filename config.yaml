@@ -93,6 +93,59 @@ presets:
     repeats: 2
     tuning: {splits: 10, repeats: 2}
 
+  retention_shared: &every_method # every method by every orderer that fits it; one preset for each kind of head
+    protocol: retention
+    datasets: [split_digits, split_fashion]
+    learners: [network, "network[method=l2]", "network[method=ewc]", "network[method=replay]", linear]
+    orderers:
+      - random_control
+      - largest_first
+      - qr
+      - periphery_to_core
+      - max_path
+      - max_residual
+      - max_residual[by=error]
+      - curriculum[scorer=teacher]
+      - lookahead
+      - rehearsal
+      - rehearsal[reverse=true]
+    splits: 20
+    repeats: 2
+    tuning: {splits: 10, repeats: 2}
+
+  retention_task:
+    <<: *every_method
+    heads: task
+
+  retention_class:
+    <<: *every_method
+    heads: class
+
+  tables: # scripts/r_tables.py writes the last three
+    datasets:
+      - land_mine
+      - london_schools
+      - computer_survey
+      - name: Exam
+        path: resources/Exam.csv
+        task: school
+        target: normexam
+        features: [standLRT, sex, intake, vr, schgend, schavg]
+        categorical: [intake, vr]
+      - {name: radon, path: resources/radon.csv, task: county, target: log.radon, features: [basement, uranium]}
+      - name: Contraception
+        path: resources/Contraception.csv
+        task: district
+        target: use
+        features: [age, livch, urban]
+        categorical: [livch]
+    learners: [ella, random_effects]
+    orderers: [random_control, largest_first, max_path, qr, diversity, lookahead]
+    splits: 20
+    repeats: 10
+    random_orders: 0
+    tuning: {splits: 10}
+
   learners: # every learner by every orderer that fits it
     datasets: [land_mine, london_schools, computer_survey]
     learners:
