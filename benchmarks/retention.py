@@ -1,6 +1,6 @@
-"""The studies of docs/retention.md that the preset `retention` does not hold.
+"""The studies of docs/findings/retention.md that no preset holds.
 
-python -m benchmarks.retention [heads] [cheaper] [more_tasks]
+python -m benchmarks.retention [cheaper] [more_tasks]
 """
 
 import sys
@@ -12,7 +12,6 @@ import taskorder as to
 from taskorder.analysis.intervals import mean_interval
 from taskorder.experiment.scenario import Scenario
 from taskorder.experiment.simulate import simulate
-from taskorder.experiment.tuning import Tuner
 from taskorder.learners.registry import load
 from taskorder.orderers.registry import load as load_orderer
 from taskorder.report.tables import Table, ranged
@@ -24,30 +23,24 @@ SPLITS, SEEDS = 20, 2
 RANDOM_SEEDS = 20  # so that a gain over Random holds little of Random's own luck
 
 
-def runs(tasks_of, learner, orderer, heads="shared", purpose="final", cell=None, seeds=SEEDS):
+def runs(tasks_of, learner, orderer, seeds=SEEDS):
     """The retained accuracy of each split, in percent, and the most task trainings that an order took."""
-    learner, orderer, scenario = load(learner), load_orderer(orderer), Scenario(protocol="retention", heads=heads)
-    cells = [cell or learner.default]
+    learner, orderer, scenario = load(learner), load_orderer(orderer), Scenario(protocol="retention")
+    settings = (learner, orderer, scenario, [learner.default], 0, "final")
     found = [
-        [
-            run
-            for *_, run in simulate(
-                tasks_of(split), learner, orderer, scenario, cells, 0, purpose, [split], range(seeds)
-            )
-        ]
-        for split in range(SPLITS)
+        [run for *_, run in simulate(tasks_of(split), *settings, [split], range(seeds))] for split in range(SPLITS)
     ]
     return 100 * np.array([[run.curve[-1] for run in own] for own in found]), max(
         r.trainings for own in found for r in own
     )
 
 
-def gains(tasks_of, learner, orderers, heads="shared"):
+def gains(tasks_of, learner, orderers):
     """A cell for Random's accuracy, and one for each orderer's gain and cost."""
-    random = runs(tasks_of, learner, "random", heads, seeds=RANDOM_SEEDS)[0].mean(axis=1)
+    random = runs(tasks_of, learner, "random", seeds=RANDOM_SEEDS)[0].mean(axis=1)
     cells = [f"{random.mean():.1f}"]
     for orderer in orderers:
-        retained, cost = runs(tasks_of, learner, orderer, heads)
+        retained, cost = runs(tasks_of, learner, orderer)
         cells.append(ranged(*mean_interval(retained.mean(axis=1) - random), "+.1f") + (f", {cost:,}" if cost else ""))
     return cells
 
@@ -76,20 +69,6 @@ def dealt_often(dataset, times):
     return tasks_of
 
 
-def heads():
-    methods, kinds, columns = ("finetune", "l2", "ewc", "replay"), ("task", "shared", "class"), []
-    for tasks_of in map(dealt, DATASETS):
-        for kind in kinds:
-            tuner, column = Tuner(tasks_of(0), Scenario(protocol="retention", heads=kind), 0, 10, 2, "last"), []
-            for learner in (load(f"network[method={method}]") for method in methods):
-                cell = tuner.choose(learner, learner.listed_cells()).cell
-                column.append(runs(tasks_of, learner.name, "random", kind, cell=cell, seeds=5)[0].mean())
-            column.append(runs(tasks_of, "network", "random", kind, "joint", seeds=5)[0].mean())
-            columns.append([f"{score:.1f}" for score in column])
-    header = ["Method", *(f"{dataset}, {kind}" for dataset in DATASETS for kind in kinds)]
-    show("Retained accuracy after a random order.", header, [*methods, "all tasks at once"], columns)
-
-
 def cheaper():
     small = "stand_in=network[hidden=16]"
     orderers = [
@@ -110,6 +89,6 @@ def more_tasks():
 
 if __name__ == "__main__":
     with threadpool_limits(1):
-        for study in (heads, cheaper, more_tasks):
+        for study in (cheaper, more_tasks):
             if study.__name__ in sys.argv[1:] or not sys.argv[1:]:
                 study()

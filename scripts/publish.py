@@ -4,7 +4,7 @@ import re
 import shutil
 from pathlib import Path
 
-from taskorder.studies.paper import PRESETS
+from taskorder.studies import PRESETS
 
 MADE = Path("results/findings")
 FIGURES = [("paper", "figure1"), ("paper", "grid"), ("paper", "curves")]

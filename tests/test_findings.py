@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 import taskorder as to
-from taskorder.studies.paper import PRESETS
-from taskorder.studies.paper.findings import write_findings
+from taskorder.studies import PRESETS
+from taskorder.studies.findings import write_findings
 from tests.support import ROOT, raw_file
 from tests.workflow import Project
 

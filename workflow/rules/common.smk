@@ -11,7 +11,7 @@ from taskorder.pipeline.jobs import step_hash
 from taskorder.pipeline.launch import job_command, quote_python, quote_scripts
 from taskorder.pipeline.plan import holds
 from taskorder.pipeline.session import Session
-from taskorder.studies.paper import PRESETS
+from taskorder.studies import PRESETS
 
 # The plan says what is to be made. Rules only map its files to the steps in pipeline/steps/.
 typed = as_written(workflow.config_settings.configfiles, workflow.config_settings.config_args or [])

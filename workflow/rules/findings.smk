@@ -1,4 +1,4 @@
-# `make findings` runs the paper's presets, and then this.
+# `make findings` runs the presets behind the findings, and then this.
 rule findings:
     input:
         studies,

@@ -1,1 +1,9 @@
 """What serves one study alone."""
+
+PRESETS = [
+    *("paper", "paper_all", "paper_variants", "paper_penalties"),
+    *("paper_rounds", "paper_first_rule", "paper_demo_cell"),
+    *("learners", "all_learned", "tables"),
+    *("retention_shared", "retention_task", "retention_class"),
+]
+"""Those behind the findings, in the order in which they are run."""

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from taskorder.files import write_text
-from taskorder.studies.paper.findings import write_findings
+from taskorder.studies.findings import write_findings
 
 
 def main(output: Path, key: str, inputs: list[Path]) -> None:

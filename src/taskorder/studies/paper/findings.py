@@ -1,13 +1,13 @@
 """The tables of the findings on the paper, from the result folders of its presets."""
 
-from pathlib import Path
+from collections.abc import Mapping
 
 from taskorder.analysis.margins import NEW, OLD
 from taskorder.cells import cell_text
 from taskorder.report.cases import Case, roles
 from taskorder.report.savings_tables import interval_table, savings_table
-from taskorder.report.tables import Table, number, ranged, save_tables
-from taskorder.store.results import Results, load_results
+from taskorder.report.tables import Table, number, ranged
+from taskorder.store.results import Results
 from taskorder.studies.paper.claims import PUBLISHED, Samples, Test, overall, sampled, tests
 
 _FOUR = [*NEW, *OLD]
@@ -20,9 +20,11 @@ _CLAIMS = {
 }
 
 
-def write_findings(folders: list[Path], output: Path) -> None:
-    """`folders` are those of the PRESETS."""
-    paper, everyone, variants, penalties, rounds, first_rule, demo = map(load_results, folders)
+def tables(presets: Mapping[str, Results]) -> dict[str, Table]:
+    paper, everyone, variants, penalties, rounds, first_rule, demo = (
+        presets[f"paper{part}"]
+        for part in ("", "_all", "_variants", "_penalties", "_rounds", "_first_rule", "_demo_cell")
+    )
     main, qrs = sampled(paper.curves, _FOUR), sampled(variants.curves, _FOUR + _QRS)["average"]
     pooled = sampled(everyone.curves, [*_FOUR, "minimal_loss_pool"])["average"]
     readings = {
@@ -42,7 +44,7 @@ def write_findings(folders: list[Path], output: Path) -> None:
         for name, (source, samples) in readings.items()
     }
     first, second = list(judged.values())[:2]
-    tables = {
+    return {
         "cells": _cells(paper, penalties),
         "table1": _beside_published(paper, "average"),
         "table2": _beside_published(paper, "final"),
@@ -55,8 +57,6 @@ def write_findings(folders: list[Path], output: Path) -> None:
         "demo_cell": interval_table(Case(demo, "land_mine", "ella")),
         "variants": savings_table(variants, "average"),
     }
-    for name, table in tables.items():
-        save_tables(output / name, table)
 
 
 def _standing_for(samples: Samples, variant: str, name: str) -> Samples:
