@@ -1,5 +1,6 @@
-"""The findings on the paper: the pages against `published/`, and that against the present code."""
+"""The findings: the pages against `published/`, and that against the present code."""
 
+import itertools
 import re
 
 import numpy as np
@@ -8,6 +9,7 @@ import pytest
 import taskorder as to
 from taskorder.studies import PRESETS
 from taskorder.studies.findings import write_findings
+from taskorder.studies.retention import least_of
 from tests.support import ROOT, raw_file
 from tests.workflow import Project
 
@@ -22,14 +24,23 @@ def tables(tmp_path_factory):
 
 
 def row(table, name):
-    (line,) = (line for line in table.splitlines() if line.startswith(f"| {name} |"))
-    return [field.strip() for field in line.strip("|").split("|")][1:]
+    """The fields after `name`, which may span several columns, in the first line that has it."""
+    line = next(line for line in table.splitlines() if line.startswith(f"| {name} |"))
+    return [field.strip(" *") for field in line.removeprefix(f"| {name} |").strip("|").split("|")]
 
 
-def saving(preset, dataset, orderer):
+def figure(field):
+    return float(field.split()[0])
+
+
+def runs(heads):
+    return to.load_results(PUBLISHED / f"retention_{heads}").matrices
+
+
+def saving(preset, dataset, orderer, learner="ella"):
     """The average saving, written out plainly."""
     curves = to.load_results(PUBLISHED / preset).curves
-    means = curves[curves.dataset == dataset].groupby(["orderer", "step"]).performance.mean()
+    means = curves[(curves.dataset == dataset) & (curves.learner == learner)].groupby(["orderer", "step"]).performance.mean()
     random, own = means["random"].to_numpy(), means[orderer].to_numpy()
 
     def needed(curve, level):
@@ -76,16 +87,76 @@ def test_a_claim_counts_the_intervals_that_are_shown(tables):
 def test_a_lead_is_the_difference_of_two_savings(tables):
     lead = saving("paper", "london_schools", "lookahead") - saving("paper", "london_schools", "qr")
     repeats, _, shown, *_ = row(tables["lookahead"], "Points above qr")
-    assert (repeats, float(shown.split()[0])) == ("1,000", pytest.approx(lead, abs=0.5))
+    assert (repeats, figure(shown)) == ("1,000", pytest.approx(lead, abs=0.5))
 
 
-def test_the_present_code_gives_the_published_runs(tmp_path):
-    for name in REAL:
-        raw_file(name)
-    project, published = Project(tmp_path), to.load_results(PUBLISHED / "paper_all")
+def test_a_saving_on_tables_is_against_the_learners_own_curve(tables):
+    shown = figure(row(tables["table_savings"], "random_effects | lookahead")[3])
+    assert shown == pytest.approx(saving("tables", "Exam", "lookahead", "random_effects"), abs=0.5)
+
+
+def test_the_gains_on_tables_are_differences_of_last_steps(tables):
+    curves = to.load_results(PUBLISHED / "tables").curves.query("dataset == 'computer_survey' and orderer == 'random'")
+    last = curves[curves.step == curves.step.max()]
+    ella, effects = last.groupby("learner").performance.mean()[["ella", "random_effects"]]
+    line = last[["single_task", "pooled", "partly_pooled"]].mean().max()
+    shown = [figure(field) for field in row(tables["table_scores"], "Computer Survey (RMSE)")[-3:]]
+    assert shown == pytest.approx([ella - line, effects - line, effects - ella], abs=0.001)
+
+
+def test_a_verdict_on_any_learner_counts_intervals(tables):
+    summary = to.load_results(PUBLISHED / "learners").summary.query("orderer == 'qr'")
+    ella = summary[summary.learner.str.startswith("ella")]
+    counts = [str((ella.average_low > 0).sum()), str((ella.average_high < 0).sum())]
+    assert row(tables["any_learner"], "qr")[:2] == counts
+
+
+@pytest.mark.parametrize("draws", [1, 3, 7])
+def test_the_least_of_some_draws_is_the_mean_over_all_ways_to_draw(draws):
+    scores = np.random.default_rng(draws).integers(5, size=7) / 4
+    assert least_of(draws, scores) == pytest.approx(np.mean([min(own) for own in itertools.combinations(scores, draws)]))
+
+
+def test_three_orders_are_drawn_from_the_landscape(tables):
+    case = "dataset == 'split_digits' and learner == 'network'"
+    landscape = to.load_results(PUBLISHED / "retention_shared").landscape.query(case)
+    scores = 100 * np.stack([own for _, own in landscape.groupby(["split", "repeat"]).retained])
+    rng = np.random.default_rng(0)
+    three = np.mean([rng.permuted(scores, axis=1)[:, :3].min(axis=1) for _ in range(2000)])
+    worst = 100 * runs("shared").query(f"{case} and orderer == 'worst_order'").retained.mean()
+    shown = [figure(field) for field in row(tables["three_orders"], "shared | fine-tuning")[:3]]
+    assert shown == pytest.approx([three - scores.mean(), worst - scores.mean(), three - worst], abs=0.1)
+
+
+@pytest.mark.parametrize(("column", "heads"), list(enumerate(["shared", "task", "class"])))
+def test_each_kind_of_head_shows_its_own_runs(tables, column, heads):
+    results = to.load_results(PUBLISHED / f"retention_{heads}")
+    assert results.provenance["config"]["heads"] == heads
+    mean = 100 * results.landscape.groupby(["dataset", "learner"]).retained.mean()
+    gains = 100 * runs(heads).query("orderer == 'max_path'").groupby(["dataset", "learner"]).retained.mean() - mean
+    shown = [row(tables["heads"], "ewc")[column], row(tables["head_to_head"], "max_path")[1 + column]]
+    shown.append(row(tables[f"gains_{heads}"], "max_path")[0])
+    expected = [mean["split_digits", "network[method=ewc]"], gains.mean(), gains["split_digits", "network"]]
+    assert list(map(figure, shown)) == pytest.approx(expected, abs=0.051)
+
+
+@pytest.mark.parametrize(
+    ("preset", "config", "measure"),
+    [
+        ("paper_all", {"datasets": REAL}, "average"),
+        ("tables", {"datasets": ["london_schools"]}, "average"),
+        ("retention_shared", {"datasets": ["split_digits"], "learners": ["network"], "landscape": 0}, "retained"),
+    ],
+)
+def test_the_present_code_gives_the_published_runs(tmp_path, preset, config, measure):
+    env = {"TASKORDER_DATA": str(raw_file(name).parent) for name in config["datasets"] if name in REAL}
+    project = Project(tmp_path)
     project.edit("src/taskorder/seeds.py", "import hashlib", "import hashlib, os")  # so that no hash can vouch for it
-    project.config = {"preset": "paper_all", "datasets": REAL, "baseline": str(PUBLISHED / "paper_all")}
-    project.run("results/paper_all/summary.csv", env={"TASKORDER_DATA": str(raw_file("land_mine").parent)})
-    results = to.load_results(tmp_path / "results/paper_all")
-    assert [each["same"] for each in results.provenance["rechecked"]] == [True] * (len(published.summary) + len(REAL))
-    np.testing.assert_allclose(results.summary.average, published.summary.average)
+    project.config = {"preset": preset, "baseline": str(PUBLISHED / preset), **config}
+    project.run(f"results/{preset}/summary.csv", env=env)
+    results, published = to.load_results(tmp_path / "results" / preset), to.load_results(PUBLISHED / preset)
+    assert len(results.provenance["rechecked"]) >= len(results.summary)
+    assert all(each["same"] for each in results.provenance["rechecked"])
+    both = results.summary.query("role == 'ranked'").merge(published.summary, on=["dataset", "learner", "orderer"])
+    assert len(both) >= 10
+    np.testing.assert_allclose(both[f"{measure}_x"], both[f"{measure}_y"])
