@@ -7,7 +7,7 @@ from pathlib import Path
 from taskorder.studies import PRESETS
 
 MADE = Path("results/findings")
-FIGURES = [("paper", "figure1"), ("paper", "grid"), ("paper", "curves")]
+FIGURES = [("paper", "figure1"), ("paper", "grid"), ("paper", "curves"), ("learners", "pairs")]
 
 
 def filled(match: re.Match[str]) -> str:
@@ -19,6 +19,7 @@ for page in Path("docs/findings").glob("*.md"):
     page.write_text(text, encoding="utf-8")
 for preset, name in FIGURES:
     shutil.copy(f"results/{preset}/figures/{name}.png", f"docs/figures/{preset}_{name}.png")
+shutil.copy(MADE / "fine_tuning.png", "docs/figures")
 for preset in PRESETS:
     made, kept = Path("results", preset), Path("published", preset)
     kept.mkdir(exist_ok=True)

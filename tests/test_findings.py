@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import taskorder as to
+from taskorder.report.retention.figures import landscape
 from taskorder.studies import PRESETS
 from taskorder.studies.findings import write_findings
 from taskorder.studies.retention import least_of
@@ -40,7 +41,11 @@ def runs(heads):
 def saving(preset, dataset, orderer, learner="ella"):
     """The average saving, written out plainly."""
     curves = to.load_results(PUBLISHED / preset).curves
-    means = curves[(curves.dataset == dataset) & (curves.learner == learner)].groupby(["orderer", "step"]).performance.mean()
+    means = (
+        curves[(curves.dataset == dataset) & (curves.learner == learner)]
+        .groupby(["orderer", "step"])
+        .performance.mean()
+    )
     random, own = means["random"].to_numpy(), means[orderer].to_numpy()
 
     def needed(curve, level):
@@ -114,18 +119,21 @@ def test_a_verdict_on_any_learner_counts_intervals(tables):
 @pytest.mark.parametrize("draws", [1, 3, 7])
 def test_the_least_of_some_draws_is_the_mean_over_all_ways_to_draw(draws):
     scores = np.random.default_rng(draws).integers(5, size=7) / 4
-    assert least_of(draws, scores) == pytest.approx(np.mean([min(own) for own in itertools.combinations(scores, draws)]))
+    assert least_of(draws, scores) == pytest.approx(
+        np.mean([min(own) for own in itertools.combinations(scores, draws)])
+    )
 
 
 def test_three_orders_are_drawn_from_the_landscape(tables):
     case = "dataset == 'split_digits' and learner == 'network'"
-    landscape = to.load_results(PUBLISHED / "retention_shared").landscape.query(case)
-    scores = 100 * np.stack([own for _, own in landscape.groupby(["split", "repeat"]).retained])
+    orders = to.load_results(PUBLISHED / "retention_shared").landscape.query(case)
+    scores = 100 * np.stack([own for _, own in orders.groupby(["split", "repeat"]).retained])
     rng = np.random.default_rng(0)
     three = np.mean([rng.permuted(scores, axis=1)[:, :3].min(axis=1) for _ in range(2000)])
     worst = 100 * runs("shared").query(f"{case} and orderer == 'worst_order'").retained.mean()
-    shown = [figure(field) for field in row(tables["three_orders"], "shared | fine-tuning")[:3]]
-    assert shown == pytest.approx([three - scores.mean(), worst - scores.mean(), three - worst], abs=0.1)
+    shown = [figure(field) for field in row(tables["three_orders"], "shared | fine-tuning")[:4]]
+    drops = np.array([three, scores.min(axis=1).mean(), worst]) - scores.mean()
+    assert shown == pytest.approx([*drops, three - worst], abs=0.1)
 
 
 @pytest.mark.parametrize(("column", "heads"), list(enumerate(["shared", "task", "class"])))
@@ -138,6 +146,13 @@ def test_each_kind_of_head_shows_its_own_runs(tables, column, heads):
     shown.append(row(tables[f"gains_{heads}"], "max_path")[0])
     expected = [mean["split_digits", "network[method=ewc]"], gains.mean(), gains["split_digits", "network"]]
     assert list(map(figure, shown)) == pytest.approx(expected, abs=0.051)
+
+
+def test_long_names_of_orderers_push_no_text_out_of_the_landscape():
+    figure = landscape(to.load_results(PUBLISHED / "retention_shared"), "network")
+    figure.draw_without_rendering()
+    assert len(figure.axes) == 2
+    assert all(figure.bbox_inches.padded(0.01).contains(*corner) for corner in figure.get_tightbbox().corners())
 
 
 @pytest.mark.parametrize(

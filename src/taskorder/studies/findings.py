@@ -1,7 +1,9 @@
-"""All tables of docs/findings/."""
+"""All tables of docs/findings/, and the one figure that no preset draws."""
 
 from pathlib import Path
 
+from taskorder.report.retention.figures import landscape
+from taskorder.report.style import save
 from taskorder.report.tables import save_tables
 from taskorder.store.results import load_results
 from taskorder.studies import learners, retention
@@ -14,3 +16,4 @@ def write_findings(folders: list[Path], output: Path) -> None:
     for study in (paper, learners, retention):
         for name, table in study.tables(presets).items():
             save_tables(output / name, table)
+    save(landscape(presets["retention_shared"], "network"), output / "fine_tuning")

@@ -115,7 +115,8 @@ def _three_orders(heads: Heads) -> Table:
         units, mean = Units.of(case), case.baseline.retained
         missed, low, high = map(float, mean_interval((seen - worst).to_numpy()))
         text = units.ranged(missed, low, high)
-        return [units.change(seen.mean() - mean), units.change(worst.mean() - mean), Bold(text) if low > 0 else text]
+        changes = [units.change(scores.mean() - mean) for scores in (seen, orders.min(), worst)]
+        return [*changes, Bold(text) if low > 0 else text]
 
     groups = [
         [
@@ -125,9 +126,9 @@ def _three_orders(heads: Heads) -> Table:
         for kind, results in heads.items()
     ]
     titles = heads["shared"].provenance["titles"].values()
-    columns = [name for title in titles for name in (f"{title}: worst of three", YARDSTICKS[1], "Missed")]
+    columns = [name for title in titles for name in (f"{title}: worst of 3", "of all", YARDSTICKS[1], "Missed")]
     caption = (
-        "Points of accuracy against the mean order. The worst of three is the exact mean over all ways to draw three "
-        "orders. What it misses has a paired 95% interval, and is bold where that is above 0."
+        "Points of accuracy against the mean order. The worst of 3 is the exact mean over all ways to draw three "
+        f"orders. Missed is how far that lies above {YARDSTICKS[1]}, with a paired 95% interval. A clear gap is bold."
     )
     return Table(caption, ["Heads", "Method", *columns], groups, left=2)

@@ -20,12 +20,12 @@ _NAMED, _NUMBERED = 25, 6  # the most tasks for which a matrix shows their names
 _BESIDE = 16  # with longer names, matrices stand one below the other
 
 
-def landscape(results: Results) -> Figure:
-    """A data set's panels share their axis. With two data sets, each gets a column."""
-    wanted, known = cases(results), roles(results)
+def landscape(results: Results, learner: str | None = None) -> Figure:
+    """Of one learner, or of all. A data set's panels share their axis. With two data sets, each gets a column."""
+    wanted, known = [case for case in cases(results) if learner in (None, case.learner)], roles(results)
     if len(results.provenance["datasets"]) == 2:
         wanted.sort(key=lambda case: results.provenance["config"]["learners"].index(case.learner))
-    figure, axes = panels([case.title for case in wanted], columns=2, height=1.0 + 0.125 * len(known), letters=64)
+    figure, axes = panels([case.title for case in wanted], columns=2, height=1.1 + 0.125 * len(known), letters=64)
     firsts: dict[str, Axes] = {}
     for ax, case in zip(axes, wanted, strict=True):
         if firsts.setdefault(case.dataset, ax) is not ax:
@@ -47,7 +47,7 @@ def landscape(results: Results) -> Figure:
         ax.axvline(0, color="black", linewidth=0.6)
         ax.spines.left.set_visible(False)
         ax.set(ylim=(-len(rows) - 0.7, _HILL + 0.2 if len(orders) else 0), axisbelow=True)
-        ax.set_xlabel(f"{units.gained[0].upper()}{units.gained[1:]} over the mean order")
+        ax.set_xlabel(f"{units.gained[0].upper()}{units.gained[1:]}\nover the mean order")
         ax.xaxis.set_major_locator(MaxNLocator(5))
     return figure
 
