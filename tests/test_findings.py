@@ -164,7 +164,8 @@ def test_long_names_of_orderers_push_no_text_out_of_the_landscape():
     ],
 )
 def test_the_present_code_gives_the_published_runs(tmp_path, preset, config, measure):
-    env = {"TASKORDER_DATA": str(raw_file(name).parent) for name in config["datasets"] if name in REAL}
+    files = [raw_file(name) for name in config["datasets"] if name in REAL]
+    env = {"TASKORDER_DATA": str(files[0].parent)} if files else {}
     project = Project(tmp_path)
     project.edit("src/taskorder/seeds.py", "import hashlib", "import hashlib, os")  # so that no hash can vouch for it
     project.config = {"preset": preset, "baseline": str(PUBLISHED / preset), **config}
