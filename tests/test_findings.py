@@ -174,5 +174,5 @@ def test_the_present_code_gives_the_published_runs(tmp_path, preset, config, mea
     assert len(results.provenance["rechecked"]) >= len(results.summary)
     assert all(each["same"] for each in results.provenance["rechecked"])
     both = results.summary.query("role == 'ranked'").merge(published.summary, on=["dataset", "learner", "orderer"])
-    assert len(both) >= 10
+    assert len(both) == (results.summary.role == "ranked").sum() > 0
     np.testing.assert_allclose(both[f"{measure}_x"], both[f"{measure}_y"])
