@@ -17,7 +17,7 @@ from tests.support import ELLA
 
 PARTS = {
     "Coding": ["_code"],
-    "Trials": ["_woodbury", "_moved"],
+    "Trial bases": ["_woodbury", "_moved"],
     "Solving for the basis": ["_solve", "_add"],
     "Scoring": ["performance"],
 }
