@@ -100,7 +100,10 @@ def test_curricula_over_examples(tmp_path):
         ({"split": 3}, "Unknown config key 'split'. Valid: .*splits"),
         ({"tuning": {"repeat": 3}}, "'tuning.repeat'. Valid: orderers, splits, repeats"),
         ({"splits": "many"}, "'splits': 'many' is not of type 'integer'"),
-        ({"preset": "fast"}, "Unknown preset 'fast'. Valid: quick, .*paper"),
+        (
+            {"preset": "fast"},
+            "Valid: quick, retention, retention_shared, retention_task, retention_class, tables, learners",
+        ),
         ({"orderers": ["infomx"]}, "Unknown orderer 'infomx'. Valid: .*infomax"),
         ({"learners": ["ela"]}, "Unknown learner 'ela'. Valid: ella, go_mtl, linear"),
         ({"learners": ["ella[k=0]"]}, "k must be"),
