@@ -157,7 +157,7 @@ def test_compare_in_an_awkward_folder_and_beside_a_cluster_profile(tmp_path, mon
     options = ["--orderers=given[file=order.txt],sizes:largest", "--splits=1", "--repeats=1", *CELL, "--out=out"]
     with ThreadPoolExecutor() as pool:
         first = pool.submit(taskorder, "compare", *SHOPS, *options, cwd=here)
-        wait_for(lambda: (here / "out/resources/compare.json").exists() or first.done())
+        wait_for(lambda: (here / "out/.taskorder/compare.json").exists() or first.done())
         monkeypatch.chdir(here)
         monkeypatch.setattr(sys, "argv", ["taskorder", "compare", *SHOPS[:2], "--target=price", *options])
         with pytest.raises(SystemExit, match="Another run is writing to out"):

@@ -11,6 +11,7 @@ from taskorder.pipeline.jobs import step_hash
 from taskorder.pipeline.launch import job_command, quote_python, quote_scripts
 from taskorder.pipeline.plan import holds
 from taskorder.pipeline.session import Session
+from taskorder.store.ownership import WORK
 from taskorder.studies import PRESETS
 
 # The plan says what is to be made. Rules only map its files to the steps in pipeline/steps/.
@@ -20,7 +21,7 @@ OUTPUT, SHARDS = session.plan.output, session.plan.shards
 JOB = job_command(own_python=not workflow.deployment_settings.deployment_method)
 shell.prefix('set -euo pipefail; step() ({JOB} "$@"); ')  # not a param: a moved install reruns nothing
 ENV = str(Path(workflow.basedir, "envs/taskorder.yaml"))
-LOGS = OUTPUT / "logs"
+LOGS, FINDINGS = OUTPUT / WORK / "logs", Path("results/findings", WORK, "key")
 CAPTIONS = Path(workflow.basedir, "workflow/report")
 
 quote_python()
@@ -111,5 +112,5 @@ def gathered(plan):
 
 
 def studies(wildcards):
-    redo_unless(holds(Path("results/findings/.key"), step_hash("findings")), "results/findings")
+    redo_unless(holds(FINDINGS, step_hash("findings")), FINDINGS)
     return expand("results/{preset}/provenance.json", preset=PRESETS)

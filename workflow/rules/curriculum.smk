@@ -1,3 +1,4 @@
+from taskorder.pipeline.plan import CURRICULUM_FIGURES, CURRICULUM_TABLES
 from taskorder.store.results import CURRICULUM_FRAMES
 
 COURSE = OUTPUT / "curriculum"
@@ -17,8 +18,8 @@ rule curriculum:
     output:
         [COURSE / f"{frame}.parquet" for frame in CURRICULUM_FRAMES],
         [COURSE / name for name in ("summary.csv", "provenance.json")],
-        expand(COURSE / "figures/{name}.{kind}", name=["gains", "agreement"], kind=["pdf", "png"]),
-        expand(COURSE / "tables/{name}.{kind}", name=["curricula", "intrinsic"], kind=["tex", "md"]),
+        expand(COURSE / "figures/{name}.{kind}", name=CURRICULUM_FIGURES, kind=["pdf", "png"]),
+        expand(COURSE / "tables/{name}.{kind}", name=CURRICULUM_TABLES, kind=["tex", "md"]),
         page=report(COURSE / "report.html", caption=CAPTIONS / "page.rst", category="Curricula"),
         key=session.plan.key_file("curriculum"),
     log:

@@ -3,7 +3,7 @@ rule findings:
     input:
         studies,
     output:
-        directory("results/findings"),
+        FINDINGS,
     log:
         LOGS / "findings.log",
     conda:

@@ -26,13 +26,16 @@ from taskorder.learners.registry import load as load_learner
 from taskorder.names import canonical, parse
 from taskorder.orderers import BASELINE, YARDSTICKS
 from taskorder.orderers.registry import load
+from taskorder.pipeline.config import STANDS_ALONE
 from taskorder.pipeline.locks import locked
+from taskorder.pipeline.plan import EVERY_FOLDER, require_apart
 from taskorder.plugins import LEARNERS, ORDERERS, Family, Plugin
 from taskorder.report import sentences
 from taskorder.report.cases import Case, cases, label
 from taskorder.report.retention import sentences as retention
 from taskorder.report.tables import number, ranged
 from taskorder.report.units import Units
+from taskorder.store.ownership import WORK, require_ours
 from taskorder.store.results import load_results
 
 
@@ -49,13 +52,16 @@ def compare(request: Request, source: str, settings: dict[str, Any], out: Path, 
     config: dict[str, Any] = {key: settings[key] for key in ("splits", "repeats") if settings[key]}
     config |= {"preset": request.preset, "heads": request.heads, "output": ".", "seed": request.seed}
     config |= {"grid": request.grid, "scale": "auto" if request.scale is None else request.scale}
-    config["tuning"] = {"sample": True}
+    config |= {"tuning": {"sample": True}, STANDS_ALONE: True}
+    if not is_named(source):
+        require_apart(Path(source).expanduser(), out)
+    require_ours(out, [out / name for name in EVERY_FOLDER])  # the workflow checks the rest
     with locked(out, wait=False, name=".compare.lock"):  # the workflow takes its own, but these files come first
         config |= _from_inside(LEARNERS, names, out) | _from_inside(ORDERERS, orderers, out)
         config["datasets"] = [_dataset(request, source, out)]
-        write_text(out / "resources/compare.json", json.dumps(config, indent=1))
+        write_text(out / WORK / "compare.json", json.dumps(config, indent=1))
         plugins = [*map(LEARNERS.find, names), *map(ORDERERS.find, orderers)]
-        _run(out, ["--configfile=resources/compare.json", f"--cores={cores or 'all'}"], _environment(plugins))
+        _run(out, [f"--configfile={WORK}/compare.json", f"--cores={cores or 'all'}"], _environment(plugins))
         ran = cases(load_results(out))
 
     own = dict(zip(map(canonical, config["learners"]), map(load_learner, names), strict=True))
@@ -100,8 +106,8 @@ def _dataset(request: Request, source: str, out: Path) -> dict[str, Any]:
     entry: dict[str, Any] = {"name": source}
     if not is_named(source):
         name = Path(source).resolve().name
-        entry = {"name": f"{name} (yours)" if name in CATALOG else name, "path": "resources/tasks.parquet"}
-        prepared.save(request.tasks, out / "resources/tasks.parquet")
+        entry = {"name": f"{name} (yours)" if name in CATALOG else name, "path": f"{WORK}/tasks.parquet"}
+        prepared.save(request.tasks, out / entry["path"])
     elif CATALOG[source].classes_per_task:
         tasks = request.tasks
         entry["classes_per_task"] = len(tasks.classes) // len(tasks) if tasks.dealt else tasks.names
@@ -131,7 +137,7 @@ def _reachable(value: str, out: Path) -> str:
         return value
     if not re.search(r"[][,]", full := str(Path(value).resolve())):
         return full
-    copy = Path("resources", digest(full), Path(value).name)
+    copy = Path(WORK, digest(full), Path(value).name)
     with whole(out / copy) as temporary:
         shutil.copyfile(full, temporary)
     return str(copy)
@@ -153,7 +159,10 @@ def _run(out: Path, arguments: list[str], environment: dict[str, str]) -> None:
     options: dict[str, Any] = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "errors": "replace"}
     messages: dict[str, None] = {}
     tenths = 0
-    with subprocess.Popen(snakemake(arguments), cwd=out, env=environment, **options) as process, progress() as bar:
+    with (
+        subprocess.Popen(snakemake(arguments, own_profile=False), cwd=out, env=environment, **options) as process,
+        progress() as bar,
+    ):
         jobs, talk = bar.add_task("Jobs", total=None), []
         for line in process.stdout or ():
             talk.append(line)

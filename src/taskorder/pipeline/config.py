@@ -20,13 +20,16 @@ Config = dict[str, Any]
 
 ROOT = PACKAGE / "_workflow" if (PACKAGE / "_workflow").is_dir() else PACKAGE.parent.parent
 """The folder of the Snakefile: inside an installed package, or the top of a checkout."""
+LOCAL = Path("config.yaml")
+STANDS_ALONE = "stands_alone"
+"""The key by which `compare` says that its options are all the settings, whatever lies in its result folder."""
 
 
 def resolve(overrides: Mapping[str, Any], written: Mapping[str, Any] | None = None) -> Config:
     """A config.yaml in the working folder lies between the preset and `overrides`. See `as_written` for the rest."""
-    shipped, local = _read(ROOT / "config.yaml"), Path("config.yaml")
-    mine = _read(local) if local.is_file() and not local.samefile(ROOT / "config.yaml") else {}
-    mine, written = merge(mine, overrides), merge(as_written([local], []), written or {})
+    shipped, local = _read(ROOT / "config.yaml"), local_config(overrides)
+    mine, written = merge(local, overrides), merge(as_written([LOCAL] if local else [], []), written or {})
+    mine.pop(STANDS_ALONE, None)
     schema = _read(ROOT / "workflow/schemas/config.schema.yaml")
     both = merge(shipped, mine)
     if not isinstance(both["presets"], dict) or str(both["preset"]) not in both["presets"]:
@@ -48,6 +51,11 @@ def resolve(overrides: Mapping[str, Any], written: Mapping[str, Any] | None = No
     if config["targeted"] and not config["held_out"]:
         raise TaskOrderError("The target is a held-out task, so 'targeted' needs 'held_out' above 0.")
     return config
+
+
+def local_config(overrides: Mapping[str, Any]) -> Config:
+    unread = STANDS_ALONE in overrides or not LOCAL.is_file() or LOCAL.samefile(ROOT / "config.yaml")
+    return {} if unread else _read(LOCAL)
 
 
 def _for_retention(config: Config) -> None:

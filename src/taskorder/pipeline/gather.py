@@ -18,6 +18,7 @@ from taskorder.pipeline.parts import Digests, Part, unfit
 from taskorder.pipeline.plan import Plan
 from taskorder.pipeline.reading import read_all
 from taskorder.store.folder import write_folder
+from taskorder.store.ownership import publishing
 from taskorder.store.results import COLUMNS, Results, load_results
 from taskorder.store.samples import Sample, read_samples, write_samples
 
@@ -42,8 +43,9 @@ def gather(plan: Plan, shards: list[Path]) -> None:
     samples = _samples(plan, digests)
     provenance |= {"samples": list(samples), "rechecked": _rechecked(plan)}
     provenance["notices"] = list(notices(provenance, frames["summary"]))
-    write_samples(plan.output, samples)
-    write_folder(plan.output, frames, provenance)
+    with publishing(plan.output) as draft:
+        write_samples(draft, samples)
+        write_folder(draft, frames, provenance)
 
 
 def _margins(provenance: dict[str, Any], summary: pd.DataFrame) -> dict[str, Any]:

@@ -6,6 +6,7 @@ Every cluster job parses the Snakefile again, so planning compiles nothing and r
 import functools
 from collections import Counter
 from collections.abc import Collection, Iterable
+from itertools import chain
 from pathlib import Path
 from statistics import median
 from typing import Any, TypeVar
@@ -22,7 +23,8 @@ from taskorder.pipeline.config import Config
 from taskorder.pipeline.costs import Work
 from taskorder.pipeline.datasets import Dataset
 from taskorder.pipeline.jobs import require_unchanged, step_hash
-from taskorder.store.results import COLUMNS
+from taskorder.store.ownership import WORK
+from taskorder.store.results import COLUMNS, CURRICULUM_FRAMES, FRAMES, SAMPLE
 
 T = TypeVar("T")
 
@@ -31,6 +33,8 @@ FIGURES = {
     "retention": ("landscape", "matrices"),
 }
 TABLES = {"transfer": ("table1", "table2", "learners", "pairs"), "retention": ("retention", "variance")}
+EVERY_FOLDER = ("summary.csv", "report.html", "provenance.json")
+CURRICULUM_FIGURES, CURRICULUM_TABLES = ("gains", "agreement"), ("curricula", "intrinsic")
 
 
 class Plan:
@@ -60,6 +64,9 @@ class Plan:
             first = self.cases[0]
             raise TaskOrderError(f"Data set '{first.benchmark.dataset.name}': {cannot_learn(first.name, first.unfit)}")
         lessons.check(self.config)
+        for dataset in self.datasets:
+            if "path" in dataset.entry:
+                require_apart(dataset.raw[0], self.output)
 
     @property
     def arguments(self) -> dict[str, Any]:
@@ -85,6 +92,15 @@ class Plan:
     @property
     def frames(self) -> list[str]:
         return list(COLUMNS[self.config["protocol"]])
+
+    def files(self, ever: bool = False) -> dict[Path, list[Path]]:
+        """Those of fixed names, by their result folder. With `ever`, also those that other settings would make."""
+        own = (FRAMES, chain(*FIGURES.values()), chain(*TABLES.values())) if ever else ()
+        course = self.output / "curriculum"
+        return {
+            self.output: [*_files(self.output, *own or (self.frames, self.figures, self.tables)), self.output / SAMPLE],
+            course: _files(course, CURRICULUM_FRAMES, CURRICULUM_FIGURES, CURRICULUM_TABLES),
+        }
 
     @functools.cached_property
     def checked(self) -> Path:
@@ -121,7 +137,7 @@ class Plan:
 
     def key_file(self, step: str) -> Path:
         """These steps make files of fixed names, and last of all write their key here."""
-        return self.output / ".keys" / step
+        return self.output / WORK / "keys" / step
 
     def is_current(self, step: str) -> bool:
         return holds(self.key_file(step), self.key(step))
@@ -158,6 +174,19 @@ class Plan:
         """It holds one series at a time."""
         numbers = [0, *(work.splits * work.repeats * work.costs()[0].kept for work in self.runs)]
         return costs.Needs(800 + 50 * max(numbers) // 2**20, 10 + sum(numbers) // 10**7)
+
+
+def _files(folder: Path, frames: Iterable[str], figures: Iterable[str], tables: Iterable[str]) -> list[Path]:
+    names = [*EVERY_FOLDER, *(f"{name}.parquet" for name in frames)]
+    names += [f"figures/{name}.{kind}" for name in figures for kind in ("pdf", "png")]
+    names += [f"tables/{name}.{kind}" for name in tables for kind in ("tex", "md")]
+    return [folder / name for name in names]
+
+
+def require_apart(source: Path, output: Path) -> None:
+    """Refuse to write results over the data, or among the tables of a folder that is read."""
+    if source.resolve() in {path.resolve() for path in (output, *_files(output, FRAMES, (), ()))}:
+        raise TaskOrderError(f"The results would change the data, {source}. Choose another folder for the results.")
 
 
 def holds(path: Path, key: str) -> bool:

@@ -16,10 +16,11 @@ from typing import Any
 
 from taskorder.data import download
 from taskorder.errors import PREFIX, TaskOrderError
-from taskorder.pipeline.config import resolve
+from taskorder.pipeline.config import local_config, resolve
 from taskorder.pipeline.datasets import Dataset
 from taskorder.pipeline.locks import locked
 from taskorder.pipeline.plan import Plan
+from taskorder.store.ownership import require_ours, start_record
 from taskorder.store.results import read_provenance
 
 
@@ -41,6 +42,10 @@ class Session:
             config["datasets"] = [each.public_entry for each in datasets]
             self.plan = self._plan(config, check=not in_job)
             """Until the downloads are settled, it counts on them all."""
+            if not in_job:
+                self._require_ours()
+                if keys := ", ".join(local_config(overrides)):
+                    print(f"{PREFIX}The config.yaml of this folder sets: {keys}.", file=sys.stderr)
         if not in_job:  # `onsuccess` is silent when there was nothing to do
             atexit.register(self._farewell)
 
@@ -49,6 +54,10 @@ class Session:
         with _stopping():
             self._held.enter_context(locked(self.plan.output, wait=False))
             self._held.enter_context(locked(self.plan.shards, wait=True, name=".shards.lock"))
+            self._require_ours()  # the wait may have been long
+            for folder, files in self.plan.files(ever=True).items():
+                if folder.is_dir():
+                    start_record(folder, files)
         self._held.callback(shutil.rmtree, self.attempts, ignore_errors=True)
         if self.downloads:
             os.environ[download.ADDRESSES] = json.dumps({file: each.urls for file, each in self.downloads.items()})
@@ -66,6 +75,11 @@ class Session:
     def without_doubt(self, plan: Plan) -> Plan:
         with _stopping():
             return plan.without_doubt()
+
+    def _require_ours(self) -> None:
+        """Snakemake removes a job's outputs before it runs, whoever wrote them."""
+        for folder, files in self.plan.files().items():
+            require_ours(folder, files)
 
     def _plan(self, config: dict[str, Any], check: bool) -> Plan:
         missing = {name: obstacle for name, obstacle in self.obstacles.items() if obstacle}

@@ -13,7 +13,7 @@ from taskorder.report.retention.tables import retention_table, variance_table
 from taskorder.report.savings_tables import interval_table, learners_table, pairs_table, picks_table, savings_table
 from taskorder.report.style import save
 from taskorder.report.tables import save_tables
-from taskorder.store.results import Results, load_results
+from taskorder.store.results import Results
 
 _FIGURES = {
     "pairs": figures.pairs,
@@ -27,9 +27,8 @@ _FIGURES = {
 }
 
 
-def write_report(folder: Path, names: list[str]) -> None:
+def write_report(results: Results, names: list[str], folder: Path) -> None:
     """`names` are those of the figures to draw."""
-    results = load_results(folder)
     provenance, protocol = results.provenance, results.provenance["config"]["protocol"]
     use_fonts_for(_users_text(results))
     drawn = {name: _FIGURES[name](results) for name in names}

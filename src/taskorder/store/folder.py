@@ -15,7 +15,6 @@ from taskorder.store.versions import versions
 
 
 def write_folder(folder: Path, frames: dict[str, pd.DataFrame], provenance: dict[str, Any]) -> None:
-    """The provenance comes last, and marks the folder as finished."""
     config, data = provenance["config"], {name: d["data_hash"] for name, d in provenance["datasets"].items()}
     for name, frame in frames.items():
         table = pa.Table.from_pandas(frame, preserve_index=False)

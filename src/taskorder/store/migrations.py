@@ -4,6 +4,7 @@ Format 1 knew one learner, ELLA, and one reference line. It told the roles of or
 """
 
 import json
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -11,6 +12,15 @@ if TYPE_CHECKING:
 
 _ROLES = {"random": "baseline", "random_control": "control", "oracle": "peeks"}
 _OF_THE_LEARNER = ("cell", "tuned", "scaled", "runs", "from_baseline", "caution", "spread")
+_MARKS = {
+    ".csv": b"dataset,",
+    ".json": b'"versions": {\n  "taskorder": ',
+    ".html": b"<summary>Settings, versions and hashes</summary>",
+    ".pdf": b"/Creator (Matplotlib",
+    ".png": b"pHYs\x00\x00\x1b\xaf",  # 180 dots to the inch
+    ".tex": b"% Needs \\usepackage{booktabs}.",
+    ".md": b"\n|---|",
+}
 
 
 def present_provenance(provenance: dict[str, Any]) -> dict[str, Any]:
@@ -38,6 +48,20 @@ def present_frames(frames: dict[str, "pd.DataFrame"], provenance: dict[str, Any]
         frames[name] = frames[name].assign(cell=list(map(json.dumps, cells)))
     roles = [_ROLES.get(name, "ranked") for name in frames["summary"].orderer]
     return frames | {"summary": frames["summary"].assign(enough=absent, role=roles)}
+
+
+def is_from_a_release(file: Path) -> bool:
+    """Folders of formats 1 and 2 have no record of what was written, so their files are known by their content."""
+    from taskorder.store.parquet import read_metadata
+
+    if not file.is_file():
+        return False
+    if file.suffix == ".parquet":
+        return bool(read_metadata(file).keys() & {"config", "series"})
+    content = file.read_bytes()
+    if written_before := {".csv": ".parquet", ".png": ".pdf", ".md": ".tex"}.get(file.suffix):
+        return _MARKS[file.suffix] in content and is_from_a_release(file.with_suffix(written_before))
+    return file.suffix in _MARKS and _MARKS[file.suffix] in content and b"/CreationDate" not in content
 
 
 def _is_first_benchmark(provenance: dict[str, Any]) -> bool:

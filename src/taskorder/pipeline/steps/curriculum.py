@@ -6,6 +6,7 @@ from typing import Any
 from taskorder.files import write_text
 from taskorder.pipeline.jobs import require_unchanged
 from taskorder.pipeline.plan import Plan
+from taskorder.store.ownership import publishing
 from taskorder.store.shards import read_shards
 from taskorder.studies.curricula.gather import gather
 
@@ -14,5 +15,6 @@ def main(output: Path, job: dict[str, Any], inputs: list[Path]) -> None:
     plan = Plan(**job["plan"])
     require_unchanged(job["key"] == plan.key("curriculum"))
     lessons = (read_shards(work.series.among(inputs), work.series.identity) for work in plan.lessons)
-    gather(plan.output / "curriculum", plan.config, lessons)
+    with publishing(plan.output / "curriculum") as draft:
+        gather(draft, plan.config, lessons)
     write_text(output, job["key"])

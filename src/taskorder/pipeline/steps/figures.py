@@ -6,10 +6,13 @@ from typing import Any
 from taskorder.files import write_text
 from taskorder.pipeline.jobs import require_unchanged, step_hash
 from taskorder.report.benchmark import write_report
+from taskorder.store.ownership import publishing
+from taskorder.store.results import load_results
 
 
 def main(output: Path, job: dict[str, Any], inputs: list[Path]) -> None:
     (gathered,) = inputs
     require_unchanged((gathered.read_text(), step_hash("figures")) == (job["gathered"], job["code"]))
-    write_report(Path(job["folder"]), job["figures"])
+    with publishing(Path(job["folder"])) as draft:
+        write_report(load_results(job["folder"]), job["figures"], draft)
     write_text(output, job["key"])
