@@ -23,5 +23,5 @@ shutil.copy(MADE / "fine_tuning.png", "docs/figures")
 for preset in PRESETS:
     made, kept = Path("results", preset), Path("published", preset)
     kept.mkdir(exist_ok=True)
-    for file in (*made.glob("*.parquet"), made / "summary.csv", made / "provenance.json"):
+    for file in (*made.glob("*.parquet"), made / "summary.csv", *made.glob("*.json")):
         shutil.copy(file, kept)

@@ -12,7 +12,7 @@ from tests.support import ROOT
 
 PACKAGE = ROOT / "src/taskorder"
 LAYERS = [
-    *("errors", "arrays", "seeds", "files", "names", "cells", "limits", "counts", "tasks", "problem"),
+    *("errors", "arrays", "seeds", "files", "names", "cells", "limits", "counts", "isolation", "tasks", "problem"),
     *(
         "caches",
         "fingerprint",

@@ -39,9 +39,10 @@ _READING = (
     "sheet",
     "classes_per_task",
     "time",
+    "group",
     "components",
 )
-_LEARNERS = "those in `taskorder list`, auto (the better of ella and random_effects), file.py:Class and module:Class"
+_LEARNERS = "those in `taskorder list`, file.py:Class and module:Class. Default: auto, which suits the tasks"
 Source = Annotated[
     str,
     typer.Argument(
@@ -54,7 +55,13 @@ Target = Annotated[str | None, _option("The column to predict.", "COLUMN")]
 Features = Annotated[str | None, _option("Use only these columns.", "A,B")]
 Exclude = Annotated[str | None, _option("Leave these columns out.", "A,B")]
 Categorical = Annotated[str | None, _option("Columns whose numbers are only codes.", "A,B")]
-Time = Annotated[str | None, _option("Train on each task's earlier rows, and test on its later ones.", "COLUMN")]
+Time = Annotated[
+    str | None,
+    _option("Train on earlier rows, and test on later ones. Default: dates that the target follows.", "COLUMN|none"),
+]
+Group = Annotated[
+    str | None, _option("Keep a subject's rows on one side of a split. Default: an ID that recurs.", "COLUMN|none")
+]
 Components = Annotated[int | None, _option("Project the features on so many principal components.", "N")]
 Loss = Annotated[str | None, _option("Default: logistic if the target has two values.", "squared|logistic")]
 Missing = Annotated[str | None, _option("What to do with rows that have empty cells. Default: refuse.", "refuse|drop")]
@@ -81,12 +88,15 @@ Seed = Annotated[int, _option("The master seed.", "N", min=0)]
 
 def _request(options: dict[str, Any]) -> "Request":
     from taskorder.advice.request import Request
-    from taskorder.commands.common import Terminal, read
+    from taskorder.commands.common import Terminal, is_named, name_of, read
+    from taskorder.data.protocols import as_learned
 
-    tasks = read(options["source"], {key: options[key] for key in _READING})
+    source, listener = options["source"], Terminal()
+    tasks = as_learned(read(source, {key: options[key] for key in _READING}), options["protocol"])
+    listener.notes += () if is_named(source) else tasks.notes
     ella = {key: options[key] for key in ("k", "ridge", "mu", "lam")}
     settings = {key: options[key] for key in ("scale", "seed", "protocol", "heads")}
-    return Request(tasks, **settings, ella=ella, listener=Terminal())
+    return Request(tasks, **settings, ella=ella, listener=listener, dataset=name_of(source))
 
 
 def _version(asked: bool) -> None:
@@ -116,7 +126,7 @@ def order(
             "See `taskorder list`, or give mine.py:function. Default: lookahead; for retention, rehearsal.", "NAME"
         ),
     ] = None,
-    learner: Annotated[str, _option(f"One of {_LEARNERS}.", "NAME")] = "ella",
+    learner: Annotated[str | None, _option(f"One of {_LEARNERS}.", "NAME")] = None,
     goal: Annotated[str | None, _option("Order the others for the sake of this one task.", "TASK")] = None,
     protocol: Protocol = "transfer",
     heads: Heads = "shared",
@@ -125,6 +135,7 @@ def order(
     exclude: Exclude = None,
     categorical: Categorical = None,
     time: Time = None,
+    group: Group = None,
     components: Components = None,
     loss: Loss = None,
     missing: Missing = None,
@@ -136,17 +147,20 @@ def order(
     mu: Mu = None,
     lam: Lam = None,
     scale: Scale = None,
-    reduce: Annotated[bool, typer.Option(help="For speed, project more than 100 features on 32.")] = True,
+    reduce: Annotated[
+        bool, typer.Option(help="For speed, project more than 100 features on 32, if little is lost.")
+    ] = True,
     seed: Seed = 0,
 ) -> None:
     """Print the order to learn your tasks in, as CSV, and say what it is worth.
 
     The columns are rank, task and score. A score is the orderer's own, at the step that picked the task. Standard
-    error says whether sharing helps, whether order matters, how many tasks are enough, and how firm the top is.
+    error then says what to do, what that is worth and how sure it is, and last what was inferred from the data.
     """
-    from taskorder.commands.order import order
+    from taskorder.advice.advise import advice_on
+    from taskorder.commands.common import say
 
-    order(_request(context.params), learner, orderer, goal, reduce)
+    say(str(advice_on(_request(context.params), learner, orderer, goal, reduce)))
 
 
 @app.command()
@@ -159,7 +173,7 @@ def compare(
     orderers: Annotated[
         str | None, _option("Default: those of the quick preset, or of the retention preset.", "A,B")
     ] = None,
-    learners: Annotated[str, _option(f"Any of {_LEARNERS}.", "A,B")] = "ella",
+    learners: Annotated[str | None, _option(f"Any of {_LEARNERS}.", "A,B")] = None,
     splits: Annotated[int, _option("Splits into training and test rows. A verdict needs 10.", "N", min=1)] = 10,
     repeats: Annotated[int | None, _option("Runs on each split. Default: 10; for retention, 2.", "N", min=1)] = None,
     cores: Annotated[int | None, _option("Default: all.", "N", min=1)] = None,
@@ -170,6 +184,7 @@ def compare(
     exclude: Exclude = None,
     categorical: Categorical = None,
     time: Time = None,
+    group: Group = None,
     components: Components = None,
     loss: Loss = None,
     missing: Missing = None,
@@ -190,7 +205,7 @@ def compare(
     from taskorder.commands.compare import compare
     from taskorder.names import split_list
 
-    names = {"orderers": split_list(orderers or ""), "learners": split_list(learners) or ["ella"]}
+    names = {"orderers": split_list(orderers or ""), "learners": split_list(learners or "")}
     compare(_request(context.params), source, names | {"splits": splits, "repeats": repeats}, out, cores)
 
 

@@ -3,6 +3,7 @@
 from taskorder.errors import TaskOrderError
 
 TASKS = 100_000
+RETAINED_TASKS = 1_000  # every run keeps a matrix of tasks by tasks
 CATEGORIES = 500  # in one text column
 FEATURES = 2_000
 CLASSES = 1_000
@@ -10,9 +11,13 @@ BASIS = 5_000  # (features + 1) * k, the side of the matrix that is factorised t
 VALUES = 250_000_000  # numbers in one array, which then takes 2 GB
 
 
-def check_size(tasks: int, features: int, rows: int = 0, components: int | None = None) -> None:
+def check_size(
+    tasks: int, features: int, rows: int = 0, components: int | None = None, retention: bool = False
+) -> None:
     """Features that are projected on `components` count only toward the size of the rows."""
     check_limit("tasks", tasks, TASKS, "Check the task column, or merge tasks")
+    if retention:
+        check_limit("tasks, under retention", tasks, RETAINED_TASKS, "Choose fewer tasks")
     if components is None:
         check_limit("features", features, FEATURES, "Choose fewer, or set components to project them on fewer")
     check_limit("rows x features", rows * features, VALUES, "Choose fewer features, or sample the rows")

@@ -24,11 +24,12 @@ FEW_ROWS = 4  # a task with fewer says little
 class Task:
     """One task's rows, read only. `X` has no bias column."""
 
-    __slots__ = ("X", "__weakref__", "_columns", "_times", "name", "y")
+    __slots__ = ("X", "__weakref__", "_columns", "_groups", "_times", "name", "y")
 
     def __init__(self, name: str, X: ArrayLike, y: ArrayLike) -> None:
         self.name, self._columns = str(name), column_labels(X)
         self._times: Floats | None = None
+        self._groups: Ints | None = None
         try:
             self.X: Floats = read_only(np.asarray(X, dtype=np.float64, order="C"))
             self.y: Floats = read_only(np.asarray(y, dtype=np.float64, order="C"))
@@ -50,12 +51,17 @@ class Task:
         return self
 
     def __getitem__(self, rows: slice | Ints) -> "Task":
-        return Task(self.name, self.X[rows], self.y[rows])._at(None if self._times is None else self._times[rows])
+        times, groups = (None if each is None else each[rows] for each in (self._times, self._groups))
+        return Task(self.name, self.X[rows], self.y[rows])._at(times, groups)
 
-    def _at(self, times: Floats | None) -> "Task":
-        """Gives a new task's rows their times, by which the benchmark then splits them."""
-        self._times = times
+    def _at(self, times: Any, groups: Any) -> "Task":
+        """Gives a new task's rows their times and their groups, or None. The benchmark splits them by those."""
+        self._times, self._groups = times, groups
         return self
+
+    def _as(self, name: str, X: Floats, y: Floats) -> "Task":
+        """The same rows with other values."""
+        return Task(name, X, y)._at(self._times, self._groups)
 
 
 class TaskSet:
@@ -71,6 +77,10 @@ class TaskSet:
     """How they were made from a table."""
     _shipped: Any = None
     """The catalog's entry, if they were loaded by name."""
+    _may_be_labels = False
+    """Whether the target was taken for amounts, but runs over a few whole numbers as labels do."""
+    _scaled_on_pool = False
+    """Whether each run learns the scaling on its own pool, and not on all of a split's training rows."""
 
     def __init__(
         self,
@@ -132,11 +142,17 @@ class TaskSet:
         return f"TaskSet({len(self)} tasks, {len(self.features)} features, {rows} rows, {self.loss} loss)"
 
 
+def is_uneven(tasks: Iterable[Task]) -> bool:
+    """Whether some task has over twice the usual number of rows, which alone can make it the better start."""
+    sizes = list(map(len, tasks))
+    return bool(max(sizes) > 2 * np.median(sizes))
+
+
 def pooled(tasks: Sequence[Task]) -> Task:
     """All the tasks' rows as one task."""
     rows = Task("pooled", np.concatenate([task.X for task in tasks]), np.concatenate([task.y for task in tasks]))
-    times = [task._times for task in tasks if task._times is not None]
-    return rows._at(np.concatenate(times) if len(times) == len(tasks) else None)
+    marks = zip(*((task._times, task._groups) for task in tasks), strict=True)
+    return rows._at(*(None if any(own is None for own in each) else np.concatenate(each) for each in marks))
 
 
 def kept_with_rows(function: Callable[..., T]) -> Callable[..., T]:

@@ -8,6 +8,7 @@ rule gather:
         frames=[OUTPUT / f"{frame}.parquet" for frame in FRAMES],
         summary=report(OUTPUT / "summary.csv", caption=CAPTIONS / "summary.rst", category="Tables"),
         sample=OUTPUT / "sample.parquet",
+        verdicts=OUTPUT / "verdicts.json",
         provenance=OUTPUT / "provenance.json",
         key=session.plan.key_file("gather"),
     log:
@@ -25,7 +26,10 @@ rule gather:
 
 rule figures:
     input:
-        keyed("figures", lambda plan: [*rules.gather.output.frames, rules.gather.output.provenance]),
+        keyed(
+            "figures",
+            lambda plan: [*rules.gather.output.frames, rules.gather.output.verdicts, rules.gather.output.provenance],
+        ),
         key=rules.gather.output.key,
     output:
         [

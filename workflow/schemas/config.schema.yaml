@@ -39,6 +39,7 @@ properties:
         encoding: *text
         sheet: *text
         time: *text
+        group: *text
         components: {type: integer, minimum: 1}
         classes_per_task:
           anyOf: [{type: integer}, {type: string}, {type: array}]

@@ -1,32 +1,42 @@
 """`advise`, which is also what `taskorder order` does: scale, tune, order, learn, and say what that is worth."""
 
 import functools
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 from numbers import Integral
 from typing import Any
 
-from threadpoolctl import threadpool_limits
+import numpy as np
 
-from taskorder.advice import answers, choices, study
-from taskorder.advice.request import Request
+from taskorder.advice import choices, projection
+from taskorder.advice.request import AUTO, Request
+from taskorder.advice.study import Study
+from taskorder.analysis.orders import Top, top_of_orders
+from taskorder.analysis.verdicts import Answer, Reason, Verdicts
 from taskorder.cells import cell_text
 from taskorder.data.heads import pose
+from taskorder.data.protocols import as_learned
 from taskorder.data.sample import ROWS, TASKS
 from taskorder.data.scaling import Scaling
 from taskorder.errors import TaskOrderError
 from taskorder.experiment.order import Ordering, check_goal, check_task_set
+from taskorder.isolation import one_thread
 from taskorder.learners.check import check_copies
 from taskorder.learners.contract import ZERO_CODES, Learner
 from taskorder.learners.engine import Engine
+from taskorder.metrics import metric_of
 from taskorder.orderers.contract import Orderer
 from taskorder.orderers.registry import resolve
+from taskorder.report.verdicts import decision, details, the_order
 from taskorder.seeds import stream
-from taskorder.tasks import TaskSet
+from taskorder.tasks import FEW_ROWS, TaskSet
 
 DEFAULT_ORDERERS = {"transfer": "lookahead", "retention": "rehearsal"}
 RESAMPLES = 10
+TOP = 5  # at most so many tasks are the top of the list
+TOO_WIDE = "That is slow on so many features. To have it tested, set components, or give --no-reduce (reduce=False)."
 
 
 @dataclass(frozen=True)
@@ -39,9 +49,17 @@ class Advice:
     """The orderer's own, at the step that picked each task."""
     enough: int | None
     """How many of the first are enough, which may be all. None if more do not clearly help, and under retention."""
-    notes: list[str]
-    """The answers in plain words, and then what was chosen on the way."""
+    verdicts: Verdicts
+    """The answers as values: `sharing` and `order` are "yes", "no" or "unclear", with their figures beside them."""
+    trainings: int
+    """How often the learner was trained on a task, in tuning, ordering and checking."""
+    _paragraphs: list[list[str]] = field(repr=False)
     _trained: tuple[str, Engine, Scaling | None, TaskSet] = field(repr=False, compare=False)
+
+    @property
+    def notes(self) -> list[str]:
+        """The decision and the other answers in plain words, and then what was chosen on the way."""
+        return [line for lines in self._paragraphs for line in lines]
 
     @functools.cached_property
     def model(self) -> Any:
@@ -55,12 +73,12 @@ class Advice:
         return vars(self) | {"model": self.model, "_trained": ()}
 
     def __str__(self) -> str:
-        return "\n".join(self.notes)
+        return "\n\n".join("\n".join(lines) for lines in self._paragraphs if lines)
 
 
 def advise(
     tasks: TaskSet,
-    learner: str | type = "ella",
+    learner: str | type = AUTO,
     orderer: str | Callable[..., Any] | None = None,
     *,
     target: str | None = None,
@@ -72,19 +90,20 @@ def advise(
 ) -> Advice:
     """Tune a learner, order the tasks and learn them, and find out by a small benchmark what that is worth.
 
-    The result has the `order` and its `scores`; how many tasks are `enough`; `notes` that say whether sharing
-    helps, whether order matters and how firm the top of the list is; and the trained `model`.
+    The result has the `order` and its `scores`; how many tasks are `enough`; `verdicts` on whether sharing helps and
+    order matters, and `notes` that say so in words; the count of `trainings`; and the trained `model`.
 
-    `learner` is a name, your own class, or "auto" for the better of ella and random_effects. `orderer` is as in
+    `learner` is a name, your own class, or "auto" for the built-in one that suits the tasks. `orderer` is as in
     `order_tasks`, and by default lookahead, or under retention rehearsal. So are `target`, `protocol` and `heads`.
-    Your data are standardised unless `scale` is False. With `reduce`, more than 100 features are projected on 32.
+    Your data are standardised unless `scale` is False. With `reduce`, more than 100 features are projected on 32,
+    if a ridge does about as well on those.
 
     >>> import taskorder as to
     >>> tasks = to.read_tasks("examples/shops.csv", task="shop", target="sales")
-    >>> advice = advise(tasks, learner="auto")
-    >>> len(advice.order), advice.notes[0].partition(".")[0]
-    (24, 'Sharing helps')
-    >>> advice.model.predict(tasks[0].X[:3], task="a new shop").shape
+    >>> advice = advise(tasks)
+    >>> len(advice.order), advice.verdicts.order == "yes"
+    (24, True)
+    >>> advice.model.predict(tasks[0].X[:3], task=None).shape
     (3,)
     """
     check_task_set(tasks)
@@ -94,31 +113,40 @@ def advise(
         raise TaskOrderError(f"The seed must be a whole number, not {seed!r}.")
     if scale not in (None, True, False):
         raise TaskOrderError(f"scale must be True, False or None, not {scale!r}.")
-    request = Request(tasks, scale, int(seed), protocol, heads)
+    request = Request(as_learned(tasks, protocol), scale, int(seed), protocol, heads)
     return advice_on(request, learner, orderer, None if target is None else str(target), reduce)
 
 
 def advice_on(
-    request: Request, asked: str | type, named: str | Callable[..., Any] | None, goal: str | None, reduce: bool
+    request: Request, asked: str | type | None, named: str | Callable[..., Any] | None, goal: str | None, reduce: bool
 ) -> Advice:
     given, orderer = request.tasks, resolve(named or DEFAULT_ORDERERS[request.problem.protocol])
     check_goal(request.problem, goal)
     learners = choices.candidates(request, asked, orderer, goal)
-    if reduce:
-        request = choices.reduced(request, learners[0], orderer)
-    if not (named or request.problem.retention):
-        orderer = choices.with_tiny_tasks_last(request, orderer, goal)
-    adviser = _Adviser(request, request.best(learners), orderer, goal)
-    ordering = adviser.ordering(adviser.tasks, request.seed)
-    order, scores = adviser.picks(ordering)
-    if reduce and choices.is_wide(request):
-        found = answers.Answers([answers.TOO_WIDE])
-    else:
-        with threadpool_limits(1):
-            found = adviser.judged(order)
-    description = f"{adviser.learner.name} at {cell_text(adviser.cell)}"
-    trained = description, ordering.engine, adviser.scaling, given
-    return Advice(order, scores, found.enough, [*found.lines, *request.listener.notes], trained)
+    wide = reduce and projection.is_wide(request)
+    with one_thread():
+        if not (too_wide := wide and projection.needs_all_features(request, learners[0], orderer)) and wide:
+            request = projection.reduced(request, learners[0])
+        if not (named or request.problem.retention):
+            orderer = choices.with_tiny_tasks_last(request, orderer, goal)
+        adviser = _Adviser(request, request.best(learners), orderer, goal)
+        ordering = adviser.ordering(adviser.tasks, request.seed)
+        order, scores = adviser.picks(ordering)
+        request.listener.ordered(order, scores)
+        verdicts, answers = adviser.untested(TOO_WIDE) if too_wide else adviser.judged(order)
+        engine = adviser.final_engine(ordering, order)
+    trainings = adviser.learner.spent.trainings
+    if request.problem.retention or adviser.learner.is_adapted:
+        answers.append(f"All this took {trainings:,} task trainings, with tuning and checks.")
+    paragraphs = [[*decision(verdicts), the_order(order)], answers, request.listener.notes]
+    trained = f"{adviser.learner.name} at {cell_text(adviser.cell)}", engine, adviser.scaling, given
+    return Advice(order, scores, _enough(verdicts, len(order)), verdicts, trainings, paragraphs, trained)
+
+
+def _enough(verdicts: Verdicts, tasks: int) -> int | None:
+    if verdicts.enough is None or verdicts.steps is None or verdicts.sharing == Answer.NO:
+        return None
+    return count if (count := math.ceil(verdicts.enough)) < verdicts.steps else tasks
 
 
 class _Adviser:
@@ -129,9 +157,14 @@ class _Adviser:
         self.cell, tasks, scale = request.cell(learner), request.tasks, request.scales(learner.takes_raw_data)
         if len(request.cells(learner)) > 1:
             request.say_choice(learner, self.cell)
+        large = [task for task in tasks if len(task) >= FEW_ROWS]
+        self.kept = {task.name for task in (tasks if learner.is_adapted or len(large) < 2 else large)}
+        """The tasks that leave a trace in the model. One of fewer rows could be read back from it."""
         self.scaling = None
         if scale or tasks._components:
-            self.scaling = Scaling.learn(tasks.tasks, tasks.loss, scale, tasks._components)
+            self.scaling = Scaling.learn(
+                [task for task in tasks if task.name in self.kept], tasks.loss, scale, tasks._components
+            )
             tasks = self.scaling.of_set(tasks)
         posed, self.problem = pose(tasks, request.heads, request.protocol)
         self.tasks = tasks._holding(posed)
@@ -149,37 +182,47 @@ class _Adviser:
             raise TaskOrderError(ZERO_CODES)
         if ordering.learned_nothing:
             listener.say("The model that tunes best takes nothing from any task, since all its codes are zero.")
-        if (trainings := ordering.engine.tally.trainings) < len(self.tasks) and self.orderer.traits.trainings:
+        if ordering.engine.tally.trainings < len(self.tasks) and self.orderer.traits.trainings:
             listener.say("The budget is too small to compare two orders, so this is only where the search would start.")
-        elif trainings and self.request.problem.retention:
-            listener.say(f"Finding the order took {trainings:,} task trainings.")
         return list(picks), list(picks.values())
 
-    def judged(self, order: Sequence[str]) -> answers.Answers:
+    def final_engine(self, ordering: Ordering, order: Sequence[str]) -> Engine:
+        if len(self.kept) == len(self.tasks):
+            return ordering.engine
+        engine = self.learner.start(self.cell, self.problem, ordering.key)
+        names = [name for name in (*order, self.goal) if name in self.kept]
+        engine.receive(np.arange(len(names)), engine.batch([self.tasks[str(name)] for name in names]))
+        return engine.after(np.arange(len(names) - (self.goal in self.kept)))
+
+    def untested(self, why: str) -> tuple[Verdicts, list[str]]:
+        request, metric = self.request, metric_of(self.problem).name
+        return Verdicts(dataset=request.dataset, learner=self.learner.name, protocol=request.protocol, metric=metric), [
+            why
+        ]
+
+    def judged(self, order: Sequence[str]) -> tuple[Verdicts, list[str]]:
         """Data that can be ordered may still be too few to be halved, and the order stands in any case."""
         try:
             return self._answers(order)
         except TaskOrderError as error:
-            return answers.Answers([f"Whether sharing helps and order matters could not be tested. {error}"])
+            return self.untested(str(error))
 
-    def _answers(self, order: Sequence[str]) -> answers.Answers:
-        request, learner, orderer = self.request, self.learner, self.orderer
-        names = learner.name, orderer.name, orderer.name == DEFAULT_ORDERERS[request.protocol]
+    def _answers(self, order: Sequence[str]) -> tuple[Verdicts, list[str]]:
+        request = self.request
         if self.goal is not None:
             request.listener.say(f"The answers are about task '{self.goal}' alone, so they rest on its rows.")
-        if request.sample is not request.tasks:
+        for note in request.tested.notes[len(request.tasks.notes) :]:
+            request.listener.say(note)
+        if request.sample is not request.tested:
             request.listener.say(f"Tuning and the answers rest on at most {TASKS} tasks of {ROWS:,} rows.")
-        if request.problem.retention:
-            retained = study.of_retention(request, learner, orderer)
-            found = answers.of_retention(retained, *names)
-        else:
-            rivals = choices.rivals(request, learner)
-            found = answers.of_transfer(study.TransferStudy(request, learner, orderer, rivals, self.goal), *names)
-        if not found.order_helps:
-            return found._replace(lines=[*found.lines, answers.NO_TOP])
-        top = order[: answers.top_size(len(order), found.enough)]
-        resampled = retained.orders if request.problem.retention else self._resampled(len(top))
-        return found._replace(lines=[*found.lines, answers.firmness(top, resampled)])
+        study = Study(request, self.learner, self.orderer, choices.rivals(request, self.learner), self.goal)
+        verdicts = study.verdicts()
+        top = self._top(order, verdicts, study) if verdicts.reason == Reason.GAIN else None
+        return verdicts, list(details(verdicts, top).values())
+
+    def _top(self, order: Sequence[str], verdicts: Verdicts, study: Study) -> Top:
+        top = order[: max(1, min(TOP, _enough(verdicts, len(order)) or TOP, len(order) // 2))]
+        return top_of_orders(top, study.orders if self.problem.retention else self._resampled(len(top)))
 
     def _resampled(self, steps: int) -> list[list[str]]:
         """The start of the order under other seeds, from half of each task's rows: as unsteady as a bootstrap."""

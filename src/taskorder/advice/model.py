@@ -1,6 +1,8 @@
 """`advice.model`: the learner as the order left it, behind the scaling that it was learned with."""
 
-from collections.abc import Hashable
+import copy
+import difflib
+from collections.abc import Callable, Hashable
 from contextlib import suppress
 from typing import Any, Self
 
@@ -10,29 +12,36 @@ from numpy.typing import ArrayLike
 from taskorder.arrays import Floats
 from taskorder.data.heads import pose
 from taskorder.data.scaling import Scaling
+from taskorder.data.tables.choices import tidy
+from taskorder.data.tables.columns import folded
 from taskorder.errors import TaskOrderError
+from taskorder.learners.adapter import Adapter
 from taskorder.learners.engine import Engine
-from taskorder.learners.estimator import Estimator
+from taskorder.learners.estimator import NOT_GIVEN, Estimator
 from taskorder.learners.labels import Labels
 from taskorder.learners.modelled import HeadedEngine
 from taskorder.problem import Problem
 from taskorder.seeds import Key
-from taskorder.tasks import Task, TaskSet
+from taskorder.tasks import FEW_ROWS, Task, TaskSet, pooled
 
 
 class Trained(Estimator):
     """It takes and gives data in their own units, and classes by their numbers, as a TaskSet holds them.
 
-    `transfer` serves a new task from its rows, and `partial_fit` also learns from them. A task with no rows gets
-    what the learner expects of a new one, or else the mean of the learned tasks' predictions.
+    `transfer` serves a new task from its rows, and `partial_fit` also learns from them. With `task=None`,
+    rows get what the learner expects of a new task, or else the mean of the learned tasks' predictions.
+
+    A task of very few rows could be read back from what is learned of it. So it is only served from its rows, and
+    a pickle serves it as a new task.
     """
 
     @classmethod
     def of(cls, description: str, engine: Engine, scaling: Scaling | None, tasks: TaskSet) -> Self:
-        """`tasks` are the unscaled ones, all of which the engine has received."""
+        """`tasks` are the unscaled ones, of which the engine has received all but some of few rows."""
         model = cls()
         model._description, model._engine, model._scaling, model.loss = description, engine, scaling, tasks.loss
         model._numbers = {rows.name: number for number, rows in engine.tasks.items()}
+        model._few = {task.name: task for task in tasks if task.name not in model._numbers}
         model._columns = tasks[0]._columns or (tasks.features if tasks._coding else ())
         model.n_features_in_ = len(tasks.features)
         if model._columns and all(isinstance(column, str) for column in model._columns):
@@ -46,12 +55,21 @@ class Trained(Estimator):
     _description: str
     _class_names: tuple[str, ...]
     _scaling: Scaling | None
+    _few: dict[Hashable, Task]
 
     def __repr__(self, N_CHAR_MAX: int = 700) -> str:
         return f"<{self._description}>"
 
     def __getstate__(self) -> dict[str, Any]:
-        return dict(super().__getstate__()) | {"_engine": self._engine.without_rows()}
+        if not isinstance(self._engine, Adapter) and any(
+            0 < len(own) < FEW_ROWS for own in self._engine.tasks.values()
+        ):
+            raise TaskOrderError(
+                f"Nearly all tasks have fewer than {FEW_ROWS} rows, so a pickle would give their rows away. Save the "
+                "tasks where they are safe, and call advise again."
+            )
+        few = {name: Task(rows.name, rows.X[:0].copy(), []) for name, rows in self._few.items()}
+        return dict(super().__getstate__()) | {"_engine": self._engine.without_rows(), "_few": few}
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         """Unlike a pickle, a copy keeps the rows."""
@@ -66,24 +84,66 @@ class Trained(Estimator):
     def fit(self, X: ArrayLike, y: ArrayLike, task: Any = None) -> Self:
         raise TaskOrderError("This model cannot start anew. Call advise again, or give it one task at a time.")
 
-    def predict(self, X: ArrayLike, task: Any = None) -> Any:
+    def partial_fit(self, X: ArrayLike, y: ArrayLike, task: Hashable = None, classes: ArrayLike | None = None) -> Self:
+        """Learn a task. If it has rows already, these are added, and it is learned again on all."""
+        if isinstance(self._engine, Adapter):  # what a user's learner keeps is its own affair
+            return super().partial_fit(X, y, task)
+        return self._unless_few(super().partial_fit, X, y, task)
+
+    def transfer(self, X: ArrayLike, y: ArrayLike, task: Hashable = None) -> Self:
+        """Take in a task's rows, so that it can be predicted, and leave what the tasks share as it is."""
+        return self._unless_few(super().transfer, X, y, task)
+
+    def _unless_few(self, give: Callable[..., Self], X: Any, y: Any, task: Hashable) -> Self:
+        if not isinstance(task, Hashable) or (name := self._name(task)) in self._numbers:
+            return give(X, y, task)
+        Estimator.transfer(copy.deepcopy(self), X, y, task)  # it names any fault in the rows
+        rows = Task(str(name), np.array(X).reshape(len(y), self.n_features_in_), np.array(y))
+        rows = pooled([self._few.get(name, rows[:0]), rows])
+        if len(rows) < FEW_ROWS:
+            self._few = self._few | {name: rows}
+            return self
+        give(rows.X, self._labelled(rows), task)
+        self._few = {key: own for key, own in self._few.items() if key != name}
+        return self
+
+    def _labelled(self, rows: Task) -> Any:
+        return rows.y.astype(int) if self.loss == "logistic" else rows.y
+
+    def predict(self, X: ArrayLike, task: Any = NOT_GIVEN) -> Any:
         """Values or labels, from the task's rows and all that has been learned so far."""
         answers = super().predict(X, task)
         if self._scaling is None or self.loss != "squared":
             return answers
         return answers * self._scaling.unit + self._scaling.origin
 
-    def score(self, X: ArrayLike, y: ArrayLike, task: Any = None) -> float:
+    def score(self, X: ArrayLike, y: ArrayLike, task: Any = NOT_GIVEN) -> float:
         """R^2 for a regression, and accuracy for classes."""
         if self.loss == "logistic":
             self._check_classes(y, may_be_new=False)
         return super().score(X, y, task)
 
     def _name(self, task: Hashable) -> Hashable:
-        """A table's task names are text, whatever its column held."""
-        if isinstance(task, float) and task.is_integer() and str(task) not in self._numbers:
-            return str(int(task))
-        return str(task)
+        """A table's task names are text, whatever its column held, and spaces around them do not count."""
+        if task is None or str(task) in self._names:
+            return None if task is None else str(task)
+        return str(int(task)) if isinstance(task, float) and task.is_integer() else tidy(str(task))
+
+    def _known(self, task: Hashable) -> Hashable:
+        """Letter case counts only between tasks that differ in nothing else."""
+        if (name := self._name(task)) is None or name in self._names:
+            return name
+        known = [each for each in self._names if isinstance(each, str)]
+        if len(alike := [each for each in known if folded(tidy(each)) == folded(str(name))]) == 1:
+            return alike[0]
+        nearest = (alike or difflib.get_close_matches(str(name), known, 1, 0))[0]
+        raise TaskOrderError(
+            f"Unknown task '{name}'. The nearest is '{nearest}'. For a new task, give task=None, or transfer its rows."
+        )
+
+    @property
+    def _names(self) -> list[Hashable]:
+        return [*self._numbers, *self._few]
 
     def _check_columns(self, X: ArrayLike, task: Hashable) -> None:
         try:
@@ -105,6 +165,10 @@ class Trained(Estimator):
         engine = self._engine
         if task is not None:
             return engine.predict(task, rows)
+        name = rows.name if rows.name in self._few else None
+        if len(few := self._few.get(name, rows[:0])):
+            twin = Estimator.transfer(copy.deepcopy(self), few.X, self._labelled(few), name)
+            return twin._margins(twin._numbers[name], rows)
         with suppress(TaskOrderError):  # a user's learner may fail on a task that it has not met
             if (own := engine.predict(None, rows)) is not None:
                 return own

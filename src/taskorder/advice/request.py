@@ -2,29 +2,35 @@
 
 import functools
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
-
-from threadpoolctl import threadpool_limits
 
 from taskorder.analysis.choice import Choice
 from taskorder.cells import Cell, cell_text
 from taskorder.data.heads import pose
+from taskorder.data.protocols import as_tested
 from taskorder.data.sample import sample
 from taskorder.errors import TaskOrderError
 from taskorder.experiment.scenario import Scenario, standardises
 from taskorder.experiment.stage import Stage, Staging
 from taskorder.experiment.tuning import Tuner
+from taskorder.isolation import one_thread
 from taskorder.learners.contract import Learner
 from taskorder.learners.registry import from_class, load
+from taskorder.orderers.contract import Orderer
 from taskorder.pipeline.config import defaults, finite
 from taskorder.problem import Problem
 from taskorder.tasks import TaskSet
 
 T = TypeVar("T")
 
-AUTO, AUTO_AMONG = "auto", ("ella", "random_effects")
+AUTO = "auto"
+AUTO_AMONG = {
+    "transfer": (("ella", "random_effects"), ("linear", "network")),
+    "retention": (("network",), ("ella",)),
+}
+"""`auto` chooses within the first of these groups in which some learner fits the data and the orderers."""
 QUICK_BASIS = 800  # unless k is given, the grid keeps (features + 1) * k below this, for speed
 
 
@@ -36,6 +42,9 @@ class Listener:
 
     def say(self, note: str) -> None:
         self.notes.append(note)
+
+    def ordered(self, order: list[str], scores: list[float]) -> None:
+        """The order is known. What it is worth takes longer."""
 
     @contextmanager
     def job(self, description: str, steps: int) -> Iterator[Callable[[], object]]:
@@ -75,6 +84,7 @@ class Request:
     heads: str = "shared"
     ella: dict[str, Any] = field(default_factory=dict)
     listener: Listener = field(default_factory=Listener)
+    dataset: str = "tasks"
 
     @functools.cached_property
     def problem(self) -> Problem:
@@ -90,36 +100,55 @@ class Request:
         return grid(self.tasks, **self.ella)
 
     @functools.cached_property
+    def tested(self) -> TaskSet:
+        return as_tested(self.tasks, self.protocol)
+
+    @functools.cached_property
     def sample(self) -> TaskSet:
-        return sample(self.tasks, self.seed)
+        return sample(self.tested, self.seed)
 
     @functools.cached_property
     def staged(self) -> Staging:
         """Many learners and lines are tuned on the same few splits."""
-        return functools.lru_cache(2 * self._tuning["splits"])(Stage.of)
+        return functools.lru_cache(2 * self.tuning["splits"])(Stage.of)
 
     @functools.cached_property
-    def _tuning(self) -> dict[str, Any]:
+    def tuning(self) -> dict[str, Any]:
         return {key: defaults(self.preset)["tuning"][key] for key in ("splits", "repeats", "measure")}
 
     @functools.cached_property
     def _choices(self) -> dict[str, Choice]:
         return {}
 
-    def learners(self, asked: Sequence[str | type]) -> list[Learner]:
-        """Checked against the options. `auto` stands for all that it chooses among."""
-        names = [each for name in asked for each in (AUTO_AMONG if name == AUTO else [name])]
-        found = [load(name) if isinstance(name, str) else from_class(name.__name__, name, {}) for name in names]
-        given = [flag for flag, value in self.ella.items() if value is not None]
-        if given and not any(learner.configured for learner in found):
+    def learners(self, asked: str | type | None, orderers: Sequence[Orderer] = ()) -> list[Learner]:
+        """The one asked for, or all that `auto` chooses among. With none asked for, ELLA's options mean ELLA."""
+        if asked is None or (asked == AUTO and self.problem.retention):
+            asked = "ella" if self.ella_options else AUTO
+        if asked != AUTO:
+            self.check(learner := load(asked) if isinstance(asked, str) else from_class(asked.__name__, asked, {}))
+            return [learner]
+        groups = [list(map(load, names)) for names in AUTO_AMONG[self.protocol]]
+        fitting = ([learner for learner in group if self.fits(learner, orderers)] for group in groups)
+        return next(filter(None, fitting), None) or self.learners(groups[0][0].name)  # whose faults are then named
+
+    @property
+    def ella_options(self) -> list[str]:
+        return [flag for flag, value in self.ella.items() if value is not None]
+
+    def check_options(self, learners: Sequence[Learner]) -> None:
+        if (given := self.ella_options) and not any(learner.configured for learner in learners):
             raise TaskOrderError(f"--{given[0]} is ELLA's. Give another learner's in its name, as in NAME[tau=0.1].")
-        for learner in found:
-            self.check(learner)
-        if self.problem.retention and all(learner.configured for learner in found):
+        if self.problem.retention and all(learner.configured for learner in learners):
             self.listener.say(
                 "ELLA keeps a model for each task, so it forgets little. For one model, choose the learner network."
             )
-        return found
+
+    def fits(self, learner: Learner, orderers: Sequence[Orderer] = ()) -> bool:
+        try:
+            self.check(learner)
+        except TaskOrderError:  # the data are too large for it
+            return False
+        return not (learner.unfit(self.problem) or any(orderer.unfit(learner.offers) for orderer in orderers))
 
     def check(self, learner: Learner) -> None:
         for cell in self.cells(learner):
@@ -136,7 +165,7 @@ class Request:
 
     def tuner(self, scenario: Scenario) -> Tuner:
         """With the workflow's rule, and on its tuning splits."""
-        return Tuner(self.sample, scenario, self.seed, **self._tuning, staged=self.staged)
+        return Tuner(self.sample, scenario, self.seed, **self.tuning, staged=self.staged)
 
     def cell(self, learner: Learner) -> Cell:
         options = self._options(learner)
@@ -146,9 +175,18 @@ class Request:
         """The one that tunes best."""
         if len(learners) == 1:
             return learners[0]
-        best = max(learners, key=lambda learner: self._choice(learner).performance)
+        best = max(self.tunable(learners) or learners, key=lambda learner: self._choice(learner).performance)
         self.listener.say(f"{best.name} tunes best, of {', '.join(learner.name for learner in learners)}.")
         return best
+
+    def tunable(self, learners: Sequence[Learner]) -> list[Learner]:
+        """Without those that fail on these data, as a network does that diverges."""
+        found = []
+        for learner in learners:
+            with suppress(TaskOrderError):
+                self._choice(learner)
+                found.append(learner)
+        return found
 
     def say_choice(self, learner: Learner, cell: Cell, whose: str = "") -> None:
         data = ", on standardised data" if self.scales(learner.takes_raw_data) else ""
@@ -157,13 +195,13 @@ class Request:
     def _options(self, learner: Learner) -> list[Cell]:
         """In the grid's order, where neighbours share what is prepared."""
         cells = self.cells(learner)
-        preferred = learner.preferred(cells, len(self.sample), self.tasks._width)
+        preferred = learner.preferred(cells, *self.tuner(self.scenario(learner)).size)
         return [cell for cell in cells if cell in preferred]
 
     def _choice(self, learner: Learner) -> Choice:
         if learner.name not in self._choices:
             tuner, cells = self.tuner(self.scenario(learner)), self._options(learner)
             runs = tuner.splits * tuner.repeats * len(cells)
-            with self.listener.job(f"Tuning {learner.name}", runs) as advance, threadpool_limits(1):
+            with self.listener.job(f"Tuning {learner.name}", runs) as advance, one_thread():
                 self._choices[learner.name] = tuner.choose(learner, cells, advance)
         return self._choices[learner.name]

@@ -28,7 +28,7 @@ def measured(curves: Floats, measure: str) -> float:
     return float(np.mean(curves[..., -1] if measure == "last" else curves))
 
 
-def best_cell(learner: Learner, tried: Iterable[Tried], measure: str, tasks: int, features: int) -> Choice:
+def best_cell(learner: Learner, tried: Iterable[Tried], measure: str, tasks: int | None, features: int) -> Choice:
     """The best of the cells that learn anything and that the learner prefers, averaged over all their runs."""
     tried = list(tried)
     cells = distinct([each.cell for each in tried])

@@ -9,7 +9,7 @@ from taskorder.orderers import BASELINE
 LINES = {"single_task": "each task alone", "pooled": "the pooled fit", "partly_pooled": "the partly pooled fit"}
 ALONE, POOLED = "single_task", "pooled"
 CENTRED = "centred"
-"""Each task alone, but drawn toward the mean of all targets. Only the advice fits it."""
+"""Each task alone, but drawn toward the mean of all targets."""
 SLIGHT = 0.01  # a gain of less than this share of the error is not worth having
 ROUNDING = 1e-9
 

@@ -1,12 +1,14 @@
 """What `order` and `compare` share: reading the data, and talking to the terminal."""
 
 import functools
+import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
@@ -16,7 +18,10 @@ from taskorder.data.catalog import CATALOG, SHIPPED_OPTIONS
 from taskorder.data.tables.read import unprojected
 from taskorder.errors import TaskOrderError
 from taskorder.names import split_list
+from taskorder.store.spreadsheet import csv_text
 from taskorder.tasks import TaskSet
+
+DIGITS = 4  # of a score: the others are noise
 
 
 def say(message: str) -> None:
@@ -27,6 +32,14 @@ def is_named(source: str) -> bool:
     return source in CATALOG and not Path(source).exists()
 
 
+def name_of(source: str) -> str:
+    """The data set's, in results."""
+    if is_named(source):
+        return source
+    name = Path(source).resolve().name
+    return f"{name} (yours)" if name in CATALOG else name
+
+
 def read(source: str, reading: dict[str, Any]) -> TaskSet:
     given = {key: value for key, value in reading.items() if value is not None}
     if is_named(source):
@@ -34,9 +47,7 @@ def read(source: str, reading: dict[str, Any]) -> TaskSet:
             raise TaskOrderError(f"'{source}' is a shipped data set, and takes no --{strangers[0]}.")
         return shipped.unprojected(source, **given)
     given |= {key: split_list(given[key]) for key in ("features", "exclude", "categorical") if key in given}
-    tasks = unprojected(source, **given)
-    say("\n".join(tasks.notes))
-    return tasks
+    return unprojected(source, **given)
 
 
 def progress() -> Progress:
@@ -47,10 +58,16 @@ def progress() -> Progress:
 
 
 class Terminal(Listener):
-    """Each note is said at once, and not kept."""
+    """The order goes to standard output as soon as it is known. Notes wait, since the decision comes before them."""
 
-    def say(self, note: str) -> None:
-        say(note)
+    def ordered(self, order: list[str], scores: list[float]) -> None:
+        scores = [score if score.is_integer() else float(f"{score:.{DIGITS}g}") for score in scores]
+        table = pd.DataFrame({"rank": range(1, len(order) + 1), "task": order, "score": scores})
+        try:
+            sys.stdout.buffer.write(csv_text(table).encode())
+            sys.stdout.flush()
+        except BrokenPipeError:  # as after `| head`, whose user still wants the answers
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
     @contextmanager
     def job(self, description: str, steps: int) -> Iterator[Callable[[], object]]:

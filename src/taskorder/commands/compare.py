@@ -12,7 +12,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from taskorder.advice.request import AUTO, Request
+from taskorder.advice.request import Request
 from taskorder.commands.common import is_named, progress, say
 from taskorder.commands.workflow import snakemake
 from taskorder.data import prepared
@@ -40,55 +40,60 @@ from taskorder.store.results import load_results
 
 
 def compare(request: Request, source: str, settings: dict[str, Any], out: Path, cores: int | None) -> None:
-    """`settings` are keys of the config. Where `orderers` is empty, the default ones run."""
-    tasks, learners = request.tasks, request.learners(settings["learners"])
+    """`settings` are keys of the config. Where `orderers` or `learners` is empty, the defaults run."""
+    tasks = request.tasks
     yardsticks = YARDSTICKS if request.problem.retention else ()  # they come with the landscape
     orderers = [BASELINE if name in yardsticks else name for name in settings["orderers"]]
-    for orderer in map(load, [BASELINE, *orderers]):
+    named = list(map(load, [BASELINE, *orderers]))
+    choices = [request.learners(name, named) for name in settings["learners"] or [None]]
+    request.check_options(learners := [learner for among in choices for learner in among])
+    for orderer in named:
         check_suitable(tasks, learners[0], orderer, request.scenario(learners[0]), [])
     if (ordered := [each for each in learners if not each.is_line]) and all(e.unfit(request.problem) for e in ordered):
         ordered[0].require(request.problem)
-    names = [request.best(request.learners([AUTO])).name if name == AUTO else name for name in settings["learners"]]
+    if not is_named(source):
+        require_apart(Path(source).expanduser(), out)
+    require_ours(out, [out / name for name in EVERY_FOLDER])  # the workflow checks the rest
+    names = [request.best(among).name for among in choices]
     config: dict[str, Any] = {key: settings[key] for key in ("splits", "repeats") if settings[key]}
     config |= {"preset": request.preset, "heads": request.heads, "output": ".", "seed": request.seed}
     config |= {"grid": request.grid, "scale": "auto" if request.scale is None else request.scale}
     config |= {"tuning": {"sample": True}, STANDS_ALONE: True}
-    if not is_named(source):
-        require_apart(Path(source).expanduser(), out)
-    require_ours(out, [out / name for name in EVERY_FOLDER])  # the workflow checks the rest
     with locked(out, wait=False, name=".compare.lock"):  # the workflow takes its own, but these files come first
         config |= _from_inside(LEARNERS, names, out) | _from_inside(ORDERERS, orderers, out)
         config["datasets"] = [_dataset(request, source, out)]
         write_text(out / WORK / "compare.json", json.dumps(config, indent=1))
         plugins = [*map(LEARNERS.find, names), *map(ORDERERS.find, orderers)]
-        _run(out, [f"--configfile={WORK}/compare.json", f"--cores={cores or 'all'}"], _environment(plugins))
+        said = _run(out, [f"--configfile={WORK}/compare.json", f"--cores={cores or 'all'}"], _environment(plugins))
         ran = cases(load_results(out))
 
     own = dict(zip(map(canonical, config["learners"]), map(load_learner, names), strict=True))
     for case in (case for case in ran if case.about["tuned"] and case.learner in own):
         request.say_choice(own[case.learner], case.about["cell"], f" for {case.learner}" if len(ran) > 1 else "")
-    for case in ran:
+    for place, case in enumerate(sorted(ran, key=lambda case: -(case.verdicts.score or 0))):
         if len(ran) > 1:
-            print(f"\n{case.learner}")
+            print("\n" * bool(place) + case.learner)
+        decision, details = sentences.opening(case)
+        print(*decision, "", *details.values(), "", sep="\n", flush=True)
         (_show_retention if request.problem.retention else _show)(case)
     for line in ran[0].fitted_lines:
         score = f"{Units.of(line).name} is {Units.of(line).phrase(line.baseline.last_performance)}"
         print(f"\n{line.learner} is fitted once on the whole pool, and its {score}.")
     if request.problem.retention and len(ran) > 1:
         print(f"\n{retention.ranking(ran[0].results, ran[0].dataset)}")
-    print(f"Report: {out / 'report.html'}")
+    print(f"Report: {out / 'report.html'}", flush=True)
+    if notes := [*request.listener.notes, *request.tested.notes[len(tasks.notes) :], *said]:
+        say("\n" + "\n".join(notes))
 
 
 def _show(case: Case) -> None:
-    sharing, *others = sentences.opening(case).values()
-    print(sharing, end="\n\n", flush=True)
     if not case.baseline.note:
         table = Table("orderer", "% less tasks [95% interval]", "against Random", box=None, pad_edge=False)
         for row in case.rows("summary").sort_values("average", ascending=False).itertuples():
-            verdict = "peeks" if row.role == "peeks" else row.verdict
+            clear = dict.fromkeys(case.verdicts.better, "better") | dict.fromkeys(case.verdicts.worse, "worse")
+            verdict = clear.get(row.orderer, "not clear") if row.role == "ranked" else row.role
             table.add_row(*map(Text, (row.orderer, ranged(row.average, row.average_low, row.average_high), verdict)))
         Console().print(table, "")
-    print(*others, sep="\n", flush=True)
 
 
 def _show_retention(case: Case) -> None:
@@ -99,14 +104,12 @@ def _show_retention(case: Case) -> None:
         scores = units.text(row.retained), gain, forgetting, number(row.trainings, ",.0f")
         table.add_row(*map(Text, (label(row.orderer, row.role), *scores)))
     Console().print(table, "")
-    print(retention.finding(case), flush=True)
 
 
 def _dataset(request: Request, source: str, out: Path) -> dict[str, Any]:
-    entry: dict[str, Any] = {"name": source}
+    entry: dict[str, Any] = {"name": request.dataset}
     if not is_named(source):
-        name = Path(source).resolve().name
-        entry = {"name": f"{name} (yours)" if name in CATALOG else name, "path": f"{WORK}/tasks.parquet"}
+        entry["path"] = f"{WORK}/tasks.parquet"
         prepared.save(request.tasks, out / entry["path"])
     elif CATALOG[source].classes_per_task:
         tasks = request.tasks
@@ -154,8 +157,8 @@ def _environment(plugins: list[Plugin]) -> dict[str, str]:
     return environment | {"TASKORDER_DATA": str(Path(os.environ.get("TASKORDER_DATA") or RAW).resolve())}
 
 
-def _run(out: Path, arguments: list[str], environment: dict[str, str]) -> None:
-    """Snakemake's own talk becomes a progress bar. Our messages pass through, once each."""
+def _run(out: Path, arguments: list[str], environment: dict[str, str]) -> list[str]:
+    """Snakemake's own talk becomes a progress bar. Our messages are returned, once each."""
     options: dict[str, Any] = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "errors": "replace"}
     messages: dict[str, None] = {}
     tenths = 0
@@ -176,5 +179,4 @@ def _run(out: Path, arguments: list[str], environment: dict[str, str]) -> None:
                 messages[line.removeprefix(PREFIX).strip()] = None
     if process.returncode:
         raise TaskOrderError("\n".join(list(messages)[:3]) or f"The workflow failed:\n{''.join(talk[-12:])}")
-    for message in messages:
-        say(message)
+    return list(messages)

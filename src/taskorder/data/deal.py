@@ -8,7 +8,7 @@ from numbers import Integral
 import numpy as np
 
 from taskorder.errors import TaskOrderError, unknown
-from taskorder.tasks import Task, TaskSet, pooled
+from taskorder.tasks import TaskSet, pooled
 
 JOIN = "+"  # between the classes in a task's name
 
@@ -84,7 +84,7 @@ def _in_groups(table: TaskSet, groups: Sequence[Sequence[int]], dealt: bool) -> 
     for group in groups:
         own = rows[np.flatnonzero(np.isin(rows.y, group))]
         name = JOIN.join(table.classes[label] for label in group)
-        tasks.append(Task(name, own.X, numbers[own.y.astype(int)])._at(own._times))
+        tasks.append(own._as(name, own.X, numbers[own.y.astype(int)]))
     made = table._holding(filter(len, tasks))
     made.classes, made.dealt = tuple(table.classes[label] for label in order), dealt
     return made

@@ -22,7 +22,9 @@ def pose(tasks: TaskSet, heads: str, protocol: str) -> tuple[Sequence[Task], Pro
         own = [used] * len(own)
     elif max(map(len, own)) == 1:
         raise TaskOrderError("Each task has one class, so its own head has nothing to tell apart. Set heads to class.")
-    placed = [Task(t.name, t.X, classes.searchsorted(t.y))._at(t._times) for t, classes in zip(tasks, own, strict=True)]
+    placed = [
+        t._as(t.name, t.X, classes.searchsorted(t.y).astype(float)) for t, classes in zip(tasks, own, strict=True)
+    ]
     apart = {}
     if heads == "task" and any(len(classes) < len(used) for classes in own):
         apart = {task.name: tuple(map(int, classes)) for task, classes in zip(tasks, own, strict=True)}

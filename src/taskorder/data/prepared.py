@@ -1,10 +1,12 @@
 """A TaskSet as one Parquet file: a column to a feature, and the tasks' rows one after another."""
 
+from itertools import repeat
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 
+from taskorder.data.catalog import CATALOG
 from taskorder.store.parquet import read_table, write_table
 from taskorder.tasks import Task, TaskSet
 
@@ -15,8 +17,11 @@ def save(tasks: TaskSet, path: Path) -> None:
     columns |= {f"x{j + 1}": np.concatenate([t.X[:, j] for t in tasks]) for j in range(len(tasks.features))}
     if tasks[0]._times is not None:
         columns["time"] = np.concatenate([np.asarray(task._times) for task in tasks])
+    if tasks[0]._groups is not None:
+        columns["group"] = np.concatenate([np.asarray(task._groups) for task in tasks])
     about: dict[str, object] = {"tasks": tasks.names, "sizes": sizes, "features": tasks.features, "notes": tasks.notes}
     about |= {"classes": tasks.classes, "dealt": tasks.dealt, "components": tasks._components}
+    about |= {"may_be_labels": tasks._may_be_labels, "shipped": tasks._shipped and tasks._shipped.title}
     write_table(path, pa.table(columns), loss=tasks.loss, **about)
 
 
@@ -26,10 +31,13 @@ def load(path: Path) -> TaskSet:
     for j in range(X.shape[1]):
         X[:, j] = table[f"x{j + 1}"].to_numpy()
     ends = np.cumsum(about["sizes"])[:-1]
-    tasks = map(Task, about["tasks"], np.split(X, ends), np.split(y, ends))
-    if "time" in table.column_names:
-        tasks = map(Task._at, tasks, np.split(table["time"].to_numpy(), ends))
+    times, groups = (
+        np.split(table[name].to_numpy(), ends) if name in table.column_names else repeat(None)
+        for name in ("time", "group")
+    )
+    tasks = map(Task._at, map(Task, about["tasks"], np.split(X, ends), np.split(y, ends)), times, groups)
     classes = about.get("classes", ()), about.get("dealt", False)  # format 1 has neither, nor components
     loaded = TaskSet(tasks, about["loss"], about["features"], about["notes"], *classes)
-    loaded._components = about.get("components")
+    loaded._components, loaded._may_be_labels = about.get("components"), about.get("may_be_labels", False)
+    loaded._shipped = next((entry for entry in CATALOG.values() if entry.title == about.get("shipped")), None)
     return loaded

@@ -18,7 +18,15 @@ def sample(tasks: TaskSet, seed: int, keep: str | None = None) -> TaskSet:
     if tasks.dealt:  # each class must keep some rows, and all tasks must stay
         return tasks._holding(task[_of_each_class(task, rng)] for task in tasks)
     some = [task for number, task in enumerate(tasks) if number in chosen or task.name == keep]
-    return tasks._holding(task[rng.permutation(len(task))[:ROWS]] for task in some)
+    return tasks._holding(task[_some(task, rng)] for task in some)
+
+
+def _some(task: Task, rng: np.random.Generator) -> Ints:
+    """The task still covers the same period."""
+    rows = rng.permutation(len(task))
+    if task._times is not None:
+        rows = rows[np.argsort(~np.isin(rows, [task._times.argmin(), task._times.argmax()]), kind="stable")]
+    return rows[:ROWS]
 
 
 def _of_each_class(task: Task, rng: np.random.Generator) -> Ints:

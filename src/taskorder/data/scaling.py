@@ -37,7 +37,7 @@ class Scaling:
         return cls(centre, scale, float(origin), float(unit), axes)
 
     def __call__(self, tasks: Sequence[Task]) -> list[Task]:
-        return [Task(t.name, self._features(t.X), (t.y - self.origin) / self.unit)._at(t._times) for t in tasks]
+        return [t._as(t.name, self._features(t.X), (t.y - self.origin) / self.unit) for t in tasks]
 
     def of_set(self, tasks: TaskSet) -> TaskSet:
         scaled = tasks._holding(self(tasks.tasks))

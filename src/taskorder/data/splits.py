@@ -1,19 +1,19 @@
 """Training and test halves of every task."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
-from taskorder.arrays import Floats, Ints
+from taskorder.arrays import Bools, Floats, Ints
 from taskorder.data.deal import deal_anew
 from taskorder.data.heads import pose
 from taskorder.data.scaling import Scaling
+from taskorder.data.times import EARLIER, cuts
 from taskorder.problem import Problem
 from taskorder.seeds import Key, stream
-from taskorder.tasks import Task, TaskSet
-
-EARLIER = 0.4, 0.6  # of timed rows, each split trains on a share between these, so that splits differ
+from taskorder.tasks import FEW_ROWS, Task, TaskSet
 
 
 @dataclass(frozen=True)
@@ -24,26 +24,39 @@ class Split:
     test: Sequence[Task]
     problem: Problem
     unit: float = 1.0
+    scaling: Callable[[Sequence[Task]], Scaling] | None = None
+    """Learns the scaling, if that is still to be done."""
+
+    def scaled(self, on: Sequence[Task]) -> "Split":
+        if not self.scaling:
+            return self
+        scaling = self.scaling(on)
+        return Split(scaling(self.train), scaling(self.test), self.problem, scaling.unit)
+
+    def swapped(self, rng: np.random.Generator) -> "Split":
+        """Training and test rows change places, except in a task that has no test rows."""
+        pairs = zip(self.train, self.test, strict=True)
+        halves = [(test[rng.permutation(len(test))], train) if len(test) else (train, test) for train, test in pairs]
+        return replace(self, train=[half[0] for half in halves], test=[half[1] for half in halves])
 
 
 def split_tasks(tasks: TaskSet, key: Key, scale: bool, heads: str = "shared", protocol: str = "transfer") -> Split:
-    """Halve each task: by time if its rows have one, or else by class where there are classes."""
+    """Halve each task: by time and by group if its rows have those, and by class where there are classes."""
     posed, problem = pose(deal_anew(tasks, stream(*key, "deal")) if tasks.dealt else tasks, heads, protocol)
-    train, test, share = [], [], stream(*key, "time").uniform(*EARLIER)
+    labels = [task.y if tasks.loss == "logistic" else np.zeros(len(task)) for task in posed]
+    sides, train, test = _sides(posed, labels, key, problem.retention), [], []
     for number, task in enumerate(posed):
         rng = stream(*key, "rows", number)
         rows = rng.permutation(len(task))
-        if task._times is None:
-            first, second = _halves(rows, task.y if tasks.loss == "logistic" else np.zeros(len(task)))
-        else:
-            earlier = task._times[rows] <= _last_time(task._times, share)
-            first, second = rows[earlier], rows[~earlier]
+        first, second = (rows[side[rows]] for side in sides[number]) if sides else _halves(rows, labels[number])
+        lopsided = task._times is not None and min(len(first), len(second)) < min(FEW_ROWS, len(task) // 4)
         train.append(task[rng.permutation(first)])
-        test.append(task[second])
+        test.append(task[second[:0] if lopsided and not problem.retention else second])
     if not (scale or tasks._components):
         return Split(train, test, problem)
-    scaling = Scaling.learn(train, tasks.loss, scale, tasks._components)
-    return Split(scaling(train), scaling(test), problem, scaling.unit)
+    scaling = partial(Scaling.learn, loss=tasks.loss, standardise=scale, components=tasks._components)
+    split = Split(train, test, problem, scaling=scaling)
+    return split if tasks._scaled_on_pool else split.scaled(train)
 
 
 def _halves(rows: Ints, labels: Floats) -> tuple[Ints, Ints]:
@@ -54,9 +67,34 @@ def _halves(rows: Ints, labels: Floats) -> tuple[Ints, Ints]:
     return np.concatenate([group[::2] for group in groups]), np.concatenate([group[1::2] for group in groups])
 
 
-def _last_time(times: Floats, share: float) -> float:
-    """Of the training rows. Rows of one time stay together, and the latest are left for testing."""
-    values, counts = np.unique(times, return_counts=True)
-    if len(values) == 1:
-        return values[0]
-    return values[np.abs(counts.cumsum()[:-1] - share * len(times)).argmin()]
+def _sides(tasks: Sequence[Task], labels: list[Floats], key: Key, retention: bool) -> list[tuple[Bools, Bools]]:
+    """Which of each task's rows train, and which test. Empty if rows have neither a time nor a group."""
+    times = [task._times for task in tasks if task._times is not None]
+    groups = [task._groups for task in tasks if task._groups is not None]
+    if not (times or groups):
+        return []
+    sizes = list(map(len, tasks))
+    train = test = np.ones(sum(sizes), dtype=bool)
+    if times:
+        train = np.concatenate(times) <= np.repeat(
+            cuts(times, stream(*key, "time").uniform(*EARLIER), retention), sizes
+        )
+        test = ~train
+    if groups:
+        owners = np.repeat(np.arange(len(tasks)), sizes)
+        trains = _by_group(np.concatenate(groups), owners, np.concatenate(labels), train, test, stream(*key, "groups"))
+        train, test = train & trains, test & ~trains
+    return list(zip(*(np.split(side, np.cumsum(sizes)[:-1]) for side in (train, test)), strict=True))
+
+
+def _by_group(
+    groups: Ints, owners: Ints, labels: Floats, may_train: Bools, may_test: Bools, rng: np.random.Generator
+) -> Bools:
+    """Whether each row's group trains. Groups take turns within a task and a class, and have one side in all tasks."""
+    _, first, groups = np.unique(groups, return_index=True, return_inverse=True)
+    trains, tests = (np.bincount(groups, weights=side) > 0 for side in (may_train, may_test))
+    either = rng.permutation(np.flatnonzero(trains & tests))
+    trains[either[np.lexsort((labels[first[either]], owners[first[either]]))][rng.integers(2) :: 2]] = False
+    for task in np.flatnonzero(np.bincount(owners, weights=trains[groups] & may_train) == 0):  # each must be learned
+        trains[rng.choice(groups[(owners == task) & may_train])] = True
+    return trains[groups]

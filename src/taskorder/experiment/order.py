@@ -7,11 +7,11 @@ from numbers import Integral
 from typing import Any
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from taskorder.data.heads import pose
 from taskorder.errors import TaskOrderError
 from taskorder.experiment.loop import Arrival, learn_in_order
+from taskorder.isolation import one_thread
 from taskorder.learners.adapted import built_in_kind, check_methods, engine_of, unfit
 from taskorder.learners.adapter import copied
 from taskorder.learners.contract import ZERO_CODES, Learner, cannot_learn, only_a_line
@@ -56,7 +56,7 @@ def order_tasks(
     _check(tasks, found, model, problem)
     seed = int(own) if isinstance(own := getattr(model, "random_state", None), Integral) else None
     name, key = type(model).__name__, (secrets.randbits(64) if seed is None else seed, "basis")
-    engine = engine_of(name, copied(name, model), problem, key)
+    engine = engine_of(name, copied(name, model), problem, key, seed or 0)
     ordering = Ordering(tasks._holding(posed), found, engine, goal, seed or 0, key)
     names = [name for name, _ in ordering]
     if ordering.learned_nothing:
@@ -82,7 +82,7 @@ class Ordering:
 
     def __iter__(self) -> Iterator[tuple[str, float]]:
         engine, ties = self.engine, stream(self.seed, "ties")
-        with threadpool_limits(1):  # the matrices are small: more threads only wait for each other
+        with one_thread():
             goal, first = None, max(engine.tasks, default=-1) + 1
             if self.target is not None:
                 goal, first = first, first + 1
@@ -113,7 +113,7 @@ def _check(tasks: TaskSet, orderer: Orderer, model: Any, problem: Problem) -> No
         raise TaskOrderError("Give the learner as a model, such as ELLA() or make_learner('random_effects').")
     name, kind = type(model).__name__, built_in_kind(type(model))
     check_methods(name, type(model))
-    check_size(len(tasks), len(tasks.features))
+    check_size(len(tasks), len(tasks.features), retention=problem.retention)
     if kind and kind.is_line:
         raise TaskOrderError(only_a_line(name))
     if kind:

@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from taskorder.analysis.choice import Choice
+from taskorder.analysis.standings import CENTRED
 from taskorder.arrays import Floats
 from taskorder.cells import Cell, combinations
 from taskorder.experiment.tuning import Tuner
@@ -39,10 +40,12 @@ class Lines(Learner):
     def chosen(self, tuner: Tuner, scales: Sequence[bool]) -> list[Cell]:
         """Each line's best cell, with the `scale` that suits it best."""
         found = [self._tuned(replace(tuner, scenario=replace(tuner.scenario, scale=scale))) for scale in scales]
-        return [max(line, key=lambda choice: choice.performance).cell for line in zip(*found, strict=True)]
+        cells = [max(line, key=lambda choice: choice.performance).cell for line in zip(*found, strict=True)]
+        return [*cells, self._centred(replace(tuner, scenario=replace(tuner.scenario, scale=True)), cells[0])]
 
-    def centred(self, tuner: Tuner, alone: Cell) -> Cell:
+    def _centred(self, tuner: Tuner, alone: Cell) -> Cell:
         """Each task alone, but with a ridge on its bias too. On standardised data, it shares only the target's mean."""
+        alone = alone | {"line": CENTRED, "scale": True}
         biased = tuner.choose(self, [alone | {"own_bias_ridge": ridge} for ridge in (0.0, *RIDGES[4::2])]).cell
         return tuner.choose(self, [biased | {"ridge": ridge} for ridge in RIDGES]).cell
 
@@ -113,4 +116,9 @@ class _PartlyPooled(_Line):
         return np.array([[weights_of(task, self.problem, *ridges, centre) for task in tasks] for centre in centres])
 
 
-_ENGINES: dict[str, type[_Line]] = {"single_task": _SingleTask, "pooled": _Pooled, "partly_pooled": _PartlyPooled}
+_ENGINES: dict[str, type[_Line]] = {
+    "single_task": _SingleTask,
+    CENTRED: _SingleTask,
+    "pooled": _Pooled,
+    "partly_pooled": _PartlyPooled,
+}

@@ -22,6 +22,9 @@ from taskorder.learners.prefixes import Order, learn_orders
 from taskorder.orderers.contract import Orderer
 from taskorder.seeds import Key, stream
 
+RANDOM_TRAININGS = 50
+"""For the orders that stand for Random, where there is no landscape."""
+
 
 def run(
     stage: Stage,
@@ -50,7 +53,18 @@ def run(
     if last_only:
         return Run(pool[order], rows[0].mean(keepdims=True), zero_codes)
     found = _recorded(stage, pool[order], np.array(rows)[:, order])
+    found = found._replace(served=stage.by_position(pool[order], np.array(rows)[1:, order].diagonal()))
     return found._replace(zero_codes=zero_codes, labels=engine.labels_used(), trainings=engine.tally.trainings)
+
+
+def on_other_rows(stage: Stage, learner: Learner, orderer: Orderer, cell: Cell, draw: Key, order: Ints) -> float:
+    """What the order retains when training and test rows change places. Random, which is noisy, has several orders."""
+    orders = [tuple(order.tolist())]
+    if orderer.traits.role == "baseline":
+        orders = landscape_orders(len(order), RANDOM_TRAININGS, stream(*draw, "other rows"))
+    tasks, root = _received(stage.swapped, learner, cell, draw)
+    ends = (engine for prefix, engine in learn_orders({(): root}, orders) if len(prefix) == len(order))
+    return float(np.mean([_scores(engine, stage.swapped, tasks).mean() for engine in ends]))
 
 
 def landscape_orders(tasks: int, budget: int, rng: np.random.Generator) -> list[Order]:
@@ -82,7 +96,7 @@ def joint(stage: Stage, learner: Learner, cell: Cell, draw: Key) -> Run:
 
 
 def _received(stage: Stage, learner: Learner, cell: Cell, draw: Key) -> tuple[Ints, Engine]:
-    tasks, engine = np.arange(len(stage.train)), learner.engine(cell, stage.problem, (*draw, "basis"))
+    tasks, engine = np.arange(len(stage.train)), learner.start(cell, stage.problem, (*draw, "basis"))
     engine.receive(tasks, stage.batch(engine, tasks))
     return tasks, engine
 

@@ -1,6 +1,6 @@
 """What one pass over the tasks gave."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from taskorder.arrays import Floats, Ints
@@ -26,5 +26,11 @@ class Run(NamedTuple):
     """Under retention: those of the tasks in `order`, since each split may have other tasks."""
     number: int = 0
     """Its place among the landscape's orders."""
-    served: Mapping[int, float] | None = None
-    """Under transfer: each scored task's test score at the last step, by its position in the data set."""
+    served: Floats | None = None
+    """Each task's test score, by its position in the data set: at the last step under transfer, and under retention
+    just after it was learned. It is NaN for a task that was not scored.
+    """
+    chance: Floats | None = None
+    """The same for a model that knows only each task's mean target, or its commonest class."""
+    other_rows: float | None = None
+    """What the order gives on rows that the orderer did not see: its curve's early mean, or what it retains."""

@@ -1,6 +1,8 @@
 """Runs of the benchmark. A run's numbers depend on its identity alone, never on what runs beside it."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from typing import Any
 
 import numpy as np
 
@@ -11,20 +13,21 @@ from taskorder.experiment.runs import Run
 from taskorder.experiment.scenario import Scenario
 from taskorder.experiment.stage import Stage, Staging
 from taskorder.learners.contract import Learner
-from taskorder.limits import check_limit, check_size
+from taskorder.limits import check_size
+from taskorder.orderers import BASELINE
 from taskorder.orderers.contract import Orderer
 from taskorder.seeds import Key, stream
 from taskorder.tasks import TaskSet
 
-RUNS = {"transfer": transfer.run, "retention": retention.run}
-RETAINED_TASKS = 1_000  # every run keeps a matrix of tasks by tasks
+PROTOCOLS: dict[str, Any] = {"transfer": transfer, "retention": retention}
+CHECKED = 10  # so many repeats of each split are learned again on other rows
 
 
 def check_suitable(
     tasks: TaskSet, learner: Learner, orderer: Orderer, scenario: Scenario, cells: Sequence[Cell]
 ) -> None:
     """Refuse, before any work, what cannot be simulated."""
-    check_size(len(tasks), tasks._width)
+    check_size(len(tasks), tasks._width, retention=scenario.retention)
     for cell in cells:
         learner.check(cell, len(tasks), tasks._width)
     if (pool := scenario.pool_size(len(tasks))) < 2:
@@ -32,8 +35,6 @@ def check_suitable(
             f"Too few tasks: of {len(tasks)}, the pool gets {pool}, and an order needs 2. "
             "Bring more tasks, or lower 'held_out'."
         )
-    if scenario.retention:
-        check_limit("tasks, under retention", len(tasks), RETAINED_TASKS, "Choose fewer tasks")
     orderer.check([] if tasks.dealt else tasks.names)
 
 
@@ -63,6 +64,8 @@ def simulate(
     "landscape" and "joint" take the splits and the draws of "final", and no orderer. The landscape's orders are those
     that a `budget` of task trainings allows, and are the same for every repeat and learner.
     """
+    protocol, judged = PROTOCOLS[scenario.protocol], orderer.traits.role in ("ranked", "baseline")
+    is_random = orderer.name == BASELINE
     for number in splits:
         key = (seed, "tuning" if purpose == "tuning" else "final", number)
         stage = staged(tasks, key, scenario)
@@ -78,8 +81,14 @@ def simulate(
                     elif purpose == "joint":
                         runs = [retention.joint(stage, learner, cell, draw)]
                     else:
-                        runs = [RUNS[scenario.protocol](stage, learner, orderer, cell, draw, rng, last_only)]
+                        runs = [protocol.run(stage, learner, orderer, cell, draw, rng, last_only)]
+                    if purpose == "final" and judged and repeat < CHECKED and not last_only:
+                        with suppress(TaskOrderError):  # the run stands, and the verdict says that it is unchecked
+                            again = protocol.on_other_rows(stage, learner, orderer, cell, draw, runs[0].order)
+                            runs = [runs[0]._replace(other_rows=again)]
                 except TaskOrderError as error:
                     where = f"{learner.name}, {purpose} split {number}; {cell_text(cell)}"
                     raise TaskOrderError(f"{error} ({where})") from error
-                yield from ((cell, number, repeat, run) for run in runs)
+                # Only Random's scores on single tasks are looked at.
+                by_task = {"chance": stage.chance} if purpose == "final" and is_random else {"served": None}
+                yield from ((cell, number, repeat, run._replace(**by_task)) for run in runs)

@@ -1,23 +1,27 @@
 """What does not depend on the order, worked out once for a split."""
 
+import functools
 from collections.abc import Callable, Iterator
 from typing import Any, Self
 
 import numpy as np
 
-from taskorder.arrays import Ints
+from taskorder.arrays import Floats, Ints
 from taskorder.data.splits import Split, split_tasks
 from taskorder.errors import TaskOrderError
 from taskorder.experiment.loop import Arrival
 from taskorder.experiment.scenario import Scenario
 from taskorder.learners.engine import Batch, Engine
 from taskorder.metrics import metric_of
-from taskorder.seeds import Key
+from taskorder.seeds import Key, stream
 from taskorder.tasks import TaskSet
 
 
 class Stage:
     """Each round's rows, what an engine prepares of them, and the test rows' metric. No orderer ever holds one."""
+
+    goal: int | None = None
+    """The one task to score, if all others are to be the pool."""
 
     def __init__(self, split: Split, scenario: Scenario) -> None:
         self.scenario, self.split, self.problem, self.train = scenario, split, split.problem, split.train
@@ -33,6 +37,7 @@ class Stage:
         self._rows = [[t[:end] for t, end in zip(split.train, ends, strict=True)] for ends in self._ends[1:]]
         self._prepared_for: object = None
         self._prepared: list[Any] = []
+        self._for_pools: dict[bytes, Stage] = {}
 
     @classmethod
     def of(cls, tasks: TaskSet, key: Key, scenario: Scenario) -> Self:
@@ -40,6 +45,10 @@ class Stage:
 
     def draw(self, rng: np.random.Generator) -> tuple[Ints, Ints]:
         """A repeat's pool, in order of arrival, and the tasks to score. Drawn again if there are none."""
+        if self.goal is not None:
+            if not self.scorable[self.goal]:
+                raise TaskOrderError(f"Task '{self.train[self.goal].name}' has too few rows to be tested on. Add rows.")
+            return rng.permutation(np.delete(np.arange(len(self.train)), self.goal)), np.array([self.goal])
         size = self.scenario.pool_size(len(self.scorable))
         while True:
             shuffled = rng.permutation(len(self.scorable))
@@ -47,6 +56,40 @@ class Stage:
             scored = scored[self.scorable[scored]]
             if len(scored):
                 return shuffled[:size], scored[:1] if self.scenario.targeted else scored
+
+    def for_pool(self, pool: Ints) -> "Stage":
+        """With any scaling that is still to be done learned on these tasks. The last two are kept."""
+        if self.split.scaling and (key := pool.tobytes()) not in self._for_pools:
+            scaled = Stage(self.split.scaled([self.train[task] for task in np.sort(pool)]), self.scenario)
+            self._for_pools = dict(list(self._for_pools.items())[-1:]) | {key: scaled}
+        return self._for_pools.get(pool.tobytes(), self)
+
+    @functools.cached_property
+    def swapped(self) -> "Stage":
+        """Its training rows are those that no orderer has seen."""
+        return Stage(self.split.swapped(stream("swapped")), self.scenario)
+
+    @functools.cached_property
+    def chance(self) -> Floats:
+        """Each task's score when all its test rows get the mean of its training rows, or their commonest class.
+
+        One head over the classes of all tasks is not told the task, so there it is the commonest of all.
+        """
+        scores, problem = np.full(len(self.train), np.nan), self.problem
+        untold = problem.retention and problem.many and problem.heads == "class"
+        every = np.concatenate([task.y for task in self.train])
+        for task in np.flatnonzero(self.scorable).tolist():
+            y, rows = every if untold else self.train[task].y, np.ones(len(self.split.test[task]))
+            guess = np.bincount(y.astype(int), minlength=problem.classes) if problem.many else y.mean()
+            guess = guess - 0.5 if problem.loss == "logistic" else guess
+            scores[task] = self.metric.of_predictions(np.multiply.outer(guess, rows), task)
+        return scores
+
+    def by_position(self, tasks: Ints, scores: Floats) -> Floats:
+        """NaN for all other tasks."""
+        every = np.full(len(self.train), np.nan)
+        every[tasks] = scores
+        return every
 
     def batch(self, engine: Engine, tasks: Ints, round_: int = -1) -> Batch:
         """These tasks of the split as they stand in a round. What was prepared is kept while it serves."""

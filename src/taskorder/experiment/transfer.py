@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from taskorder.analysis.savings import early_mean
 from taskorder.arrays import Floats, Ints
 from taskorder.cells import Cell
 from taskorder.errors import TaskOrderError
@@ -12,7 +13,7 @@ from taskorder.experiment.loop import learn_in_order
 from taskorder.experiment.runs import Run
 from taskorder.experiment.stage import Stage
 from taskorder.learners.contract import Learner
-from taskorder.orderers.contract import Orderer
+from taskorder.orderers.contract import Orderer, View
 from taskorder.seeds import Key, stream
 
 
@@ -24,9 +25,21 @@ def run(
     draw: Key,
     rng: np.random.Generator,
     last_only: bool = False,
+    swap: bool = False,
 ) -> Run:
-    """One run. `draw` names the streams of the pool and of the learner, which all orderers share."""
+    """One run. `draw` names the streams of the pool and of the learner, which all orderers share.
+
+    With `swap`, the pool is learned from its test rows. Tests are then on training rows, if they would
+    otherwise be on the rows or on the period that was learned.
+    """
     scenario, (pool, scored) = stage.scenario, stage.draw(stream(*draw, "pool"))
+    stage = source = stage.for_pool(pool)
+    if swap:
+        source = stage.swapped
+        if scored[0] in pool or (stage.train[0]._times is not None and not scenario.targeted):
+            stage, scored = source, scored[source.scorable[scored]]
+        if not len(scored):
+            raise TaskOrderError("No task can be scored on its training rows.")
     engine = learner.start(cell, stage.problem, (*draw, "basis"))
     batch, target = stage.batch(engine, scored), len(pool) if scenario.targeted else None
     if target is not None:
@@ -41,9 +54,9 @@ def run(
         return engine.learned_scores(np.array(tasks), pool[tasks], stage.metric)
 
     def snapshots(orderer: Orderer) -> Iterator[Any]:
-        for task, _ in learn_in_order(engine, stage.arrivals(engine, pool), orderer.start(), rng, target):
+        for task, _ in learn_in_order(engine, source.arrivals(engine, pool), orderer.start(), rng, target):
             order.append(task)
-            if scenario.backward_transfer and stage.scorable[pool[task]]:
+            if scenario.backward_transfer and not swap and stage.scorable[pool[task]]:
                 when_learned[task] = learned_scores([task]).item()
             if not last_only:
                 yield engine.snapshot()
@@ -65,4 +78,17 @@ def run(
     found = Run(
         pool[order], curve, engine.zero_codes(batch), unscored, backward, engine.labels_used(), engine.tally.trainings
     )
-    return found._replace(served=dict(zip(scored.tolist(), scores[-1].tolist(), strict=True)))
+    return found._replace(served=stage.by_position(scored, scores[-1]))
+
+
+def on_other_rows(stage: Stage, learner: Learner, orderer: Orderer, cell: Cell, draw: Key, order: Ints) -> float:
+    """The early mean of the curve, when the order is learned again from rows that the orderer did not see."""
+    waiting = [stage.train[task].name for task in order.tolist()]
+
+    def follow(view: View) -> Floats:
+        names = dict.fromkeys(view.tasks[task].name for task in view.candidates.tolist())
+        if (picked := next((name for name in waiting if name in names), None)) is not None:
+            waiting.remove(picked)
+        return np.array([name == picked for name in names], dtype=float)
+
+    return float(early_mean(run(stage, learner, Orderer(orderer.name, follow), cell, draw, stream(), swap=True).curve))

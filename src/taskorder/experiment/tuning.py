@@ -36,4 +36,9 @@ class Tuner:
             tried.append(Tried(cell, run.curve, run.zero_codes))
             if after_run:
                 after_run()
-        return best_cell(learner, tried, self.measure, len(self.tasks), self.tasks._width)
+        return best_cell(learner, tried, self.measure, *self.size)
+
+    @property
+    def size(self) -> tuple[int | None, int]:
+        """As a learner's `preferred` takes it."""
+        return None if self.scenario.retention else len(self.tasks), self.tasks._width

@@ -3,6 +3,7 @@
 import inspect
 import json
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -10,7 +11,9 @@ import numpy as np
 
 from taskorder.cells import Cell
 from taskorder.errors import TaskOrderError, describe, unknown
+from taskorder.isolation import seeded
 from taskorder.learners.contract import Learner
+from taskorder.learners.scikit import is_pipeline, last_step
 from taskorder.plugins import signature
 from taskorder.problem import Problem
 from taskorder.seeds import Key, stream
@@ -52,13 +55,14 @@ class Adapted(Learner):
         for key, value in cell.items():  # as the class lists it: a tuple, say, and not the list that JSON makes of it
             arguments[key] = next((own for own in self.listed.get(key, []) if _plain(own) == value), value)
         try:
-            return self.definition(**arguments)
+            with nullcontext() if random_state is None else seeded(random_state):
+                return self.definition(**arguments)
         except Exception as error:
             raise TaskOrderError(f"Learner '{self.name}' failed to start: {describe(error)}") from error
 
     def engine(self, cell: Cell, problem: Problem, key: Key) -> "Engine":
         seed = int(stream(*key).integers(2**31))
-        return engine_of(self.name, self.model(cell, problem, seed), problem, key)
+        return engine_of(self.name, self.model(cell, problem, seed), problem, key, seed)
 
     def unfit(self, problem: Problem) -> str:
         """A class that fixes its `loss` need not start with another."""
@@ -102,7 +106,7 @@ class Subclassed(Adapted):
     def given(self, config: Mapping[str, Any], dataset: Mapping[str, Any]) -> Cell | None:
         return super().given(config, dataset) if self.axes else self.parent.given(config, dataset)
 
-    def preferred(self, cells: Sequence[Cell], tasks: int, features: int) -> list[Cell]:
+    def preferred(self, cells: Sequence[Cell], tasks: int | None, features: int) -> list[Cell]:
         return self.parent.preferred(cells, tasks, features)
 
     def check(self, cell: Cell, tasks: int = 1, features: int = 0) -> None:
@@ -119,7 +123,7 @@ def built_in_kind(definition: type) -> type[Learner] | None:
 
 
 def check_methods(name: str, definition: type) -> None:
-    for method in ("partial_fit", "predict"):
+    for method in () if is_pipeline(definition) else ("partial_fit", "predict"):
         if not hasattr(definition, method):
             raise TaskOrderError(f"Learner '{name}' has no method {method}. It needs partial_fit and predict.")
         named = signature(definition, method).defaults
@@ -131,6 +135,8 @@ def unfit(model: Any, problem: Problem) -> str:
     """Why a model cannot learn such tasks. Empty if it can."""
     from taskorder.learners.adapter import odds_method, takes_task
 
+    if not hasattr(model := last_step(model), "partial_fit"):
+        return f"{type(model).__name__} has no partial_fit"
     if reason := _other_loss(model, problem):
         return reason
     if built_in := built_in_kind(type(model)):
@@ -155,16 +161,16 @@ def _other_loss(model: Any, problem: Problem) -> str:
     return f"it has loss='{own}', and they need loss='{problem.loss}'" if own not in ("", problem.loss) else ""
 
 
-def engine_of(name: str, model: Any, problem: Problem, key: Key) -> "Engine":
-    """An engine that goes on from this model, and may change it. Only a built-in one draws from `key`."""
+def engine_of(name: str, model: Any, problem: Problem, key: Key, seed: int) -> "Engine":
+    """An engine that goes on from this model, and may change it. `key` seeds a built-in one, and `seed` others."""
     from taskorder.learners.adapter import METHODS, Adapter, Overriding
 
     definition = type(model)
     if not built_in_kind(definition):
-        return Adapter(name, model, problem)
+        return Adapter(name, model, problem, seed)
     parent = next(base for base in definition.__mro__ if "_kind" in vars(base))
     if any(getattr(definition, method) is not getattr(parent, method) for method in METHODS):
-        return Overriding(name, model, replace(problem, own={}))
+        return Overriding(name, model, replace(problem, own={}), seed)
     return model._released(problem, key)
 
 

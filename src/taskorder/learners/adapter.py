@@ -1,24 +1,26 @@
 """An engine made of any model that has `partial_fit` and `predict`. Whatever the model does wrong is named."""
 
 import copy
-import functools
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
 
 from taskorder.arrays import Floats, Ints
 from taskorder.errors import TaskOrderError, describe
+from taskorder.isolation import seeded
+from taskorder.learners import scikit
 from taskorder.learners.engine import Batch
 from taskorder.learners.fits import row_loss
 from taskorder.learners.modelled import AS_NEW, ModelEngine
 from taskorder.learners.view import LearnerView
 from taskorder.metrics import Accuracy, Metric
-from taskorder.plugins import signature
 from taskorder.problem import Problem
+from taskorder.seeds import stream
 from taskorder.tasks import Task
 
 METHODS = ("partial_fit", "transfer", "predict", "predict_proba")
+ODDS = ("predict_proba", "decision_function")
 _TINY = np.finfo(float).tiny
 
 
@@ -27,8 +29,9 @@ class Adapter(ModelEngine):
     those of a row's task count when it predicts. So that works with a model that knows nothing of heads.
     """
 
-    def __init__(self, name: str, model: Any, problem: Problem) -> None:
+    def __init__(self, name: str, model: Any, problem: Problem, seed: int = 0) -> None:
         super().__init__(problem)
+        self.seed = seed
         self.name, self.model, self.classes = name, model, np.arange(problem.all_classes)
 
     def _learn(self, task: int) -> None:
@@ -43,11 +46,17 @@ class Adapter(ModelEngine):
     def _given(self, rows: Task, learned: int) -> Any:
         model = self._model_copy()
         method = "transfer" if hasattr(model, "transfer") else "partial_fit"
+        for tally in (self.tally, self.spent):
+            tally.trainings += method == "partial_fit"
         returned = self._give(model, method, rows[learned:], self.steps)
         return returned if isinstance(returned, type(model)) else model
 
+    @property
+    def needs_task(self) -> bool:
+        return bool(self.problem.own) or takes_task(self.model)
+
     def present_scores(self, numbers: Ints, places: Ints, metric: Metric) -> Floats:
-        ask = self._of_labels if isinstance(metric, Accuracy) and not self.problem.own else self.margins
+        ask = self._of_labels if isinstance(metric, Accuracy) and not self.problem.own else self.ranks
         scores = np.full(len(numbers), np.nan)
         for i, (task, place) in enumerate(zip(numbers.tolist(), places.tolist(), strict=True)):
             if (margins := self._if_it_can(ask, task, metric.tasks[place])) is not None:
@@ -75,10 +84,14 @@ class Adapter(ModelEngine):
             ask(self.model, self.tasks[next(iter(self.learned))][:2])
         return None
 
-    def margins(self, model: Any, rows: Task) -> Floats:
+    def ranks(self, model: Any, rows: Task) -> Floats:
+        """Probabilities can round to 0 and 1, and then tie."""
+        return self.margins(model, rows, ODDS[::-1])
+
+    def margins(self, model: Any, rows: Task, methods: Sequence[str] = ODDS) -> Floats:
         if self.loss == "squared":
             return self._ask(model, "predict", rows, (len(rows),))
-        if not (method := odds_method(model)):
+        if not (method := odds_method(model, methods)):
             return self._of_labels(model, rows)
         if method == "decision_function" and len(self.classes) == 2:
             return self._ask(model, method, rows, (len(rows),))
@@ -119,15 +132,26 @@ class Adapter(ModelEngine):
         return values
 
     def _give(self, model: Any, method: str, rows: Task, step: int) -> Any:
-        y = self._own(rows)[rows.y.astype(int)] if self.loss == "logistic" else rows.y.copy()
-        return self._call(model, method, rows.name, step, rows.X.copy(), y)
+        """Its draws depend on the seed and the rows alone, so orders may share the training of a prefix."""
+        y = self._own(rows)[rows.y.astype(int)] if self.loss == "logistic" else rows.y
 
-    def _call(self, model: Any, method: str, task: str, step: int, *arrays: Any) -> Any:
+        def call() -> Any:
+            return self._call(model, method, rows.name, step, rows.X.copy(), y.copy())
+
+        with seeded(int(stream(self.seed, rows.name, len(rows)).integers(2**31))):
+            return (
+                scikit.for_epochs(model, call, lambda: self._mean_loss(model, rows))
+                if method == "partial_fit"
+                else call()
+            )
+
+    def _call(self, model: Any, method: str, task: str, step: int, X: Floats, *y: Any) -> Any:
         """A method gets `task` and `classes` if it names them."""
         options: dict[str, Any] = {"task": task} | ({"classes": self.classes.copy()} if self.loss == "logistic" else {})
-        named = _named(model.__class__, method)
+        learner = scikit.last_step(model)
+        options = {key: value for key, value in options.items() if key in scikit.arguments(learner, method)}
         try:
-            return getattr(model, method)(*arrays, **{key: value for key, value in options.items() if key in named})
+            return getattr(learner, method)(scikit.transformed(model, X, *y), *y, **options)
         except Exception as error:
             raise self._fault(task, step, f"{method} failed: {describe(error)}") from error
 
@@ -178,13 +202,13 @@ class _OverridingView(LearnerView):
         return getattr(self._engine.inner(), name)
 
 
-def odds_method(model: Any) -> str:
+def odds_method(model: Any, methods: Sequence[str] = ODDS) -> str:
     """The method that ranks rows by class. Empty if there is none."""
-    return next((method for method in ("predict_proba", "decision_function") if hasattr(model, method)), "")
+    return next((method for method in methods if hasattr(model, method)), "")
 
 
 def takes_task(model: Any) -> bool:
-    return "task" in _named(model.__class__, "predict")
+    return "task" in scikit.arguments(scikit.last_step(model), "predict")
 
 
 def copied(name: str, model: Any) -> Any:
@@ -192,11 +216,3 @@ def copied(name: str, model: Any) -> Any:
         return copy.deepcopy(model)
     except Exception as error:
         raise TaskOrderError(f"Learner '{name}' must work with copy.deepcopy: {describe(error)}") from error
-
-
-@functools.lru_cache(maxsize=64)
-def _named(definition: Any, method: str) -> frozenset[str]:
-    """With `**kwargs` alone, a wrapper is given the task. scikit-learn's own would refuse it."""
-    found, owner = signature(definition, method), getattr(getattr(definition, method, None), "__module__", "")
-    takes_task = found.open_ended and not owner.startswith("sklearn.")
-    return frozenset([*found.defaults, "task"] if takes_task else found.defaults)

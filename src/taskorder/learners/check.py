@@ -9,6 +9,7 @@ import numpy as np
 from taskorder.arrays import Floats
 from taskorder.data.builtin import small
 from taskorder.errors import TaskOrderError
+from taskorder.isolation import one_thread
 from taskorder.learners.adapted import built_in_kind
 from taskorder.learners.adapter import Adapter
 from taskorder.learners.contract import Learner
@@ -35,7 +36,8 @@ def check_learner(learner: str | type) -> None:
         found.require(Problem("logistic"))
     for problem in problems:
         for cell in found.listed_cells():
-            _check(found, cell, problem)
+            with one_thread():
+                _check(found, cell, problem)
 
 
 def check_copies(learner: Learner, cell: dict[str, Any], tasks: Sequence[Task], problem: Problem) -> str:
@@ -45,6 +47,7 @@ def check_copies(learner: Learner, cell: dict[str, Any], tasks: Sequence[Task], 
     *some, new = (task[:: -(-len(task) // 100)] for task in tasks[:4])
     model = learner.model(cell, problem, 0)
     engine = Adapter(learner.name, model, replace(problem, own={}) if built_in_kind(type(model)) else problem)
+    engine.spent = learner.spent
     engine.receive(np.arange(len(some)), engine.batch(some))
     engine.learn(0)
     first, again = (engine.margins(engine.serving(new), new) for _ in range(2))
@@ -85,7 +88,8 @@ def _check(learner: Learner, cell: dict[str, Any], problem: Problem) -> None:
     require(engine.copy().model, "predicts otherwise once it is copied. Let copy.deepcopy keep all of its state.")
     twin = engine.after(np.array([len(tasks)]))
     require(engine.model, _SHARED)
-    check_copies(learner, cell, small(problem.loss).tasks, problem)
+    if warning := check_copies(learner, cell, small(problem.loss).tasks, problem):
+        raise TaskOrderError(warning)
     served = engine.serving(new)
     engine.margins(served, new)
     if hasattr(served, "transfer"):

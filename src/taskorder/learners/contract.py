@@ -13,7 +13,7 @@ from taskorder.errors import TaskOrderError
 
 if TYPE_CHECKING:
     from taskorder.data.catalog import Shape
-    from taskorder.learners.engine import Engine
+    from taskorder.learners.engine import Engine, Tally
     from taskorder.problem import Problem
     from taskorder.seeds import Key
 
@@ -77,8 +77,15 @@ class Learner(ABC):
     def start(self, cell: Cell, problem: "Problem", key: "Key") -> "Engine":
         """An engine that can make another of its kind, under another seed."""
         engine = self.engine(cell, problem, key)
-        engine.anew = functools.partial(self.engine, cell, problem)
+        engine.anew, engine.spent = functools.partial(self.start, cell, problem), self.spent
         return engine
+
+    @functools.cached_property
+    def spent(self) -> "Tally":
+        """The trainings of all engines that it has started."""
+        from taskorder.learners.engine import Tally
+
+        return Tally()
 
     def costs(self, cell: Cell, shape: "Shape") -> Costs:
         """A guess, for a learner whose methods run in Python."""
@@ -119,8 +126,11 @@ class Learner(ABC):
         cells = self.listed_cells()
         return cells[0] if len(cells) == 1 else None
 
-    def preferred(self, cells: Sequence[Cell], tasks: int, features: int) -> list[Cell]:
-        """The cells that tuning may choose, at least one. A tie goes to the earlier."""
+    def preferred(self, cells: Sequence[Cell], tasks: int | None, features: int) -> list[Cell]:
+        """The cells that tuning may choose, at least one. A tie goes to the earlier.
+
+        `tasks` is None under retention, where a model need not be small enough to serve new tasks.
+        """
         return list(cells)
 
     def check(self, cell: Cell, tasks: int = 1, features: int = 0) -> None:  # noqa: B027
@@ -149,9 +159,9 @@ class Learner(ABC):
         return ""
 
 
-def sharing(cells: list[Cell], tasks: int, features: int) -> list[Cell]:
+def sharing(cells: list[Cell], tasks: int | None, features: int) -> list[Cell]:
     """A basis that spans all weights shares nothing, and one of many columns to few tasks shares little."""
-    for most in (features, max(1, tasks // 4)):
+    for most in (features, features if tasks is None else max(1, tasks // 4)):
         cells = [cell for cell in cells if cell["k"] <= most] or cells
     return cells
 

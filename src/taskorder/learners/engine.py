@@ -25,7 +25,7 @@ class Batch(NamedTuple):
 
 
 class Tally:
-    """How many task trainings an orderer has asked for. It is no part of the learner's state, so no pickle has it."""
+    """A count of task trainings. It is no part of the learner's state, so no pickle has it."""
 
     trainings = 0
 
@@ -46,7 +46,9 @@ class Engine(ABC):
     def __init__(self, problem: Problem) -> None:
         self.problem, self.loss = problem, problem.loss
         self.tally = Tally()
-        """All its twins share it."""
+        """The trainings that an orderer has asked for. All its twins share it."""
+        self.spent = Tally()
+        """Every training, of all the engines that one learner has started."""
         self.tasks: dict[int, Task] = {}
         """Each task's training rows so far."""
         self.learned: dict[int, int] = {}
@@ -72,6 +74,7 @@ class Engine(ABC):
     def _count(self, task: int) -> None:
         self.learned[task] = len(self.tasks[task])
         self.steps += 1
+        self.spent.trainings += 1
 
     def learn_jointly(self, tasks: Ints) -> None:
         """Learn all these tasks at once, if the learner says that it can."""
@@ -126,6 +129,11 @@ class Engine(ABC):
     def predict(self, task: int | None, rows: Task) -> Floats | None:
         """For a built-in model: the margins of new rows of a task received, or of one of which nothing is known."""
         raise NotImplementedError
+
+    @property
+    def needs_task(self) -> bool:
+        """Whether a prediction depends on which task its rows are of."""
+        return True
 
     def zero_codes(self, batch: Batch) -> float:
         """The share of these tasks to which the learner gives no model at all."""

@@ -2,10 +2,10 @@
 
 import functools
 import secrets
-import warnings
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from contextlib import contextmanager
 from numbers import Integral
+from types import MappingProxyType
 from typing import Any, Self, cast
 
 import numpy as np
@@ -28,6 +28,16 @@ from taskorder.seeds import Key
 from taskorder.tasks import Loss, Task, TaskSet, check_column_order, check_task, column_labels
 
 _LEARNED = ("_engine", "_key", "_settings", "_numbers", "_columns", "_labels")
+INDEX = "task"
+"""A DataFrame's index of this name says which task each row is of."""
+
+
+class _NotGiven:
+    def __repr__(self) -> str:
+        return "<not given>"
+
+
+NOT_GIVEN: Any = _NotGiven()
 
 
 class NotFittedError(TaskOrderError, exceptions.NotFittedError):
@@ -54,8 +64,14 @@ class Estimator(BaseEstimator):
     """A subclass names its `_kind`, and takes that learner's hyperparameters, `loss` and `random_state`.
 
     `task` is any name for the task that the rows belong to. `fit`, `predict`, `predict_proba` and `score`
-    also take a list or an array with a name for each row.
+    also take a list or an array with a name for each row, or a DataFrame whose index is named "task". That is
+    the way for scikit-learn's scorers and `cross_val_predict`, which hand `predict` nothing but the rows.
     """
+
+    __metadata_request__fit = __metadata_request__partial_fit = __metadata_request__score = MappingProxyType(
+        {"task": True}
+    )
+    __metadata_request__predict = __metadata_request__predict_proba = MappingProxyType({"task": True})
 
     _kind: type[Learner]
     _options: tuple[str, ...] = ()
@@ -70,13 +86,18 @@ class Estimator(BaseEstimator):
             self.__dict__ = {key: value for key, value in vars(self).items() if key not in _LEARNED and key[-1] != "_"}
             if self.loss == "logistic" and not self._many:  # the first task may hold one class alone
                 self._labels = self._labels_with(y, None)
-            for name, rows in _groups(task, X, y):
+            for name, rows in _groups(_in_index(X, None) if task is None else task, X, y):
                 self.partial_fit(_take(X, rows), _take(y, rows), task=name)
         return self
 
-    def partial_fit(self, X: ArrayLike, y: ArrayLike, task: Hashable = None) -> Self:
-        """Learn a task. If it has rows already, these are added, and it is learned again on all."""
+    def partial_fit(self, X: ArrayLike, y: ArrayLike, task: Hashable = None, classes: ArrayLike | None = None) -> Self:
+        """Learn a task. If it has rows already, these are added, and it is learned again on all.
+
+        In the first call, `classes` may list all the labels that will come.
+        """
         with self._undone_on_failure():
+            if classes is not None and self.loss == "logistic" and not hasattr(self, "_labels"):
+                self._labels = _declared(classes) if self._many else Labels().with_two(classes)
             if isinstance(getattr(self, "_engine", None), HeadedEngine):  # cheap to copy, and it may diverge
                 self._engine = self._engine.copy()
             number = self._receive(X, y, task)
@@ -89,17 +110,17 @@ class Estimator(BaseEstimator):
             self._receive(X, y, task)
         return self
 
-    def predict(self, X: ArrayLike, task: Any = None) -> Any:
+    def predict(self, X: ArrayLike, task: Any = NOT_GIVEN) -> Any:
         """Values or labels, from the task's rows and all that has been learned so far."""
         answers = self._answers(X, task)
         return answers if self.loss == "squared" else self.classes_[answers.argmax(axis=1)]
 
     @_ForClasses
-    def predict_proba(self, X: ArrayLike, task: Any = None) -> Floats:
+    def predict_proba(self, X: ArrayLike, task: Any = NOT_GIVEN) -> Floats:
         """A column for each of `classes_`."""
         return probabilities(self._answers(X, task))
 
-    def score(self, X: ArrayLike, y: ArrayLike, task: Any = None) -> float:
+    def score(self, X: ArrayLike, y: ArrayLike, task: Any = NOT_GIVEN) -> float:
         """R^2 for a regression, and accuracy for classes."""
         return float((r2_score if self.loss == "squared" else accuracy_score)(y, self.predict(X, task=task)))
 
@@ -138,6 +159,8 @@ class Estimator(BaseEstimator):
     def _answers(self, X: ArrayLike, task: Any) -> Floats:
         """For each row its value, or the log odds of each of `classes_`."""
         self._fitted()
+        if task is NOT_GIVEN and (task := _in_index(X, task)) is NOT_GIVEN:
+            task = self._only_task()
         label = task if isinstance(task, Hashable) else "X"
         self._check_columns(X, label)
         given = Task(str(label), X, np.zeros(np.asarray(X).shape[:1]))
@@ -145,15 +168,31 @@ class Estimator(BaseEstimator):
         given = self._scaled(given)
         answers = np.empty(len(given) if self.loss == "squared" else (len(given), len(self.classes_)))
         for written, rows in _groups(task, given.X):
-            name = self._name(written)
+            name = self._known(written)
             own = self._margins(self._numbers.get(name), Task(str(name), given.X[rows], given.y[rows]))
             if own is None:
                 raise unknown("task", name, self._numbers)
             answers[rows] = own if self.loss == "squared" else self._labels.log_odds(own, name)
         return answers
 
+    def _only_task(self) -> Hashable:
+        """Of rows that come with no task, where there can be no doubt."""
+        if len(self._numbers) == 1:
+            return next(iter(self._numbers))
+        labels = getattr(self, "_labels", Labels())
+        if self._engine.needs_task or labels.width < len(labels.outputs):
+            raise TaskOrderError(
+                "Say which task the rows are of: task=NAME, a name for each row, or task=None for a new task. For a "
+                f"scorer or cross_val_predict, give X as a DataFrame with the names in an index '{INDEX}'."
+            )
+        return None
+
+    def _known(self, task: Hashable) -> Hashable:
+        """The name under which a task is predicted."""
+        return task
+
     def _name(self, task: Hashable) -> Hashable:
-        """Under which the model knows the task."""
+        """Under which a task's rows are taken in."""
         return task
 
     def _margins(self, task: int | None, rows: Task) -> Floats | None:
@@ -261,8 +300,10 @@ class Estimator(BaseEstimator):
         names = list(getattr(self, "feature_names_in_", ()))
         strangers = [column for column in columns if isinstance(column, str) and column not in names]
         if names and strangers:
-            message = f"Task '{task}' has the column '{strangers[0]}', which is new. Columns are taken by position."
-            warnings.warn(message, stacklevel=4)
+            raise TaskOrderError(
+                f"Task '{task}' has the column '{strangers[0]}', which the model has not learned. Name the columns as "
+                "before, or give an array with them in the same order."
+            )
 
     @property
     def _many(self) -> bool:
@@ -273,10 +314,18 @@ class Estimator(BaseEstimator):
             return getattr(self, "_labels", Labels()).with_two(y)
         earlier = getattr(self, "_labels", None)
         if earlier is None:
-            earlier = (
-                Labels() if self.classes is None else Labels(Labels().with_many(self.classes, None, False).outputs)
-            )
+            earlier = Labels() if self.classes is None else _declared(self.classes)
         return earlier.with_many(y, task, shared=self._heads != "class")
+
+
+def _declared(classes: ArrayLike) -> Labels:
+    """Each has an output of its own."""
+    return Labels(Labels().with_many(classes, None, False).outputs)
+
+
+def _in_index(X: Any, default: Any) -> Any:
+    names = getattr(getattr(X, "index", None), "names", ())
+    return X.index.get_level_values(INDEX).tolist() if INDEX in names else default
 
 
 def _groups(task: Any, *arrays: Any) -> Iterator[tuple[Hashable, Any]]:

@@ -1,9 +1,10 @@
 """Engines that hold one model, and serve a new task by training a copy of it."""
 
 from abc import abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import compress, islice
+from types import MappingProxyType
 from typing import Any, Self
 
 import numpy as np
@@ -21,10 +22,16 @@ class ModelEngine(Engine):
     """A snapshot is the engine itself, which is scored before it moves on."""
 
     model: Any
+    served: Mapping[int, Any] = MappingProxyType({})
+    """The models of the tasks whose rows were dropped before they were learned."""
 
     @abstractmethod
     def margins(self, model: Any, rows: Task) -> Floats:
         """Predicted targets, the log odds of class 1, or (classes, rows) for more than two."""
+
+    def ranks(self, model: Any, rows: Task) -> Floats:
+        """Margins for a test score, in which only the order of a classification's counts."""
+        return self.margins(model, rows)
 
     @abstractmethod
     def _given(self, rows: Task, learned: int) -> Any:
@@ -39,13 +46,16 @@ class ModelEngine(Engine):
         return next((count for task, count in self.learned.items() if self.tasks[task].name == rows.name), 0)
 
     def predict(self, task: int | None, rows: Task) -> Floats | None:
+        if task is not None and task in self.served and not len(self.tasks[task]):
+            return self.margins(self.served[task], rows)
         return self.margins(self.model if task is None else self.serving(self.tasks[task]), rows)
 
     def without_rows(self) -> Self:
-        """A task that is learned in full is served by the model alone."""
         twin = self.copy()
-        for task in (task for task, count in self.learned.items() if count == len(self.tasks[task])):
-            twin.tasks[task], twin.learned[task] = self.tasks[task][:0], 0
+        waiting = {task: rows for task, rows in self.tasks.items() if self.learned.get(task, 0) < len(rows)}
+        twin.served = {task: model for task, model in self.served.items() if not len(self.tasks[task])}
+        twin.served |= {task: self.serving(rows) for task, rows in waiting.items()}
+        twin.tasks, twin.learned = {task: rows[:0] for task, rows in self.tasks.items()}, dict.fromkeys(self.learned, 0)
         return twin
 
     def snapshot(self) -> Self:
@@ -53,7 +63,7 @@ class ModelEngine(Engine):
 
     def scores(self, snapshots: Iterable[Self], batch: Batch, metric: Metric) -> Floats:
         def score(state: Self, task: int) -> float:
-            return metric.of_predictions(state.margins(state.serving(batch.tasks[task]), metric.tasks[task]), task)
+            return metric.of_predictions(state.ranks(state.serving(batch.tasks[task]), metric.tasks[task]), task)
 
         return np.array([[score(state, task) for task in batch.chosen.tolist()] for state in snapshots])
 
@@ -101,6 +111,10 @@ class HeadedEngine(ModelEngine):
     def width(self) -> int:
         return 1 if self.loss == "squared" else self.problem.classes
 
+    @property
+    def needs_task(self) -> bool:
+        return self.problem.heads == "task"
+
     def head(self, rows: Task) -> str:
         return rows.name if self.problem.heads == "task" else ""
 
@@ -140,20 +154,25 @@ class HeadedEngine(ModelEngine):
                 if some := [i for i, twin in enumerate(twins) if (task in twin.learned) == learned]:
                     first, second = _halves(self.tasks[task], learned)
                     totals[some] += [
-                        self._mean_loss(m, second) for m in self.trained([twins[i].model for i in some], first)
+                        self._mean_loss(m, second) for m in self._copies([twins[i].model for i in some], first)
                     ]
         return totals / len(tasks)
 
     def _each_serving(self, states: Sequence[Self], rows: Task) -> list[Any]:
         waiting = [state._learned_rows(rows) < len(rows) for state in states]
-        trained = iter(self.trained([state.model for state in compress(states, waiting)], rows))
+        trained = iter(self._copies([state.model for state in compress(states, waiting)], rows))
         return [next(trained) if waits else state.model for state, waits in zip(states, waiting, strict=True)]
 
     def _learn(self, task: int) -> None:
         (self.model,) = self.trained([self.model], self.tasks[task])
 
     def _given(self, rows: Task, learned: int) -> Any:
-        return self.trained([self.model], rows)[0]
+        return self._copies([self.model], rows)[0]
+
+    def _copies(self, models: Sequence[Any], rows: Task) -> list[Any]:
+        """Trained to serve a task, and not kept."""
+        self.spent.trainings += len(models)
+        return self.trained(models, rows)
 
     def after_each(self, twins: Sequence[Self], tasks: Sequence[int]) -> list[Self]:
         copies = [twin.copy() for twin in twins]

@@ -7,6 +7,7 @@ from typing import Any
 from taskorder.errors import TaskOrderError
 from taskorder.fingerprint import code_hash, digest
 from taskorder.learners.contract import Learner
+from taskorder.learners.scikit import is_estimator
 from taskorder.names import parse
 from taskorder.plugins import LEARNERS, Plugin, signature
 from taskorder.problem import Problem
@@ -22,6 +23,9 @@ def load(learner: str | Plugin) -> Learner:
     else:
         defaults, takes_any, _ = signature(definition)
         nones = {key: None for key, text in parse(plugin.name)[1].items() if text == "None"}
+        if is_estimator(definition):  # it checks its own arguments, and many take a number or a word
+            defaults = {key: value if isinstance(value, float) else None for key, value in defaults.items()}
+        defaults |= {key: None for key, value in defaults.items() if isinstance(value, str) and value == "auto"}
         parameters = plugin.parameters(defaults | {key: "" for key in nones if key in defaults}, takes_any)
         found = from_class(plugin.name, definition, parameters | nones)
     try:

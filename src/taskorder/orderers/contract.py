@@ -110,6 +110,10 @@ class Orderer:
             raise unknown(f"need of orderer '{self.name}',", traits.needs, NEEDS)
         return replace(traits, work="little") if traits.needs in ("nothing", "fits") and own else traits
 
+    @property
+    def is_reversed(self) -> bool:
+        return bool(self.parameters.get("reverse"))
+
     def unfit(self, offers: Sequence[str]) -> str:
         """What it needs that a learner with these offers lacks, as in "a basis". Empty if nothing."""
         return "" if self.traits.needs in offers else NEEDS[self.traits.needs]

@@ -7,11 +7,14 @@ from typing import Any
 
 import pandas as pd
 
+from taskorder.analysis.judge import judge
 from taskorder.analysis.margins import margins
+from taskorder.files import write_text
 from taskorder.learners.contract import cannot_learn
 from taskorder.pipeline import retention, transfer
 from taskorder.pipeline.baseline import settings_hash
 from taskorder.pipeline.datasets import Dataset
+from taskorder.pipeline.evidence import evidence
 from taskorder.pipeline.jobs import step_hash
 from taskorder.pipeline.notices import notices
 from taskorder.pipeline.parts import Digests, Part, unfit
@@ -19,7 +22,7 @@ from taskorder.pipeline.plan import Plan
 from taskorder.pipeline.reading import read_all
 from taskorder.store.folder import write_folder
 from taskorder.store.ownership import publishing
-from taskorder.store.results import COLUMNS, Results, load_results
+from taskorder.store.results import COLUMNS, VERDICTS, Results, load_results
 from taskorder.store.samples import Sample, read_samples, write_samples
 
 _PROTOCOLS = {"transfer": transfer.gather, "retention": retention.gather}
@@ -43,7 +46,10 @@ def gather(plan: Plan, shards: list[Path]) -> None:
     samples = _samples(plan, digests)
     provenance |= {"samples": list(samples), "rechecked": _rechecked(plan)}
     provenance["notices"] = list(notices(provenance, frames["summary"]))
+    judged = [case for case in plan.cases if not (unfit(case, digests) or case.learner.is_line)]
+    verdicts = [judge(evidence(case, frames, whole.about[case.benchmark.dataset.name])) for case in judged]
     with publishing(plan.output) as draft:
+        write_text(draft / VERDICTS, json.dumps([each.to_json() for each in verdicts], indent=1) + "\n")
         write_samples(draft, samples)
         write_folder(draft, frames, provenance)
 

@@ -18,6 +18,8 @@ from taskorder.pipeline.series import read_choice
 from taskorder.store.results import Results
 
 Digests = dict[str, Digest]
+SHAPE = ("dealt", "uneven", "timed")
+"""What the verdicts need to know of a data set. A baseline of format 2 may not say."""
 
 
 @dataclass
@@ -79,6 +81,8 @@ def label_summary(part: Part, case: Case, metric: str) -> None:
 def _borrowed(baseline: Results, case: Case, orderer: str) -> dict[str, pd.DataFrame]:
     frames = {name: getattr(baseline, name) for name in ("curves", "picks", "matrices") if len(getattr(baseline, name))}
     frames["timing"] = baseline.timing[baseline.timing.purpose == "final"]
+    if orderer == BASELINE and len(baseline.served):
+        frames["served"] = baseline.served.assign(orderer=orderer)
     return {
         name: rows[
             (rows.dataset == case.benchmark.dataset.name) & (rows.learner == case.name) & (rows.orderer == orderer)

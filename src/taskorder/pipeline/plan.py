@@ -24,7 +24,7 @@ from taskorder.pipeline.costs import Work
 from taskorder.pipeline.datasets import Dataset
 from taskorder.pipeline.jobs import require_unchanged, step_hash
 from taskorder.store.ownership import WORK
-from taskorder.store.results import COLUMNS, CURRICULUM_FRAMES, FRAMES, SAMPLE
+from taskorder.store.results import COLUMNS, CURRICULUM_FRAMES, FRAMES, SAMPLE, VERDICTS
 
 T = TypeVar("T")
 
@@ -97,8 +97,9 @@ class Plan:
         """Those of fixed names, by their result folder. With `ever`, also those that other settings would make."""
         own = (FRAMES, chain(*FIGURES.values()), chain(*TABLES.values())) if ever else ()
         course = self.output / "curriculum"
+        more = self.output / SAMPLE, self.output / VERDICTS
         return {
-            self.output: [*_files(self.output, *own or (self.frames, self.figures, self.tables)), self.output / SAMPLE],
+            self.output: [*_files(self.output, *own or (self.frames, self.figures, self.tables)), *more],
             course: _files(course, CURRICULUM_FRAMES, CURRICULUM_FIGURES, CURRICULUM_TABLES),
         }
 

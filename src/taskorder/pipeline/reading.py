@@ -10,6 +10,7 @@ import pandas as pd
 
 from taskorder.analysis import orders
 from taskorder.analysis.choice import Tried, best_cell
+from taskorder.analysis.evidence import over_repeats
 from taskorder.analysis.landscape import chosen_by_other_seeds
 from taskorder.analysis.matrices import MEASURES
 from taskorder.arrays import Floats
@@ -20,7 +21,7 @@ from taskorder.pipeline.benchmark import Case
 from taskorder.pipeline.costs import Work
 from taskorder.pipeline.series import Simulation
 from taskorder.store.samples import Sample, sample_of
-from taskorder.store.shards import Matrices, Runs, Shard, read_shards
+from taskorder.store.shards import Matrices, Runs, Shard, column, read_shards
 
 
 @dataclass
@@ -61,7 +62,8 @@ def preferred_cell(case: Case, digests: dict[str, Digest]) -> Cell:
     if about["unfit"]:  # its final runs will say so too
         return case.cells[0]
     tried = (each for digest in deciding for each in digest.tried)
-    return best_cell(case.learner, tried, measure, len(about["tasks"]), about["features"]).cell
+    tasks = None if case.scenario.retention else len(about["tasks"])
+    return best_cell(case.learner, tried, measure, tasks, about["features"]).cell
 
 
 def _digest(work: Work, shards: list[Shard]) -> Digest:
@@ -78,20 +80,40 @@ def _digest(work: Work, shards: list[Shard]) -> Digest:
     timing["runs"] = sum(len(shard.table) for shard in shards)
     timing |= {key: sum(shard.about[key] for shard in shards) for key in ("seconds", "start_up")}
     digest.frames["timing"] = pd.DataFrame([timing])
+    if series.purpose in ("final", "reference") and orderer == BASELINE:
+        digest.frames["served"] = _served(shards, work, runs.cells)
+    other_rows = column(shards, "other_rows", work.splits, work.repeats)[0]
     if series.purpose == "spread":
         digest.frames["spread"] = orders.spread(runs.curves[0])
     elif series.purpose == "landscape":
         _landscape(digest, Matrices.of(shards, work.splits, work.repeats))
     elif series.purpose == "final" and isinstance(series, Simulation) and series.scenario.retention:
-        digest.frames["matrices"] = _matrices(Matrices.of(shards, work.splits, work.repeats)).assign(orderer=orderer)
+        matrices = _matrices(Matrices.of(shards, work.splits, work.repeats))
+        digest.frames["matrices"] = matrices.assign(orderer=orderer, other_rows=other_rows.ravel())
     elif series.purpose == "final" and isinstance(series, Simulation):
-        names = digest.about["tasks"]
-        if digest.about["dealt"]:  # each split has other tasks
-            names = [f"task {number + 1}" for number in range(len(names))]
+        names = _names(digest.about)
         first_round = runs.orders.reshape(-1, runs.orders.shape[-1])[:, : series.scenario.pool_size(len(names))]
         digest.frames["picks"] = orders.picks(first_round, names).assign(orderer=orderer)
-        digest.frames["curves"] = _curves(runs).assign(orderer=orderer)
+        curves = _curves(runs)
+        digest.frames["curves"] = curves.assign(orderer=orderer, other_rows=over_repeats(other_rows)[curves.split])
     return digest
+
+
+def _names(about: dict[str, Any]) -> list[str]:
+    """Where classes are dealt, each split has other tasks."""
+    return [f"task {number + 1}" for number in range(len(about["tasks"]))] if about["dealt"] else about["tasks"]
+
+
+def _served(shards: list[Shard], work: Work, cells: list[Cell]) -> pd.DataFrame:
+    """Each task's mean over the repeats that scored it."""
+    served, chance = (column(shards, name, work.splits, work.repeats) for name in ("served", "chance"))
+    frames, names = [], np.array(_names(shards[0].about), dtype=object)
+    for cell, scores, by_chance in zip(cells, map(over_repeats, served), chance[:, :, 0], strict=True):
+        split, task = scored = np.nonzero(~np.isnan(scores))
+        line = cell["line"] if work.series.purpose == "reference" else ""
+        values = {"performance": scores[scored], "chance": by_chance[scored]}
+        frames.append(pd.DataFrame({"line": line, "split": split, "task": names[task]} | values))
+    return pd.concat(frames)
 
 
 def _curves(runs: Runs) -> pd.DataFrame:

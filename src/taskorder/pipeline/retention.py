@@ -9,7 +9,7 @@ from taskorder.analysis.landscape import reversed_share, variances
 from taskorder.counts import orders_within
 from taskorder.orderers import BASELINE
 from taskorder.pipeline.benchmark import Benchmark, Case
-from taskorder.pipeline.parts import Digests, Part, label_summary, runs_of
+from taskorder.pipeline.parts import SHAPE, Digests, Part, label_summary, runs_of
 from taskorder.store.results import Results
 
 
@@ -40,11 +40,12 @@ def gather(benchmark: Benchmark, cases: list[Case], digests: Digests, baseline: 
 
 
 def _about(case: Case, digests: Digests, baseline: Results | None) -> dict[str, Any]:
-    keys = ("features", "metric", "notes", "dealt", "doubt")
+    keys = ("features", "metric", "notes", "doubt")
     if baseline and BASELINE in case.borrowed:
         about = baseline.provenance["datasets"][case.benchmark.dataset.name]
         tasks = about["tasks"]
     else:
         about = digests[case.finals[BASELINE].series.folder].about
         tasks = len(about["tasks"])
-    return {"tasks": tasks, "pool": tasks, "unscored": 0} | {key: about[key] for key in keys}
+    shape = {key: about.get(key, False) for key in SHAPE}
+    return shape | {"tasks": tasks, "pool": tasks, "unscored": 0} | {key: about[key] for key in keys}

@@ -11,7 +11,7 @@ from taskorder.learners.contract import ZERO_CODES
 from taskorder.pipeline.baseline import runs_hash
 from taskorder.pipeline.benchmark import Benchmark, Case
 from taskorder.pipeline.costs import Work
-from taskorder.pipeline.parts import Digests, Part, label_summary, runs_of
+from taskorder.pipeline.parts import SHAPE, Digests, Part, label_summary, runs_of
 from taskorder.store.results import Results
 
 
@@ -35,6 +35,9 @@ def _references(
         part.about = {
             key: earlier[key] for key in ("tasks", "features", "pool", "metric", "unscored", "notes", "doubt")
         }
+        part.about |= {key: earlier.get(key, False) for key in SHAPE}
+        if len(served := baseline.served):
+            part.add({"served": served[(served.dataset == name) & (served.learner == "")]})
         part.about["references"] = earlier["references"] | {"runs": runs_hash(work)}
         part.add(
             {"timing": baseline.timing[(baseline.timing.dataset == name) & (baseline.timing.purpose == "reference")]}
@@ -43,10 +46,10 @@ def _references(
     digest = digests[work.series.folder]
     tasks = len(digest.about["tasks"])
     part.about = {"tasks": tasks, "pool": benchmark.cases[0].scenario.pool_size(tasks), "unscored": digest.unscored}
-    part.about |= {key: digest.about[key] for key in ("features", "metric", "notes", "doubt")}
+    part.about |= {key: digest.about[key] for key in ("features", "metric", "notes", "doubt", *SHAPE)}
     part.about["references"] = {"cells": [each.cell for each in digest.tried], "runs": runs_hash(work)}
     part.add(digest.frames, learner="")
-    return part, pd.DataFrame({each.cell["line"]: each.curves[:, -1] for each in digest.tried})
+    return part, pd.DataFrame({each.cell["line"]: each.curves[:, -1] for each in digest.tried})[list(LINES)]
 
 
 def _case(case: Case, digests: Digests, baseline: Results | None, lines: pd.DataFrame, dataset: dict[str, Any]) -> Part:

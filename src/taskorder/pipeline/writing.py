@@ -15,7 +15,7 @@ from taskorder.pipeline.series import Series
 from taskorder.problem import Problem
 from taskorder.store.shards import runs_table, write_shard
 from taskorder.store.versions import versions
-from taskorder.tasks import TaskSet
+from taskorder.tasks import TaskSet, is_uneven
 
 
 def write_runs(
@@ -32,7 +32,12 @@ def write_runs(
     """`start` is the process's time when the runs began."""
     about |= {"seconds": time.process_time() - start, "start_up": start, "versions": versions()}
     about |= {"tasks": tasks.names, "features": tasks._width, "loss": tasks.loss, "notes": tasks.notes}
-    about |= {"dealt": tasks.dealt, "doubt": doubt_about_head(tasks, problem.heads)}
+    about |= {
+        "dealt": tasks.dealt,
+        "uneven": is_uneven(tasks),
+        "timed": tasks[0]._times is not None,
+        "doubt": doubt_about_head(tasks, problem.heads),
+    }
     names = {"dataset": series.dataset, "orderer": orderer, "learner": learner.name}
     rows = [
         names | learner.columns(cell) | {"cell": json.dumps(cell), "split": split, "repeat": repeat} | _flat(run)

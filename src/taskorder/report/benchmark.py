@@ -35,8 +35,13 @@ def write_report(results: Results, names: list[str], folder: Path) -> None:
     for name, figure in drawn.items():
         save(figure, folder / "figures" / name)
     content = (_retention if protocol == "retention" else _transfer)(results, folder / "tables")
-    said = " ".join(text for _, text in content["findings"])
-    content["findings"] = [each for each in content["findings"] if each[0] not in content.get("openings", ())]
+    findings, best = sentences.findings(results), _best_cases(results)
+    said = " ".join(text for _, text in findings)
+    content["openings"] = {
+        case.title: (sentences.opening(case), curves.of_case(case) if protocol == "transfer" else None) for case in best
+    }
+    content["findings"] = [each for each in findings if each[0] not in content["openings"]]
+    content["several"] = len(learners_of(results)) > 1
     write_page(
         folder / "report.html",
         f"{protocol}.html",
@@ -56,7 +61,7 @@ def _users_text(results: Results) -> str:
 
 def _best_cases(results: Results) -> list[Case]:
     """On each data set, that of the learner which ends highest."""
-    ranked = sorted(cases(results), key=lambda case: case.baseline.last_performance)
+    ranked = sorted(cases(results), key=lambda case: case.verdicts.score or 0)
     best = {case.dataset: case for case in ranked}
     return [best[dataset] for dataset in results.provenance["titles"] if dataset in best]
 
@@ -70,9 +75,6 @@ def _transfer(results: Results, folder: Path) -> dict[str, Any]:
     for name, table in tables.items():
         save_tables(folder / name, table)
     return {
-        "openings": {case.title: (sentences.opening(case), curves.of_case(case)) for case in _best_cases(results)},
-        "several": len(learners_of(results)) > 1,
-        "findings": sentences.findings(results, sentences.finding),
         "spreads": [(case.title, sentences.spread(case)) for case in cases(results) if "spread" in case.about],
         "tables": tables | {"picks": picks_table(results)},
         "intervals": [interval_table(case) for case in cases(results)],
@@ -86,7 +88,6 @@ def _retention(results: Results, folder: Path) -> dict[str, Any]:
     save_tables(folder / "variance", variance)
     titles, several = results.provenance["titles"], [name for name in datasets if len(datasets[name]["learners"]) > 1]
     return {
-        "findings": sentences.findings(results, retention_sentences.finding),
         "rankings": [(titles[name], retention_sentences.ranking(results, name)) for name in several],
         "tables": tables,
         "variance": variance,

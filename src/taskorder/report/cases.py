@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from taskorder.analysis.standings import LINES
+from taskorder.analysis.verdicts import Verdicts
 from taskorder.orderers import BASELINE, YARDSTICKS
 from taskorder.store.results import Results, case_title
 
@@ -27,6 +28,11 @@ class Case:
         """What the provenance says of the data set, and of the learner on it."""
         dataset = self.results.provenance["datasets"][self.dataset]
         return dataset | dataset["learners"][self.learner]
+
+    @property
+    def verdicts(self) -> Verdicts:
+        (entry,) = (e for e in self.results.verdicts if (e["dataset"], e["learner"]) == (self.dataset, self.learner))
+        return Verdicts.from_json(entry)
 
     def rows(self, frame: str) -> Any:
         rows = getattr(self.results, frame)

@@ -1,87 +1,89 @@
-"""The findings in plain words."""
+"""What a report says of each case: its verdicts, and what only the workflow measures."""
 
 import math
-from collections.abc import Callable
-from typing import Any
+from typing import NamedTuple
 
-from taskorder.analysis.intervals import FEWEST_FOR_A_VERDICT, FEWEST_FOR_AN_INTERVAL
-from taskorder.analysis.savings import early_mean
-from taskorder.analysis.standings import LINES, ends, is_above, lead
-from taskorder.analysis.summary import by_orderer
+from taskorder.analysis import orders
+from taskorder.analysis.standings import LINES
+from taskorder.analysis.verdicts import Answer, Reason
 from taskorder.cells import cell_text
-from taskorder.orderers import BASELINE
-from taskorder.report import answers
-from taskorder.report.answers import listing
+from taskorder.orderers import YARDSTICKS
+from taskorder.report import verdicts
 from taskorder.report.cases import Case, all_cases
-from taskorder.report.tables import number
 from taskorder.report.units import Units
 from taskorder.store.results import Results
 
 
-def findings(results: Results, finding: Callable[[Case], str]) -> list[tuple[str, str]]:
+class Opening(NamedTuple):
+    decision: list[str]
+    details: dict[str, str]
+    """Questions, with their answers."""
+
+    def __str__(self) -> str:
+        return " ".join([*self.decision, *self.details.values()])
+
+
+def findings(results: Results) -> list[tuple[str, str]]:
     """A title and a statement for each case, whether it ran or not. A data set that is missing gets one for all."""
     provenance, found = results.provenance, {}
     skipped = {(entry["dataset"], entry["learner"]): entry["reason"] for entry in provenance["skipped"]}
     for case in all_cases(results):
         if case.dataset not in provenance["missing"]:
-            found[case.title] = finding(case) if case.ran else skipped[case.dataset, case.learner]
+            found[case.title] = str(opening(case)) if case.ran else skipped[case.dataset, case.learner]
     absent = "Not available: its file could not be had. The end of the run says where to put it."
     return [*found.items(), *((provenance["titles"][dataset], absent) for dataset in provenance["missing"])]
 
 
-def finding(case: Case) -> str:
-    return " ".join(opening(case).values())
+def opening(case: Case) -> Opening:
+    found, top = case.verdicts, None
+    if found.reason == Reason.GAIN and found.protocol == "transfer" and not case.about.get("dealt"):
+        top = orders.top_of_picks(case.rows("picks").query("orderer == @found.orderer"))
+    step = "step" if case.results.provenance["config"]["rounds"] > 1 else "task"
+    more = {"How many labels are saved?": labels_saved(case)}
+    if found.protocol == "retention":
+        more["What else could be had?"] = _yardsticks(case)
+    else:
+        more["What do the savings mean here?"] = case.baseline.note or case.about["caution"] or _luck(case)
+    details = verdicts.details(found, top, step) | {question: answer for question, answer in more.items() if answer}
+    return Opening([*verdicts.decision(found), *_order(case)], details)
 
 
-def opening(case: Case) -> dict[str, str]:
-    """The questions that one case's results can answer, with the answers. Any warning comes before a saving."""
-    curves = case.results.curves[case.results.curves.dataset == case.dataset]
-    found = {
-        "Does sharing help?": f"{answers.sharing(case.learner, ends(curves), Units.of(case))} {labels_saved(case)}",
-        "Does order matter?": savings(case),
-    }
-    if not (case.baseline.note or case.about["caution"]):
-        found["How many tasks are enough?"] = _enough(case)
-        if _clear_leader(case) is not None:
-            found["How firm is the top of the list?"] = _firmness(case)
-    return {question: answer.strip() for question, answer in found.items()}
+def _order(case: Case) -> list[str]:
+    """That of the orderer which the decision speaks of. Each run has its own, so tasks go by their mean place."""
+    found = case.verdicts
+    if not (found.order == Answer.YES or (found.order == Answer.UNCLEAR and (found.gain_low or 0) > 0)):
+        return []
+    if found.protocol == "transfer":
+        if case.about.get("dealt"):  # each split has other tasks
+            return []
+        order = case.rows("picks").query("orderer == @found.orderer").sort_values("place").task
+        return [verdicts.the_order(list(order), "Its order, by each task's mean place")]
+    runs = case.rows("matrices").query("orderer == @found.orderer")
+    if case.about["dealt"]:
+        return [verdicts.the_order(list(runs.order.iloc[0]), "Each split deals other tasks. Its order in the first")]
+    return [verdicts.the_order(orders.by_mean_place(runs.order), "Its order, by each task's mean place")]
 
 
-def _clear_leader(case: Case) -> Any:
-    """The summary's row of the best orderer that is clearly ahead of Random, if there is one."""
-    rows = list(case.ranked.itertuples())
-    better = [row for row in rows if row.verdict == "better"] or [row for row in rows[:1] if _early_lead(case, row)]
-    return next(iter(better), None)
+def _luck(case: Case) -> str:
+    """The tables stay as the paper defines them."""
+    unproven = case.ranked[(case.ranked.verdict == "better") & ~case.ranked.orderer.isin(case.verdicts.better)]
+    if unproven.empty or case.verdicts.reason == Reason.UNCHECKED:
+        return ""
+    return (
+        f"The tables show a saving for {verdicts.listing(list(unproven.orderer))}. They measure it on the rows that "
+        "the orderer saw, where luck counts too, and it did not pass as a gain that lasts."
+    )
 
 
-def _early_lead(case: Case, row: Any) -> float:
-    """0 unless it is clear. Where Random rises little, a saving can be unsure although the lead is not."""
-    splits = by_orderer(case.rows("curves"))
-    pair = early_mean(splits[row.orderer]), early_mean(splits[BASELINE]), case.about["metric"]
-    return lead(*pair) if row.verdict == "undecided" and row.average > 0 and is_above(*pair) else 0.0
-
-
-def _enough(case: Case) -> str:
-    best, random = _clear_leader(case), case.baseline.enough
-    name, needed = (BASELINE, random) if best is None else (best.orderer, best.enough)
-    noun = "step" if case.results.provenance["config"]["rounds"] > 1 else "task"
-    return answers.enough(name, needed, random, int(case.rows("bands").step.max()), noun)
-
-
-def _firmness(case: Case) -> str:
-    """Each run has other rows and another pool, so a task can only be first in those runs that hold it."""
-    orderer, picks = _clear_leader(case).orderer, case.rows("picks")
-    own = picks[picks.orderer == orderer].set_index("task")
-    starts, runs = (own["first"] > 0).sum(), own["first"].sum()
-    own = own.assign(share=own["first"] / own.runs)[own.runs >= FEWEST_FOR_AN_INTERVAL]
-    if len(firm := own[own.share >= answers.FIRM].nlargest(3, "share")):
-        firsts = listing([f"'{name}' in {share:.0%}" for name, share in firm.share.items()])
-        return f"It is firm. Of the runs that hold the task, {orderer} starts with {firsts}."
-    words = f"Its first task is not firm: {orderer} starts with {starts:,} different ones in {runs:,} runs."
-    if len(early := own[own.place <= 0.25].nsmallest(3, "place")):
-        names = listing([f"'{name}'" for name in early.index])
-        return f"{words} But on average it puts {names} in the first quarter."
-    return f"{words} Many would do equally well."
+def _yardsticks(case: Case) -> str:
+    score, rows, words = Units.of(case).phrase, case.rows("summary").set_index("orderer"), []
+    if case.baseline.notna().joint:
+        words.append(f"When it learns all tasks at once, it gets {score(case.baseline.joint)}.")
+    if YARDSTICKS[0] in rows.index and case.verdicts.order == Answer.YES:
+        (best, worst), landscape = (score(rows.retained[name]) for name in YARDSTICKS), case.about["landscape"]
+        among = f"{'all' if landscape['every'] else 'a sample of'} {landscape['orders']:,} orders"
+        words.append(f"Of {among}, the one that is worst under other seeds gives {worst}, and the best {best}.")
+    return " ".join(words)
 
 
 def labels_saved(case: Case) -> str:
@@ -121,65 +123,10 @@ def _against_the_best(case: Case) -> str:
     return f"{text} (95% interval of the {units.gained}: {units.change(best.low)} to {units.change(best.high)})"
 
 
-def savings(case: Case) -> str:
-    random, ranked, rows = case.baseline, case.ranked, case.rows("summary")
-    if random.note:
-        return random.note
-    if caution := case.about["caution"]:
-        return f"{_randoms_curve(case)} {caution}"
-    if ranked.empty:
-        return "Only baselines were run."
-    best = ranked.iloc[0]
-    amount = f"{abs(best.average):.0f}% {'fewer' if best.average >= 0 else 'more'} tasks than Random"
-    interval = f"95% interval of the saving: {number(best.average_low, '.0f')} to {number(best.average_high, '.0f')}"
-    words = contest(case, "on average it needs", amount, interval)
-    if (ahead := _clear_leader(case)) is not None and ahead.verdict != "better":
-        unsure = f"Its saving is unsure: on average it needs {amount} ({interval})."
-        words[:1] = [answers.early_lead(ahead.orderer, _early_lead(case, ahead)), unsure]
-    elif ahead is not None:
-        words.insert(0, "Order matters.")
-    elif best.splits >= FEWEST_FOR_A_VERDICT:
-        words.insert(0, "No orderer here beats a random order beyond noise.")
-    for control in rows[(rows.role == "control") & (rows.splits >= FEWEST_FOR_A_VERDICT)].itertuples():
-        words.append(f"Random from another seed scores {number(control.average, '+.0f')}%, which is pure noise.")
-    return " ".join(words)
-
-
-def contest(case: Case, verb: str, amount: str, interval: str) -> list[str]:
-    """Which orderer leads, by this amount, and how sure that is."""
-    ranked, best = case.ranked, case.ranked.iloc[0]
-    if best.splits < FEWEST_FOR_A_VERDICT:
-        return [
-            f"{best.orderer} leads, with {amount}. A verdict needs {FEWEST_FOR_A_VERDICT} splits, not {best.splits}."
-        ]
-    better, worse = (list(ranked[ranked.verdict == verdict].orderer) for verdict in ("better", "worse"))
-    if best.orderer in better:
-        against = case.rows("comparisons").set_index(["orderer", "rival"]).verdict[best.orderer]
-        close = [name for name in ranked.orderer[1:] if against[name] != "better"]
-        words = [f"{best.orderer} does best: {verb} {amount} ({interval})."]
-        if close:
-            words.append(f"It cannot be told apart from {listing(close)}.")
-        elif len(ranked) > 1:
-            words.append("It is clearly ahead of every other orderer.")
-        if others := better[1:]:
-            words.append(f"Better than Random too: {listing(others)}.")
-    else:
-        words = [f"{best.orderer} leads with {amount} ({interval}), which is not clearly better than Random."]
-        if better:
-            words.append(f"Better than Random: {listing(better)}.")
-    if worse:
-        words.append(f"Worse than Random: {listing(worse)}.")
-    return words
-
-
 def spread(case: Case) -> str:
     units = Units.of(case)
+    first, last = map(units.phrase, (case.baseline.first_performance, case.baseline.last_performance))
     return (
         f"Between random orders of one pool, the mean {units.heading} over the curve has a standard deviation of "
-        f"{units.scale * case.about['spread']:.2g}. {_randoms_curve(case)}"
+        f"{units.scale * case.about['spread']:.2g}. Random's own curve runs from {first} to {last}."
     )
-
-
-def _randoms_curve(case: Case) -> str:
-    first, last = map(Units.of(case).phrase, (case.baseline.first_performance, case.baseline.last_performance))
-    return f"Random's own curve runs from {first} to {last}."

@@ -62,9 +62,14 @@ class Units:
     def change(self, change: float, sign: str = "+") -> str:
         return number(self.scale * change, f"{sign}.{self.places}f")
 
-    def amount(self, change: float) -> str:
-        """A change, for a sentence."""
-        return f"{self.change(change)} {'points' if self.in_percent else f'in {self.gained}'}"
+    def size_of(self, change: float) -> str:
+        """For a sentence, and without its sign."""
+        return f"{self.change(abs(change), '')} {'points' if self.in_percent else f'of {self.name}'}"
+
+    def at_most(self, bound: float) -> str:
+        """Rounded up, so that it is never 0."""
+        step = 10.0**-self.places / self.scale
+        return self.size_of(step * (bound // step + 1))
 
     def ranged(self, change: float, low: float, high: float) -> str:
         return ranged(self.scale * change, self.scale * low, self.scale * high, f"+.{self.places}f")

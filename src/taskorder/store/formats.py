@@ -5,7 +5,7 @@ from typing import Any
 
 from taskorder.errors import TaskOrderError
 
-FORMAT = 2
+FORMAT = 3
 
 
 def check_format(path: Path, metadata: dict[str, Any]) -> None:

@@ -1,6 +1,7 @@
 """A result folder of an earlier format, as the present one would hold it. Nothing stored is changed or dropped.
 
 Format 1 knew one learner, ELLA, and one reference line. It told the roles of orderers by their names.
+Format 2 had no verdicts, and none of the runs on other rows that they need.
 """
 
 import json
@@ -12,6 +13,7 @@ if TYPE_CHECKING:
 
 _ROLES = {"random": "baseline", "random_control": "control", "oracle": "peeks"}
 _OF_THE_LEARNER = ("cell", "tuned", "scaled", "runs", "from_baseline", "caution", "spread")
+_NEW_IN_3 = {"curves": "other_rows", "matrices": "other_rows", "spread": "early"}
 _MARKS = {
     ".csv": b"dataset,",
     ".json": b'"versions": {\n  "taskorder": ',
@@ -38,9 +40,14 @@ def present_provenance(provenance: dict[str, Any]) -> dict[str, Any]:
 
 
 def present_frames(frames: dict[str, "pd.DataFrame"], provenance: dict[str, Any]) -> dict[str, "pd.DataFrame"]:
+    absent = float("nan")
+    if provenance["format"] < 3:
+        frames = frames | {
+            name: frames[name].assign(**{new: absent}) for name, new in _NEW_IN_3.items() if name in frames
+        }
     if not _is_first_benchmark(provenance):
         return frames
-    frames, absent = {name: frame.assign(learner="ella") for name, frame in frames.items()}, float("nan")
+    frames = {name: frame.assign(learner="ella") for name, frame in frames.items()}
     for name in ("summary", "curves"):
         frames[name] = frames[name].assign(pooled=absent, partly_pooled=absent, labels=absent)
     for name in ("summary", "grid"):
@@ -59,6 +66,8 @@ def is_from_a_release(file: Path) -> bool:
     if file.suffix == ".parquet":
         return bool(read_metadata(file).keys() & {"config", "series"})
     content = file.read_bytes()
+    if file.name == "verdicts.json":  # a later folder may have been copied without its hidden record
+        return b'"gain_on_other_rows": ' in content
     if written_before := {".csv": ".parquet", ".png": ".pdf", ".md": ".tex"}.get(file.suffix):
         return _MARKS[file.suffix] in content and is_from_a_release(file.with_suffix(written_before))
     return file.suffix in _MARKS and _MARKS[file.suffix] in content and b"/CreationDate" not in content

@@ -33,6 +33,9 @@ class Results:
     standings: "pd.DataFrame"
     matrices: "pd.DataFrame"
     landscape: "pd.DataFrame"
+    served: "pd.DataFrame"
+    verdicts: list[dict[str, Any]]
+    """An entry for each data set and learner. A folder of format 1 or 2 has none."""
 
 
 _SAVINGS = " ".join(f"{m} {m}_low {m}_high {m}_sd" for m in ("average", "final", "share", "final_share"))
@@ -42,26 +45,28 @@ _TRANSFER = {
     "backward_transfer_high verdict splits note repeats learner metric k ridge mu lam pooled partly_pooled cell "
     "enough role labels",
     "curves": "orderer learner split step performance single_task zero_codes backward_transfer pooled "
-    "partly_pooled labels",
+    "partly_pooled labels other_rows",
     "bands": "orderer step performance low high learner",
     "levels": "orderer fraction level saving share missed low high learner",
     "comparisons": "orderer rival difference low high verdict learner",
     "picks": "task place first runs orderer learner",
-    "spread": "split order performance deviation learner",
+    "spread": "split order performance deviation learner early",
     "grid": "orderer k ridge mu lam performance average learner cell",
     "timing": "orderer purpose jobs runs seconds start_up learner",
     "standings": "learner rival difference low high verdict",
+    "served": "learner line split task performance chance",
 }
 _MEASURES = "retained forgetting backward_transfer forward_transfer"
 _RETENTION = {
     "summary": "learner orderer retained gain gain_low gain_high forgetting backward_transfer forward_transfer "
     "trainings joint verdict role splits repeats metric cell labels",
-    "matrices": f"learner orderer split repeat order matrix {_MEASURES} trainings labels",
+    "matrices": f"learner orderer split repeat order matrix {_MEASURES} trainings labels other_rows",
     "landscape": f"learner split repeat order {_MEASURES}",
     "comparisons": "learner orderer rival difference low high verdict",
     "standings": "orderer learner rival difference low high verdict",
     "grid": "learner orderer cell performance",
     "timing": "learner orderer purpose jobs runs seconds start_up",
+    "served": "learner split task performance chance",
 }
 COLUMNS = {
     protocol: {frame: ["dataset", *names.split()] for frame, names in frames.items()}
@@ -69,7 +74,7 @@ COLUMNS = {
 }
 """Those of each protocol's frames. A new column goes last, so that none moves."""
 FRAMES = list(_TRANSFER | _RETENTION)
-SAMPLE = "sample.parquet"
+SAMPLE, VERDICTS = "sample.parquet", "verdicts.json"
 CURRICULUM_FRAMES = ["summary", "runs", "intrinsic"]
 
 
@@ -82,7 +87,14 @@ def load_results(folder: str | os.PathLike[str]) -> Results:
     provenance = read_provenance(Path(folder))
     stored = {name: read_table(Path(folder, f"{name}.parquet"))[0].to_pandas() for name in provenance["frames"]}
     frames = {name: pd.DataFrame() for name in FRAMES + CURRICULUM_FRAMES} | present_frames(stored, provenance)
-    return Results(**frames, provenance=provenance)
+    return Results(**frames, provenance=provenance, verdicts=_verdicts(Path(folder)) if "served" in stored else [])
+
+
+def _verdicts(folder: Path) -> list[dict[str, Any]]:
+    try:
+        return json.loads((folder / VERDICTS).read_bytes())
+    except (OSError, ValueError):
+        raise TaskOrderError(f"{folder} is not a finished result folder: {VERDICTS} is missing or damaged.") from None
 
 
 def read_provenance(folder: Path) -> dict[str, Any]:

@@ -29,13 +29,15 @@ def sample_of(shards: Iterable[Shard], splits: int, repeats: int) -> Sample:
 
 
 def agree(one: Sample, other: Sample) -> bool:
-    """The same orders, and the same scores but for rounding."""
+    """Whether `one` has the runs of `other`: the same orders, and the same scores but for rounding."""
 
     def close(a: Any, b: Any) -> bool:
         a, b = np.array(a, dtype=float), np.array(b, dtype=float)  # None becomes NaN
         return a.shape == b.shape and np.allclose(a, b, rtol=1e-7, atol=1e-9, equal_nan=True)
 
-    return len(one) == len(other) and all(
+    cells = {row["cell"] for row in other}
+    one = [row for row in one if row["cell"] in cells]  # a later release may fit more reference lines
+    return len(one) == len(other) > 0 and all(
         all(a[name] == b[name] for name in _EXACT) and all(close(a[name], b[name]) for name in _ROUNDED)
         for a, b in zip(one, other, strict=True)
     )

@@ -23,7 +23,8 @@ _SCHEMA = pa.schema(
     + [("order", pa.list_(pa.int32())), ("curve", pa.list_(pa.float64()))]
     + [(name, pa.int32() if name == "unscored" else pa.float64()) for name in SCALARS]
     + [("trainings", pa.int64()), ("matrix", pa.list_(pa.float64())), ("names", pa.list_(pa.string()))]
-    + [("number", pa.int32())]
+    + [("number", pa.int32()), ("other_rows", pa.float64())]
+    + [("served", pa.list_(pa.float64())), ("chance", pa.list_(pa.float64()))]
 )
 
 
@@ -98,6 +99,15 @@ class Matrices:
         names = table["names"].combine_chunks().flatten().to_numpy(zero_copy_only=False).reshape(len(table), -1)
         scores = table["matrix"].combine_chunks().flatten().to_numpy().reshape(len(table), -1, names.shape[1])
         return cls(scores[row], names[row], *(table[name].to_numpy()[row] for name in ("trainings", "labels")))
+
+
+def column(shards: Sequence[Shard], name: str, splits: int, repeats: int) -> Floats:
+    """Of numbers, or of lists of them, as (cells, splits, repeats, ...). An empty field is NaN."""
+    table, _, row = _arranged(shards, splits, repeats)
+    values = table[name].combine_chunks()
+    if pa.types.is_list(values.type):
+        return values.flatten().to_numpy().reshape(len(table), -1)[row[..., 0]]
+    return values.to_numpy(zero_copy_only=False)[row[..., 0]]
 
 
 def _arranged(shards: Sequence[Shard], splits: int, repeats: int) -> tuple[pa.Table, list[Cell], Ints]:

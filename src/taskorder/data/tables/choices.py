@@ -11,7 +11,7 @@ from taskorder.errors import TaskOrderError, unknown
 from taskorder.limits import check_size
 from taskorder.tasks import LOSSES, Loss
 
-_LISTS, _SINGLE = ("features", "exclude", "categorical"), ("task", "target", "time")
+_LISTS, _SINGLE = ("features", "exclude", "categorical"), ("task", "target", "time", "group")
 _VALID = {"loss": LOSSES, "missing": ("refuse", "drop"), "decimal": (".", ",")}
 
 
@@ -31,6 +31,9 @@ class Choices:
     task: str = ""
     target: str = ""
     time: str = ""
+    group: str = ""
+    off: Sequence[str] = ()
+    """Those of "time" and "group" that were set to none, and are not looked for either."""
     features: Sequence[str] = ()
     exclude: Sequence[str] = ()
     categorical: Sequence[str] = ()
@@ -52,12 +55,13 @@ class Choices:
                 given[key] = str(value)
             elif key in _LISTS:
                 given[key] = [value] if isinstance(value, str) else list(map(str, value))
-        return cls(**given)
+        off = [key for key in ("time", "group") if given.get(key) == "none"]
+        return cls(**{key: value for key, value in given.items() if key not in off}, off=off)
 
     @property
     def roles(self) -> list[str]:
         """The named columns that are not features."""
-        return [name for name in (self.task, self.target, self.time) if name]
+        return [name for name in (self.task, self.target, self.time, self.group) if name]
 
     def spelt_as(self, header: Sequence[str]) -> "Choices":
         exact, alike = {"", *header}, dict[str, list[str]]()
@@ -87,7 +91,9 @@ class Choices:
         """The columns that may become features."""
         spelt = self.spelt_as(header)
         if len(set(spelt.roles)) < len(spelt.roles) or {spelt.task, spelt.target} & set(spelt.features):
-            raise TaskOrderError("The task, the target, the time and the features must be different columns.")
+            raise TaskOrderError(
+                "The task, the target, the time, the group and the features must be different columns."
+            )
         others = {"", *spelt.exclude, *([] if spelt.features else spelt.roles)}
         return [name for name in dict.fromkeys(spelt.features or header) if name not in others]
 

@@ -46,6 +46,7 @@ def read_tasks(
     sheet: str | None = None,
     classes_per_task: ClassesPerTask | None = None,
     time: str | None = None,
+    group: str | None = None,
     components: int | None = None,
     like: TaskSet | None = None,
 ) -> TaskSet:
@@ -58,9 +59,12 @@ def read_tasks(
     A table with no task column needs `classes_per_task`, which deals its classes into tasks: so many to
     each in sorted order, or in the groups listed, as in "cat+dog,car+ship" or [["cat", "dog"], ["car", "ship"]].
 
-    `time` names a column of dates or numbers, by which each task's rows are sorted. `components` replaces the
-    features by so many principal components, learned on all rows read. `like` takes tasks that were read
-    before, and gives the new table their task, target and time columns, features, classes and components.
+    `time` names a column of dates or numbers: rows are sorted by it, and tests are on the later ones. `group` names
+    a column of subjects, whose rows stay on one side of a split. Unless given or "none", both are looked for.
+
+    `components` replaces the features by so many principal components, learned on all rows read. `like` takes tasks
+    that were read before, and gives the new table their task, target and time columns, features,
+    classes and components.
 
     What was inferred is in the result's `notes`.
 
@@ -73,7 +77,14 @@ def read_tasks(
     """
     options: dict[str, Any] = {"task": task, "target": target, "time": time, "classes_per_task": classes_per_task}
     options |= {"features": features, "exclude": exclude, "categorical": categorical, "components": components}
-    options |= {"loss": loss, "missing": missing, "decimal": decimal, "encoding": encoding, "sheet": sheet}
+    options |= {
+        "loss": loss,
+        "missing": missing,
+        "decimal": decimal,
+        "encoding": encoding,
+        "sheet": sheet,
+        "group": group,
+    }
     if like is not None:
         return _read_like(source, Choices.of(**options), like)
     tasks = unprojected(source, **options)
@@ -105,7 +116,8 @@ def _read_like(source: Source, given: Choices, like: TaskSet) -> TaskSet:
     old = earlier.choices
     target = given.target or old.target
     categorical = [target if name == old.target else name for name in old.categorical]
-    choices = replace(given, target=target, time=given.time or old.time, categorical=categorical)
+    time = "" if "time" in given.off else given.time or old.time
+    choices = replace(given, target=target, time=time, categorical=categorical, off=[*given.off, *old.off])
     choices = replace(choices, features=old.features, components=old.components)
     if not given.task and not _is_folder_without(source, old.task, choices):
         choices = replace(choices, task=old.task)
@@ -154,7 +166,7 @@ def _read(source: Source, choices: Choices, earlier: Coding | None) -> TaskSet:
 def _ready_made(path: Path, choices: Choices, earlier: Coding | None) -> TaskSet:
     """Prepared data, or a MATLAB file, whose features are called x1, x2 and so on."""
     is_matlab = path.suffix.lower() == ".mat"
-    asked: dict[str, object] = {"like": earlier, "time": choices.time}
+    asked: dict[str, object] = {"like": earlier, "time": choices.time, "group": choices.group}
     asked["classes_per_task"] = choices.classes_per_task is not None
     asked |= {"categorical": choices.categorical, "missing": choices.missing == "drop"} if is_matlab else {}
     if options := [key for key, value in asked.items() if value]:

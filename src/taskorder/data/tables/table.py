@@ -1,6 +1,7 @@
 """From a sheet to tasks: which columns and rows are kept, and in which order."""
 
 import re
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -8,18 +9,19 @@ import pandas as pd
 
 from taskorder import limits
 from taskorder.arrays import Bools, Floats, Ints
-from taskorder.data.tables import coding
+from taskorder.data.tables import coding, dependence
 from taskorder.data.tables.choices import Choices, header_key
-from taskorder.data.tables.coding import Coding
+from taskorder.data.tables.coding import Coding, Part
 from taskorder.data.tables.columns import Categories, Column, ColumnReader, few
 from taskorder.data.tables.sheets import Sheet
-from taskorder.data.tables.target import read_target, target_like, without_missing_words
+from taskorder.data.tables.target import may_be_labels, read_target, target_like, without_missing_words
 from taskorder.errors import TaskOrderError
 from taskorder.tasks import Task, TaskSet
 
 _ID_NAME = re.compile(r"(.* )?(id|uid|uuid)|id .*|.* key|unnamed: \d+")
 _COUNTER_NAME = re.compile(r"(row )?index|key|row")
 _AN_ID = "it looks like an ID or free text. Name it among the features to keep it."
+_BY_TIME = "By '{}', the benchmark trains on the earlier rows, and tests on the later ones."
 
 
 def to_tasks(sheet: Sheet, given: Choices, earlier: Coding | None) -> TaskSet:
@@ -27,7 +29,7 @@ def to_tasks(sheet: Sheet, given: Choices, earlier: Coding | None) -> TaskSet:
     reader = ColumnReader(sheet, choices.decimal)
     owners = reader.categories(choices.task, fold_case=False)
     limits.check_size(len(owners.levels), 0)
-    columns = _kept_columns(reader, choices, names, owners.codes)
+    columns, unused = _kept_columns(reader, choices, names, owners.codes)
     if earlier:
         columns |= {name: coding.truth_as_numbers(columns[name]) for name in columns.keys() - {*choices.categorical}}
     if (kind := columns[choices.target].kind) in ("dates", "vectors"):
@@ -35,8 +37,10 @@ def to_tasks(sheet: Sheet, given: Choices, earlier: Coding | None) -> TaskSet:
     target = without_missing_words(columns[choices.target], named=choices.target in choices.categorical)
 
     order = np.flatnonzero(_complete({choices.task: owners} | columns | {choices.target: target}, sheet, choices))
-    times = _times(choices.time, columns[choices.time]) if choices.time else np.zeros(len(sheet.rows))
-    order = order[np.lexsort((times[order], owners.codes[order]))]
+    times = _times(choices.time, columns[choices.time]) if choices.time else None
+    order = order[np.lexsort([key[order] for key in (times, owners.codes) if key is not None])]
+    dates = {name: column for name, column in (unused | columns).items() if column.kind == "dates"}
+    ids = {choices.group: columns[choices.group]} if choices.group else {}
     columns = {name: columns[name] for name in names if name in columns}
     if earlier:
         parts, labels, loss = earlier.parts, earlier.labels, earlier.choices.loss or "squared"
@@ -53,22 +57,35 @@ def to_tasks(sheet: Sheet, given: Choices, earlier: Coding | None) -> TaskSet:
     limits.check_size(len(owners.levels), len(features), len(order), choices.components)
     X = coding.features(columns, list(parts.values()), order, notes)
 
+    tasks_of, groups = owners.codes[order], None
+    if times is not None:
+        times = times[order]
+    elif "time" not in choices.off and not earlier:
+        times = _found_time(dates, order, tasks_of, y, loss == "logistic", notes)
+    if "group" not in choices.off:
+        ids = ids or {name: column for name, column in unused.items() if column.kind != "dates"}
+        groups = dependence.subjects(tasks_of, _codes(ids, order), bool(choices.group), notes)
+        groups = dependence.with_copies(groups, tasks_of, _uncoded(X, parts), y, notes)
+
     sizes = np.bincount(owners.codes[order], minlength=len(owners.levels))
     if emptied := [name for name, size in zip(owners.levels, sizes, strict=True) if not size]:
         notes.append(f"Left out tasks with no complete row: {few(emptied)}.")
-    rows = zip(owners.levels, *(np.split(each, np.cumsum(sizes)[:-1]) for each in (X, y, times[order])), strict=True)
-    kept = [Task(name, X, y)._at(when if choices.time else None) for name, X, y, when in rows if len(y)]
-    tasks = TaskSet(kept, loss, features, notes, labels)
+    rows, ends = Task("", X, y)._at(times, groups), np.cumsum(sizes).tolist()
+    kept = {name: rows[end - size : end] for name, size, end in zip(owners.levels, sizes, ends, strict=True) if size}
+    tasks = TaskSet((own._as(name, own.X, own.y) for name, own in kept.items()), loss, features, notes, labels)
+    tasks._may_be_labels = loss == "squared" and not (choices.loss or earlier) and may_be_labels(y)
     named = [name for name, column in (columns | {choices.target: target}).items() if isinstance(column, Categories)]
     tasks._coding = Coding(replace(choices, features=list(parts), categorical=named, loss=loss), parts, labels)
     return tasks
 
 
-def _kept_columns(reader: ColumnReader, choices: Choices, names: list[str], owners: Ints) -> dict[str, Column]:
-    """The target, the time, and each of `names` that is asked for or of use."""
-    notes, categorical = reader.sheet.notes, set(choices.categorical)
+def _kept_columns(
+    reader: ColumnReader, choices: Choices, names: list[str], owners: Ints
+) -> tuple[dict[str, Column], dict[str, Column]]:
+    """The target, the time, the group, and each of `names` that is asked for or of use; and then the others."""
+    notes, categorical, unused = reader.sheet.notes, {*choices.categorical, *{choices.group} - {*names}}, {}
     asked = {*choices.roles, *choices.features, *categorical}
-    wanted = filter(None, dict.fromkeys([choices.target, choices.time, *names]))
+    wanted = filter(None, dict.fromkeys([choices.target, choices.time, choices.group, *names]))
     columns = {name: reader.categories(name) if name in categorical else reader.column(name) for name in wanted}
     if "," in reader.proven and not choices.decimal:
         notes.append(
@@ -77,21 +94,14 @@ def _kept_columns(reader: ColumnReader, choices: Choices, names: list[str], owne
             else "Numbers have decimal commas."
         )
     if choices.time:
-        notes.append(
-            f"By '{choices.time}', the benchmark trains on each task's earlier rows, and tests on its later ones."
-        )
-    elif dates := [name for name, column in columns.items() if column.kind == "dates"]:
-        notes.append(
-            f"'{dates[0]}' holds dates. Random halves of a task's rows test on rows from between the training rows, "
-            f"which can flatter a learner. Set time to '{dates[0]}' to test on the later rows."
-        )
+        notes.append(_BY_TIME.format(choices.time))
     for name, column in list(columns.items()):
         if name not in asked and (reason := _useless(name, column, owners)):
             notes.append(f"Left out '{name}': {reason}")
-            del columns[name]
+            unused[name] = columns.pop(name)
         elif isinstance(column, Categories) and column.respelt:
             notes.append(f"In '{name}', taken as other spellings of a category: {few(column.respelt)}.")
-    return columns
+    return columns, unused
 
 
 def _useless(name: str, column: Column, owners: Ints) -> str:
@@ -139,3 +149,40 @@ def _times(name: str, column: Column) -> Floats:
     if isinstance(column, Categories) or column.kind == "vectors":
         raise TaskOrderError(f"The time '{name}' holds {column.kind}. Give dates such as 2024-01-31, or numbers.")
     return column.values
+
+
+def _found_time(
+    dates: dict[str, Column], order: Ints, owners: Ints, y: Floats, classes: bool, notes: list[str]
+) -> Floats | None:
+    """The first column of dates that the target follows. A row with no date is never tested on."""
+    for name, column in dates.items():
+        try:
+            times = _times(name, column)[order]
+        except TaskOrderError as error:
+            notes.append(f"Tests are on random rows, since '{name}' cannot serve as the time. {error}")
+            continue
+        if dependence.follows(times, owners, y, classes):
+            notes.append(
+                f"{_BY_TIME.format(name)} The target follows those dates. For random rows, set time to 'none'."
+            )
+            return np.where(np.isfinite(times), times, np.nanmin(times))
+    return None
+
+
+def _codes(ids: dict[str, Column], order: Ints) -> dict[str, Ints]:
+    """Of the columns that can be read as one value for each row."""
+    found = {}
+    for name, column in ids.items():
+        with suppress(TaskOrderError):
+            if isinstance(column, Categories):
+                found[name] = column.codes[order]
+            elif column.values.ndim == 1:
+                found[name] = pd.factorize(column.values[order])[0]
+    return found
+
+
+def _uncoded(X: Floats, parts: dict[str, Part]) -> list[Floats]:
+    """The columns of X, with each one-hot block as one."""
+    blocks = np.split(X, np.cumsum([len(part.features) for part in parts.values()])[:-1], axis=1)
+    pairs = zip(blocks, parts.values(), strict=True)
+    return [column for block, part in pairs for column in ([block.argmax(axis=1)] if part.levels else block.T)]

@@ -79,6 +79,13 @@ def read_target(
     return numbers, classes, "logistic"
 
 
+def may_be_labels(y: Floats) -> bool:
+    """Whether amounts run from 0 or 1 without a gap, and each is as common as a class must be."""
+    values, counts = np.unique(y, return_counts=True)
+    runs = values[0] in (0, 1) and bool((np.diff(values) == 1).all())
+    return runs and counts.min() >= FEWEST and values[-1] < limits.CLASSES
+
+
 def _rank(label: str, two: bool) -> tuple[bool, str]:
     """Of two classes, the positive one comes last."""
     return (label.casefold() in _POSITIVE, natural(label.casefold())) if two else (False, natural(folded(label)))

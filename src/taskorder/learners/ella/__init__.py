@@ -54,7 +54,7 @@ class Learner(contract.Learner):
             return {**self.defaults, **config["cell"], **dataset.get("cell", {}), **self.parameters}
         return None
 
-    def preferred(self, cells: Sequence[Cell], tasks: int, features: int) -> list[Cell]:
+    def preferred(self, cells: Sequence[Cell], tasks: int | None, features: int) -> list[Cell]:
         return contract.sharing(sorted(cells, key=lambda cell: [cell[key] for key in self.defaults]), tasks, features)
 
     def check(self, cell: Cell, tasks: int = 1, features: int = 0) -> None:

@@ -36,7 +36,7 @@ class Learner(contract.Learner):
 
         return GOMTL(**cell, loss=problem.loss, random_state=random_state)
 
-    def preferred(self, cells: Sequence[Cell], tasks: int, features: int) -> list[Cell]:
+    def preferred(self, cells: Sequence[Cell], tasks: int | None, features: int) -> list[Cell]:
         return contract.sharing(sorted(cells, key=lambda cell: (cell["k"], cell["mu"])), tasks, features)
 
     def check(self, cell: Cell, tasks: int = 1, features: int = 0) -> None:

@@ -4,7 +4,10 @@ import sys
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from taskorder.data import prepared
+from taskorder.data.protocols import as_tested
 from taskorder.errors import PREFIX, TaskOrderError
 from taskorder.experiment.check import warm_up
 from taskorder.experiment.simulate import check_suitable
@@ -21,16 +24,18 @@ def main(output: Path, job: dict[str, Any], inputs: list[Path]) -> None:
     require_unchanged(plan.checked == output)
     for benchmark, file in zip(plan.benchmarks, inputs, strict=True):
         tasks = prepared.load(file)
+        tested = as_tested(tasks, plan.config["protocol"])
         with on_dataset(benchmark.dataset.name):
             for case in benchmark.cases:
                 cells = case.cells if case.given is None else [case.given]
                 for name in case.finals:
                     check_suitable(tasks, case.learner, plan.cast.orderers[name].orderer, case.scenario, cells)
-                stage = Stage.of(tasks, (0,), case.scenario)  # it refuses tasks that cannot be scored
+                stage = Stage.of(tested, (0,), case.scenario)  # it refuses tasks that cannot be scored
+                stage = stage.for_pool(np.arange(len(tested)))
                 if unfit := case.learner.unfit(stage.problem):
                     refusals[case] = f"Data set '{benchmark.dataset.name}': {cannot_learn(case.name, unfit)}"
                 elif case.learner.has_kernels:
-                    wanted[case.name, tasks.loss] = case.learner
+                    wanted[case.name, tested.loss] = case.learner
                 elif case.learner.is_adapted and (
                     warning := check_copies(case.learner, cells[0], stage.train, stage.problem)
                 ):

@@ -10,6 +10,7 @@ from typing import Any
 from taskorder.cells import Cell
 from taskorder.data import prepared
 from taskorder.data.heads import pose
+from taskorder.data.protocols import as_tested
 from taskorder.experiment.references import Lines
 from taskorder.experiment.runs import Run
 from taskorder.experiment.simulate import simulate
@@ -26,11 +27,11 @@ def main(output: Path, job: dict[str, Any], inputs: list[Path]) -> None:
     series, lines, (splits, repeats) = References.from_job(job), Lines(), Block.parse(output.stem)
     require_unchanged(series.code == {"references": step_hash("references")})
     do_without_pandas()
-    tasks, start = prepared.load(Path(series.prepared)), time.process_time()
+    tasks, start = as_tested(prepared.load(Path(series.prepared)), "transfer"), time.process_time()
     runs: list[tuple[Cell, int, int, Run]] = []
     with on_dataset(series.dataset):
         counts = series.tuning["splits"], series.tuning["repeats"]
-        staged = functools.lru_cache(counts[0])(Stage.of)
+        staged = functools.lru_cache(2 * counts[0])(Stage.of)
         cells = lines.chosen(Tuner(tasks, series.scenario, series.seed, *counts, "last", staged), series.scales)
         for split, cell in product(splits, cells):
             scenario = replace(series.scenario, scale=cell["scale"])

@@ -7,6 +7,7 @@ from typing import Any
 
 from taskorder.data import prepared
 from taskorder.data.heads import pose
+from taskorder.data.protocols import as_tested
 from taskorder.data.sample import sample
 from taskorder.experiment.simulate import simulate
 from taskorder.learners import registry as learners
@@ -27,6 +28,7 @@ def main(output: Path, job: dict[str, Any], inputs: list[Path]) -> None:
         do_without_pandas()
     plugins = {noun: Plugin(noun, job[noun], source) for noun, source in series.sources.items()}
     tasks, cells, reads = prepared.load(Path(series.prepared)), series.settled_cells(), Reads(series.reads)
+    tasks = as_tested(tasks, series.scenario.protocol)
     if series.sampled:
         tasks = sample(tasks, series.seed)
     splits, repeats = Block.parse(output.stem)

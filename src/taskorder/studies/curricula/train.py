@@ -44,8 +44,11 @@ class Course:
 def _pooled_rows(file: Path) -> tuple[Floats, Ints]:
     tasks = prepared.load(file)
     rows = pooled(tasks.tasks)
-    if tasks._components or rows._times is not None:
-        raise TaskOrderError("Curricula take neither time nor components. Remove it from curriculum.datasets.")
+    if tasks._components or rows._times is not None or rows._groups is not None:
+        raise TaskOrderError(
+            "Curricula test on random rows, and take no components. Set its time and group to none, or remove it "
+            "from curriculum.datasets."
+        )
     if tasks.loss != "logistic" or np.bincount(rows.y.astype(int), minlength=2).min() < 10:
         raise TaskOrderError("It lacks two classes of 10 rows. Remove it from curriculum.datasets.")
     return rows.X, rows.y.astype(int)

@@ -1,0 +1,77 @@
+"""Many features are projected on a few principal components unasked, for speed, but only if little is lost."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from taskorder.advice.request import Request
+from taskorder.data.scaling import Scaling, to_be_projected
+from taskorder.data.splits import Split, split_tasks
+from taskorder.learners.contract import Learner
+from taskorder.orderers.contract import Orderer
+from taskorder.plugins import ORDERERS
+from taskorder.tasks import Task, TaskSet, pooled
+
+WIDE, COMPONENTS = 100, 32  # more features than the first are projected on as many as the second
+AS_WELL = 0.03  # the share by which a ridge's error may grow
+_RIDGES = np.logspace(-2, 6, 9)
+
+
+def is_wide(request: Request) -> bool:
+    """Under transfer, time grows with the cube of the features. Components that the user chose stay, however many."""
+    tasks = request.tasks
+    projected = tasks._components or (tasks._coding and tasks._coding.projection)
+    return not (request.problem.retention or projected) and len(tasks.features) > WIDE
+
+
+def needs_all_features(request: Request, learner: Learner, orderer: Orderer) -> bool:
+    """A user's own code, or a whole cell of ELLA's, may be meant for the features as they are."""
+    own = learner.is_adapted or not getattr(orderer.definition, "__module__", "").startswith(f"{ORDERERS.package}.")
+    return own or (learner.configured and len(request.cells(learner)) == 1)
+
+
+def reduced(request: Request, learner: Learner) -> Request:
+    tasks, scale = request.tasks, request.scales(learner.takes_raw_data)
+    count, features = min(COMPONENTS, sum(map(len, tasks))), f"{len(tasks.features):,} features"
+    whole, projected = (
+        _error(request, each, scale) for each in (request.sample, to_be_projected(request.sample, count))
+    )
+    if projected > (1 + AS_WELL) * whole:
+        request.listener.say(
+            f"All {features} are kept, which is slow: on {count} principal components, a ridge has "
+            f"{projected / whole - 1:.0%} more error. To project them all the same, set components."
+        )
+        return request
+    kept = Scaling.learn(tasks.tasks, None, scale, count).variance_kept(tasks.tasks)
+    request.listener.say(
+        f"For speed, the {features} are reduced to {count} principal components, as by --components {count}. These "
+        f"hold {kept:.0%} of their variance, and a ridge does about as well on them. To keep all, give --no-reduce, "
+        "or in Python reduce=False."
+    )
+    return replace(request, tasks=to_be_projected(tasks, count))
+
+
+def _error(request: Request, tasks: TaskSet, scale: bool) -> float:
+    """The root mean square, over the tuning splits."""
+    keys = [(request.seed, "tuning", number) for number in range(request.tuning["splits"])]
+    splits = (
+        split_tasks(tasks, key, scale, request.heads) for key in request.listener.track("Projecting", keys, len(keys))
+    )
+    squares = [square for split in splits for square in _squares(split.scaled(split.train))]
+    return float(np.sqrt(np.mean(squares))) if squares else 0.0
+
+
+def _squares(split: Split) -> list[float]:
+    """Each task's mean squared test error, under one ridge for all tasks and another for what that leaves of each."""
+    from sklearn.linear_model import RidgeCV
+
+    def targets(rows: Task) -> np.ndarray:
+        return np.eye(split.problem.classes)[rows.y.astype(int)] if split.problem.many else rows.y
+
+    every, squares = pooled(split.train), []
+    common = RidgeCV(_RIDGES).fit(every.X, targets(every))
+    for train, test in zip(split.train, split.test, strict=True):
+        if len(test) and len(train) > 1:
+            own = RidgeCV(_RIDGES).fit(train.X, targets(train) - common.predict(train.X))
+            squares.append(float(np.mean((targets(test) - common.predict(test.X) - own.predict(test.X)) ** 2)))
+    return squares

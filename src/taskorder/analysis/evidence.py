@@ -1,0 +1,67 @@
+"""What the runs of one learner on one data set show. `order` and the workflow both gather it, for `judge`."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from taskorder.analysis.intervals import FEWEST_FOR_A_VERDICT
+from taskorder.arrays import Floats
+
+CHANCE = "chance"
+"""A model that knows only each task's mean target, or its commonest class."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Evidence:
+    """All arrays are paired, and have a row for each split. A higher score is better."""
+
+    dataset: str
+    learner: str
+    protocol: str
+    metric: str
+    curves: Mapping[str, Floats]
+    """Of Random and each ranked orderer, (splits, steps). Under retention, the one step is what is retained."""
+    other_rows: Mapping[str, Floats]
+    """The early mean of the same orders' curves on rows that the orderer did not see. NaN if that was not run."""
+    served: Mapping[str, Floats]
+    """Each task's score under a random order, (splits, tasks), with NaN where it has none.
+
+    It is there for the learner and CHANCE, and under transfer for the reference lines and any other learners.
+    """
+    scores: Mapping[str, float] = field(default_factory=dict)
+    """Under transfer, the mean of each of those as the tables give it."""
+    random_orders: Floats | None = None
+    """The early means of several random orders of the same tasks and rows, (splits, orders)."""
+    matrices: Floats | None = None
+    """Under retention, those of random orders, (splits, repeats, steps + 1, tasks)."""
+    reversed: Collection[str] = ()
+    """The orderers that look for the worst order."""
+    dealt: bool = False
+    """Whether each split has other tasks."""
+    uneven: bool = False
+    """Whether some tasks have far more rows than others."""
+    timed: bool = False
+    """Whether tests are on the later rows."""
+
+    def paired(self, name: str) -> Floats:
+        """A model's scores, one for each unit that an interval counts as independent.
+
+        Splits reuse the same rows, so a lead by the luck of those rows recurs in all. Tasks are a harder test. So
+        these are each task's mean, and each split's only where tasks are few.
+        """
+        scores = pd.DataFrame(self.served[name])
+        by_task = scores.mean().dropna().to_numpy()
+        return scores.mean(axis=1).to_numpy() if self.dealt or len(by_task) < FEWEST_FOR_A_VERDICT else by_task
+
+
+def over_repeats(values: Floats) -> Floats:
+    """The mean over the second axis, of what is not NaN."""
+    counts = np.isfinite(values).sum(axis=1)
+    return np.where(counts > 0, np.nansum(values, axis=1) / np.maximum(counts, 1), np.nan)
+
+
+def beside(served: Floats, chance: Floats) -> Floats:
+    """Chance, for the tasks that were scored."""
+    return np.where(np.isnan(served), np.nan, chance)

@@ -1,0 +1,95 @@
+"""What `judge` gives: words from a fixed list, and numbers. docs/results.md lists them for users."""
+
+import json
+import math
+from dataclasses import asdict, dataclass, field
+from enum import StrEnum
+from typing import Any, Self
+
+
+class Answer(StrEnum):
+    YES = "yes"
+    NO = "no"
+    UNCLEAR = "unclear"
+
+
+class Reason(StrEnum):
+    """Why the answer on order is what it is."""
+
+    GAIN = "gain"
+    LOSS = "loss"
+    """The only clear effect is of an order that does worse than a random one."""
+    BOUNDED = "bounded"
+    ALIKE = "alike"
+    NOISE = "noise"
+    UNCHECKED = "unchecked"
+    """There is a lead, but it was not tried on other rows."""
+    CHANCE = "chance"
+    FEW_SPLITS = "few_splits"
+    UNTESTED = "untested"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Verdicts:
+    """For one learner on one data set. Scores and gains are in the units of `metric`, and None if not measured."""
+
+    dataset: str
+    learner: str
+    sharing: Answer = Answer.UNCLEAR
+    order: Answer = Answer.UNCLEAR
+    reason: Reason = Reason.UNTESTED
+    protocol: str
+    metric: str
+    splits: int = 0
+
+    orderer: str | None = None
+    """The one that the figures on order are of."""
+    gain: float | None = None
+    gain_low: float | None = None
+    gain_high: float | None = None
+    gain_on_other_rows: float | None = None
+    bound: float | None = None
+    """Unless order matters: it is worth less than this."""
+    spread: float | None = None
+    """The standard deviation between random orders."""
+    better: dict[str, float] = field(default_factory=dict)
+    """The gain of each orderer that is clearly above Random."""
+    worse: dict[str, float] = field(default_factory=dict)
+    reversed: list[str] = field(default_factory=list)
+    """The orderers that look for the worst order."""
+    saving: float | None = None
+    saving_low: float | None = None
+    saving_high: float | None = None
+    enough: float | None = None
+    enough_at_random: float | None = None
+    steps: int | None = None
+
+    score: float | None = None
+    """After a random order."""
+    chance: float | None = None
+    above_chance: list[str] = field(default_factory=list)
+    """The learners and lines that clearly are."""
+    scores: dict[str, float] = field(default_factory=dict)
+    """Of the reference lines and the other learners."""
+    shared_by: str | None = None
+    """The model that the figures on sharing are of: the learner if it gains, or else the best."""
+    sharing_gain: float | None = None
+    sharing_low: float | None = None
+    sharing_high: float | None = None
+    line: str | None = None
+    """The simplest of the reference lines that do about as well as the best."""
+    beats_line: Answer = Answer.UNCLEAR
+    better_learner: str | None = None
+
+    @classmethod
+    def from_json(cls, entry: dict[str, Any]) -> Self:
+        words: dict[str, Any] = {key: Answer(entry[key]) for key in ("sharing", "order", "beats_line")}
+        words["reason"] = Reason(entry["reason"])
+        return cls(**entry | words)
+
+    def to_json(self) -> dict[str, Any]:
+        return json.loads(json.dumps(asdict(self), allow_nan=False))
+
+
+def figure(value: Any) -> float | None:
+    return float(value) if math.isfinite(value) else None

@@ -1,0 +1,36 @@
+"""What a protocol makes of tasks that were read without knowing it."""
+
+from itertools import compress
+
+from taskorder.data.times import common_period, in_time
+from taskorder.tasks import TaskSet
+
+
+def as_learned(tasks: TaskSet, protocol: str) -> TaskSet:
+    """Under retention, a target that may hold either amounts or labels holds labels. Each is its class's number."""
+    if protocol != "retention" or not tasks._may_be_labels:
+        return tasks
+    count, labelled = 1 + int(max(task.y.max() for task in tasks)), tasks._holding(tasks)
+    labelled.loss, labelled.classes, labelled._may_be_labels = "logistic", tuple(map(str, range(count))), False
+    note = f"Classification: the target's whole numbers up to {count - 1} are taken as classes under retention."
+    note += " Set loss to 'squared' if they are amounts."
+    labelled.notes = tuple(note if each.startswith("Regression on ") else each for each in tasks.notes)
+    return labelled
+
+
+def as_tested(tasks: TaskSet, protocol: str) -> TaskSet:
+    """As the benchmark takes them, with a note on any that it cannot take."""
+    retention, tested = protocol == "retention", as_learned(tasks, protocol)._holding(tasks)
+    tested._scaled_on_pool = not (tasks._shipped or retention)
+    if not (times := [task._times for task in tasks if task._times is not None]):
+        return tested
+    kept = [True] * len(tasks) if tasks.dealt else in_time(times, retention).tolist()
+    tested.tasks = tuple(compress(tasks, kept))
+    if left := len(tasks) - len(tested):
+        why = "do not have rows on both sides of" if retention else "begin after"
+        tested.notes += (
+            f"{left:,} of the {len(tasks):,} tasks {why} the cut in time, so the benchmark leaves them out.",
+        )
+    if common_period(list(compress(times, kept)), retention) is None:
+        tested.notes += ("The tasks follow one another in time, so each is cut at a time of its own.",)
+    return tested

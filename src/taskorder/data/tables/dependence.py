@@ -1,0 +1,89 @@
+"""Rows that are not independent: those of one subject, copies, and neighbours in time. No split may part them."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+
+from taskorder.arrays import Floats, Ints
+from taskorder.errors import TaskOrderError
+
+CORRELATION, SURE = 0.1, 3.0  # the least correlation of neighbours in time, and the least in standard errors
+BY_CHANCE = 0.01  # of the pairs of equal rows, at most this share may be expected by chance
+FINE = 0.05  # two rows agree less often than this in a column of fine values
+
+
+def subjects(owners: Ints, ids: Mapping[str, Ints], named: bool, notes: list[str]) -> Ints | None:
+    """Each row's group, by the coarsest of the `ids` whose values recur within a task. An empty cell is -1."""
+    found = {name: np.where(own < 0, own.max() + 1 + np.arange(len(own)), own) for name, own in ids.items()}
+    for name, groups in sorted(found.items(), key=lambda pair: len(np.unique(pair[1]))):
+        counts = _distinct(owners, groups)
+        if np.median(counts) < 2 and named:
+            raise TaskOrderError(
+                f"Most tasks have one value of '{name}', so they cannot be split by it. Choose another group."
+            )
+        if np.median(counts) >= 2 and (named or counts.sum() < len(groups)):
+            undo = "" if named else " If they are unrelated, set group to 'none'."
+            notes.append(f"Rows with the same '{name}' stay on one side of each split.{undo}")
+            return groups
+    return None
+
+
+def with_copies(
+    groups: Ints | None, owners: Ints, columns: Sequence[Floats], y: Floats, notes: list[str]
+) -> Ints | None:
+    """Rows of a task that repeat each other join one group, where the features are too fine for that to be chance."""
+    hashes = np.zeros(len(y), dtype=np.uint64)
+    for column in (owners, y, *columns):
+        hashes = hashes * np.uint64(1_000_003) + pd.util.hash_array(column)
+    _, first, copies, counts = np.unique(hashes, return_index=True, return_inverse=True, return_counts=True)
+    if counts.max() == 1:
+        return groups
+    agreement = np.array([_agreement(owners[first], column[first]) for column in (y, *columns)])
+    expected = _pairs(np.bincount(owners)) * agreement.prod()
+    if expected > BY_CHANCE * _pairs(counts) or (agreement[1:].min() > FINE and expected > BY_CHANCE**3):
+        return groups
+    joined = copies if groups is None else _joined(groups, copies)
+    if np.median(_distinct(owners, joined)) < 2:
+        return groups
+    notes.append(f"{len(y) - len(first):,} rows repeat another exactly, and stay on its side of each split.")
+    return joined
+
+
+def follows(times: Floats, owners: Ints, y: Floats, classes: bool) -> bool:
+    """Whether a task's rows that are next to each other in time have clearly correlated targets."""
+    rows = np.flatnonzero(np.isfinite(times))
+    rows = rows[np.lexsort((np.random.default_rng(0).random(len(rows)), times[rows], owners[rows]))]
+    targets = pd.get_dummies(y[rows], dtype=float) if classes else pd.DataFrame(y[rows])
+    centred = (targets - targets.groupby(owners[rows]).transform("mean")).to_numpy()
+    next_to = (np.diff(owners[rows]) == 0) & (np.diff(times[rows]) > 0)
+    before, after = centred[:-1][next_to], centred[1:][next_to]
+    if not (before.any() and after.any()):
+        return False
+    correlation = (before * after).sum() / np.sqrt((before**2).sum() * (after**2).sum())
+    return bool(correlation > max(CORRELATION, SURE / np.sqrt(len(before))))
+
+
+def _distinct(owners: Ints, groups: Ints) -> Ints:
+    """How many groups each task has."""
+    return pd.Series(groups).groupby(owners).nunique().to_numpy()
+
+
+def _pairs(counts: Ints) -> float:
+    return float((counts * (counts - 1.0)).sum() / 2)
+
+
+def _agreement(owners: Ints, column: Floats) -> float:
+    """The chance that two rows of a task have the same value."""
+    codes, values = pd.factorize(column)
+    same = _pairs(np.unique(owners * len(values) + codes, return_counts=True)[1])
+    return max(same / max(1, _pairs(np.bincount(owners))), 1 / len(values))
+
+
+def _joined(one: Ints, other: Ints) -> Ints:
+    """Groups that hold whatever either of the two holds together."""
+    from scipy.sparse import coo_array, csgraph
+
+    size = one.max() + other.max() + 2
+    links = coo_array((np.ones(len(one)), (one, one.max() + 1 + other)), shape=(size, size))
+    return csgraph.connected_components(links, directed=False)[1][one].astype(np.int64)

@@ -1,0 +1,212 @@
+"""The one place that puts verdicts into words, for `order`, `compare` and the report. It decides nothing."""
+
+import math
+from collections.abc import Mapping, Sequence
+
+from taskorder.analysis.intervals import FEWEST_FOR_A_VERDICT
+from taskorder.analysis.orders import Top
+from taskorder.analysis.savings import FRACTIONS
+from taskorder.analysis.standings import LINES, is_error
+from taskorder.analysis.verdicts import Answer, Reason, Verdicts
+from taskorder.report.units import Units
+
+SHOWN = 10  # of an order's tasks
+
+
+def listing(names: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
+def decision(found: Verdicts) -> list[str]:
+    """What to do, what that is worth, and how sure it is."""
+    if found.reason == Reason.UNTESTED:
+        return ["What this order is worth could not be tested."]
+    if found.reason == Reason.CHANCE:
+        return _at_chance(found)
+    lines = _clear(found) if found.order == Answer.YES else _not_clear(found)
+    if found.protocol != "transfer" or found.sharing == Answer.YES or found.reason == Reason.FEW_SPLITS:
+        return lines
+    if found.reason == Reason.GAIN:
+        lines.append(
+            f"Yet sharing does not clearly help. A good order only lets {found.learner} reach its own level sooner, "
+            "and each task fitted alone is about as good."
+        )
+    return ["Fit each task alone, since sharing does not help. If you do share:"] * (found.sharing == Answer.NO) + lines
+
+
+def the_order(order: Sequence[str], whose: str = "The order") -> str:
+    more = f", and {len(order) - SHOWN:,} more" if order[SHOWN:] else ""
+    return f"{whose}: {' > '.join(order[:SHOWN])}{more}."
+
+
+def details(found: Verdicts, top: Top | None = None, step: str = "task") -> dict[str, str]:
+    """The further questions that the verdicts answer. `step` is what the learning curve counts."""
+    answers = {
+        "Does sharing help?": _sharing(found),
+        "How much is retained?": _retained(found),
+        "How do the other orderers do?": _others(found),
+        "How many tasks are enough?": _enough(found, step),
+        "How firm is the top of the list?": _firmness(top) if top else "",
+    }
+    return {question: answer for question, answer in answers.items() if answer}
+
+
+def _units(found: Verdicts) -> Units:
+    return Units(found.metric, found.score or 0)
+
+
+def _chance(found: Verdicts) -> str:
+    return "predicting each task's mean" if is_error(found.metric) else "chance"
+
+
+def _at_chance(found: Verdicts) -> list[str]:
+    units, others = _units(found), [LINES.get(name, name) for name in found.above_chance]
+    first = "Do not rely on this model."
+    if found.protocol == "transfer":
+        first = f"Use {others[0]} instead." if others else "Nothing can be learned from these features."
+    return [
+        f"{first} {found.learner} is not clearly better than {_chance(found)}, so there is no verdict on order.",
+        f"Its {units.name} is {units.phrase(found.score or 0)}, against {units.phrase(found.chance or 0)}.",
+    ]
+
+
+def _effect(found: Verdicts) -> str:
+    """Of the orderer that the figures are of."""
+    units, gain = _units(found), found.gain or 0
+    early = " early on" if found.protocol == "transfer" else ""
+    return f"{'gains' if gain >= 0 else 'loses'} {units.size_of(gain)}{early} against a random order"
+
+
+def _interval(found: Verdicts) -> str:
+    if found.gain_low is None or found.gain_high is None:
+        return ""
+    sign, units = 1 if (found.gain or 0) >= 0 else -1, _units(found)
+    low, high = sorted((sign * found.gain_low, sign * found.gain_high))
+    return f" (95% interval: {units.change(low, '')} to {units.change(high, '')})"
+
+
+def _clear(found: Verdicts) -> list[str]:
+    name, worth = found.orderer, f"It {_effect(found)}{_interval(found)}."
+    if found.reason == Reason.GAIN:
+        first = f"Order matters: learn the tasks in {name}'s order."
+    elif name in found.reversed:
+        first = f"Order matters: avoid the worst order, which {name} finds, or use it as a stress test."
+    else:
+        first = f"Order matters, but {name}'s is worse than a random one. Try another orderer."
+    if found.saving is not None and (found.saving_low or 0) > 0:
+        worth += (
+            f" On average it needs {found.saving:.0f}% fewer tasks ({found.saving_low:.0f} to {found.saving_high:.0f})."
+        )
+    lasting = _units(found).size_of(found.gain_on_other_rows or 0)
+    return [
+        first,
+        worth,
+        f"That is clear over {found.splits} splits. On rows that the orderer did not see, it is {lasting}.",
+    ]
+
+
+def _not_clear(found: Verdicts) -> list[str]:
+    units, name, leads = _units(found), found.orderer, (found.gain_low or 0) > 0
+    seen = f"{name} {_effect(found)}{_interval(found)}" if name else "No orderer was set against a random order"
+    bound = "" if found.bound is None else units.at_most(found.bound)
+    if found.reason == Reason.FEW_SPLITS:
+        return [f"Run {FEWEST_FOR_A_VERDICT} splits or more for a verdict: {found.splits} cannot tell.", f"{seen}."]
+    if found.reason == Reason.UNCHECKED:
+        return [
+            "The runs cannot tell whether order matters, since they were not checked on other rows.",
+            f"{seen}, but lucky rows can do that too. If the runs are from a baseline, run without it for a verdict.",
+        ]
+    if found.reason == Reason.ALIKE:
+        luck = f"{seen}, but by picking tasks whose rows happen to be lucky." if leads else f"{seen}."
+        worth = f"On rows that the orderer did not see, order is worth less than {bound}."
+        return ["Any order will do: the tasks look alike.", *[worth] * bool(bound), luck]
+    if found.reason == Reason.BOUNDED:
+        return [
+            "Any order will do.",
+            f"Order is worth less than {bound}, by a 95% interval over {found.splits} splits.",
+        ]
+    choice = f"{name}'s order is a fair choice." if leads else "No order was found that beats a random one."
+    lines = [f"The runs cannot tell whether order matters. {choice}"]
+    lines.append(f"{seen}, but that is slight, or does not clearly last on other rows." if leads else f"{seen}.")
+    if bound:
+        spread = units.size_of(found.spread or 0)
+        lines.append(f"Random orders have a standard deviation of {spread}, so order may be worth up to {bound}.")
+    return lines
+
+
+def _sharing(found: Verdicts) -> str:
+    if not found.scores:
+        return ""
+    units, learner, line = _units(found), found.learner, LINES[found.line or ""]
+    first = {
+        Answer.YES: "Sharing helps."
+        if found.shared_by == learner
+        else f"Sharing helps, but not clearly with {learner}.",
+        Answer.UNCLEAR: "The runs cannot tell whether sharing helps.",
+        Answer.NO: "Sharing does not help: the tasks share little, or each has enough rows of its own.",
+    }[found.sharing]
+    lines = listing([f"{units.phrase(found.scores[name])} for {title}" for name, title in LINES.items()])
+    words = [
+        first,
+        f"After a random order {learner} has an {units.name} of {units.phrase(found.score or 0)}, against {lines}.",
+    ]
+    if found.reason == Reason.CHANCE:
+        return words[1]
+    if found.reason != Reason.FEW_SPLITS:
+        against = {
+            Answer.YES: "It beats all three.",
+            Answer.UNCLEAR: f"So it does not clearly beat a simple fit here: {line} does about as well.",
+            Answer.NO: f"So it does not beat a simple fit here: {line} does better.",
+        }
+        words.append(against[found.beats_line])
+    if rival := found.better_learner:
+        words.append(f"{rival} would do better than {learner}, with {units.phrase(found.scores[rival])}.")
+    return " ".join(words)
+
+
+def _retained(found: Verdicts) -> str:
+    if found.protocol != "retention" or found.score is None or found.reason == Reason.CHANCE:
+        return ""
+    units = _units(found)
+    words = f"After all tasks in a random order, {found.learner} retains an {units.name} of {units.phrase(found.score)}"
+    if found.order == Answer.YES:
+        words += f", and in {found.orderer}'s order {units.phrase(found.score + (found.gain or 0))}"
+    return f"{words}."
+
+
+def _others(found: Verdicts) -> str:
+    def named(gains: Mapping[str, float]) -> str:
+        sizes = [f"{name} by {_units(found).size_of(gain)}" for name, gain in gains.items() if name != found.orderer]
+        return listing(sizes) if sizes else ""
+
+    groups = {"Clearly better than a random order too": found.better, "Clearly worse": found.worse}
+    return " ".join(f"{title}: {names}." for title, gains in groups.items() if (names := named(gains)))
+
+
+def _enough(found: Verdicts, noun: str) -> str:
+    """The counts are those of the top level."""
+    if found.enough is None or found.enough_at_random is None or found.steps is None or found.sharing == Answer.NO:
+        return ""
+    ours, usual, steps = math.ceil(found.enough), math.ceil(found.enough_at_random), found.steps
+    if ours >= steps:
+        return f"No fewer are enough: the score still improves at {steps:,} {noun}s, the most that were tested."
+    are = "is" if ours == 1 else "are"
+    first = f"About {counted(ours, noun)} in {found.orderer}'s order {are} enough, against {usual:,} at random,"
+    if ours == usual:
+        first = f"About {counted(usual, noun)} {are} enough, even at random,"
+    return f"{first} to get {FRACTIONS[-1]:.0%} of the gain from one {noun} to {steps:,}, the most that were tested."
+
+
+def _firmness(top: Top) -> str:
+    firm = [f"'{name}'" for name in top.firm]
+    place = "first" if top.size == 1 else f"among the first {top.size}"
+    stay = f"{listing(firm or ['no task'])} {'stay' if firm[1:] else 'stays'} {place} on most other samples of the rows"
+    if len(firm) >= top.size:
+        return f"The top of the list is firm: {stay}."
+    many = ", so many would do equally well" if top.reached > 2 * top.size + 1 else ""
+    verdict = "partly firm: only" if firm else "not firm:"
+    return f"The top of the list is {verdict} {stay}. In all, {top.reached} tasks get there{many}."
