@@ -1,5 +1,9 @@
-"""How often the advice is right where the truth is known, and how long it takes. Run: python -m benchmarks.advice"""
+"""How often the verdicts are right where the truth is known, and how long `order` takes.
 
+Run: python -m benchmarks.advice seconds|order|compare|retention [TABLE ...]
+"""
+
+import argparse
 import subprocess
 import sys
 import tempfile
@@ -10,10 +14,13 @@ import numpy as np
 import pandas as pd
 
 import taskorder as to
+from taskorder.analysis.verdicts import Verdicts
+from tests import truth
 from tests.support import ROOT
-from tests.truth import are_right, table
 
-SEEDS = range(100, 120)
+SEEDS = range(1000, 1020)
+"""The rules were developed on seeds below 100."""
+TABLES = ("identical", "wide", "subjects", "walks", "staggered")
 
 
 def embeddings(tasks=50, rows=100, features=768):
@@ -46,17 +53,47 @@ def seconds(file, learner):
     return min(times)
 
 
-def main():
+def print_seconds():
     with tempfile.TemporaryDirectory() as folder:
         embeddings().to_csv(wide := Path(folder, "50 tasks of 768 features.csv"), index=False)
         for file in (ROOT / "examples/shops.csv", wide):
-            print(
-                file.stem, *(f"{learner}: {seconds(file, learner):.1f} s" for learner in ("ella", "auto")), flush=True
-            )
-    for learner in ("ella", "auto"):
-        for kind in ("unrelated", "identical", "informative"):
-            right = np.array([are_right(kind, to.advise(table(kind, seed), learner)) for seed in SEEDS])
-            print(f"{learner}, {kind}: {right.sum(axis=0)}, all three {right.all(axis=1).sum()} of {len(SEEDS)}")
+            print(file.stem, *(f"{each}: {seconds(file, each):.1f} s" for each in ("ella", "auto")), flush=True)
+
+
+def ordered(kind, seed, **options):
+    if kind not in TABLES:
+        return to.advise(truth.table(kind, seed), **options).verdicts
+    return to.advise(to.read_tasks(truth.generated(kind, seed), **truth.options(kind)), **options).verdicts
+
+
+def compared(kind, seed):
+    with tempfile.TemporaryDirectory() as folder:
+        truth.generated(kind, seed).to_csv(file := Path(folder, "table.csv"), index=False)
+        options = [f"--{key}={value}" for key, value in truth.options(kind).items()]
+        command = [sys.executable, "-m", "taskorder", "compare", file, *options, f"--out={folder}"]
+        subprocess.run(command, check=True, capture_output=True)
+        return Verdicts.from_json(to.load_results(folder).verdicts[0])
+
+
+def report(title, wrong, seeds):
+    print(f"{title}: right on {len(seeds) - len(wrong)} of {len(seeds)}", *wrong, sep="\n  ", flush=True)
+
+
+def main():
+    parser = argparse.ArgumentParser()
+    parser.add_argument("part", choices=["seconds", "order", "compare", "retention"])
+    parser.add_argument("tables", nargs="*")
+    part, tables = vars(parser.parse_args()).values()
+    if part == "seconds":
+        print_seconds()
+    elif part == "retention":
+        found = [ordered("identical", seed, protocol="retention") for seed in SEEDS]
+        report("identical, under retention", [each for each in found if each.order == "yes"], SEEDS)
+    else:
+        run, seeds = (ordered, SEEDS) if part == "order" else (compared, SEEDS[:5])
+        for kind in tables or (*TABLES, *("unrelated", "informative") * (part == "order")):
+            found = [run(kind, seed) for seed in seeds]
+            report(f"{kind}, through {part}", [each for each in found if not truth.is_right(kind, each)], seeds)
 
 
 if __name__ == "__main__":

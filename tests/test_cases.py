@@ -79,8 +79,7 @@ def test_vectors_are_features():
 def test_dates_are_left_out_unless_named():
     tasks = read("dates.csv")
     assert tasks.features == ("price",)
-    assert noted(tasks, "Set time to 'date'")
-    assert not noted(read("dates.csv", time="date"), "Set time")
+    assert tasks[0]._times is None  # the sales do not follow them
     assert column(read("dates.csv", features=["date"]), "date")[:2].tolist() == [19723, 19724]
 
 

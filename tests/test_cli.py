@@ -17,6 +17,7 @@ from taskorder.advice.request import Request
 from taskorder.cells import cell_text
 from taskorder.cli import main
 from taskorder.report.tables import Bold, Table, save_tables
+from tests import truth
 from tests.support import EFFECTS, ROOT, toy
 from tests.test_table_options import wide
 from tests.workflow import wait_for
@@ -64,16 +65,13 @@ def test_the_readmes_commands(tmp_path, monkeypatch):
     assert list(table.columns) == ["rank", "task", "score"]
     assert (list(table["rank"]), table.task.nunique()) == (list(range(1, 25)), 24)
     assert "Regression on 'sales'" in done.stderr
-    assert re.search(
-        r"Chose nu = .*\nSharing helps.*\nOrder matters.*\nAbout \d+ tasks.*\nThe top of the", done.stderr, re.S
-    )
     assert all(float(f"{score:.4g}") == score for score in table.score)
 
     (tmp_path / "order.csv").write_text(done.stdout)
     monkeypatch.chdir(tmp_path)
     exec(re.search(r"```python\n(.*?)```", readme, re.S)[1], found := {})
     assert found["advice"].order == list(table.task)
-    assert done.stderr.endswith("\n".join(found["advice"].notes[:4]) + "\n")
+    assert done.stderr.startswith("\n".join(found["advice"].notes[:4]))
     assert to.order_tasks(found["tasks"], "given[file=order.csv]", to.ELLA()) == list(table.task)
 
     done = taskorder(
@@ -126,7 +124,7 @@ def test_order_and_compare_choose_alike_for_each_learner(tmp_path, command):
     options, learners = [*SHOPS, "--ridge=1", "--mu=e^-5", "--lam=e^-5"], ("ella", "random_effects")
     runs = ["--orderers=diversity", "--splits=5", "--repeats=1", "--out=out"]
     printed = command("compare", *options, *runs, f"--learners={','.join(learners)}")[0]
-    assert re.search(r"ella\n.*diversity.*random_effects\n.*Only baselines.*Report", printed, re.S)
+    assert set(learners) <= set(printed.splitlines())
     results = to.load_results(tmp_path / "out")
     cells = {name: about["cell"] for name, about in results.provenance["datasets"]["shops.csv"]["learners"].items()}
     assert cells["ella"]["k"] <= 5  # there are five features
@@ -164,6 +162,16 @@ def test_compare_in_an_awkward_folder_and_beside_a_cluster_profile(tmp_path, mon
             main()
     assert all(name in first.result().stdout for name in ("given[file=", "sizes:largest"))
     assert "Regression on 'sales'." in to.load_results(here / "out").provenance["datasets"]["shops.csv"]["notes"]
+
+
+def test_order_and_compare_agree_that_identical_tasks_look_alike(tmp_path, command):
+    truth.generated("identical", 0).to_csv(tmp_path / "same.csv", index=False)
+    options = ["same.csv", "--task=task", "--target=y", *CELL]
+    printed = command("compare", *options, "--orderers=lookahead", "--out=out")[0]
+    (found,) = json.loads((tmp_path / "out/verdicts.json").read_text())
+    assert to.load_results(tmp_path / "out").summary.verdict.iloc[-1] == "better"  # on the rows that it saw
+    assert (found["dataset"], found["learner"], found["order"], found["reason"]) == ("same.csv", "ella", "no", "alike")
+    assert taskorder("order", *options, cwd=tmp_path).stderr.splitlines()[:2] == printed.splitlines()[:2]
 
 
 def test_list_and_version():

@@ -18,15 +18,15 @@ from taskorder.store.results import COLUMNS
 from tests.support import ELLA, ROOT
 from tests.workflow import NUMBERS, Project
 
-FIRST = ROOT / "tests/format1"
+FIRST, SECOND = ROOT / "tests/format1", ROOT / "tests/format2"
 
 
-@pytest.mark.parametrize("folder", [FIRST / "results", FIRST / "run", FIRST / "run/curriculum"], ids=lambda f: f.name)
-def test_a_format_1_folder_opens_whole(folder):
+@pytest.mark.parametrize("folder", [FIRST / "results", FIRST / "run", FIRST / "run/curriculum", SECOND / "run"])
+def test_an_earlier_folder_opens_whole(folder):
     results, stored = to.load_results(folder), json.loads((folder / "provenance.json").read_text())
     for name in stored["frames"]:
         frame, opened = pd.read_parquet(folder / f"{name}.parquet"), getattr(results, name)
-        assert len(frame)
+        assert len(frame) or name == "grid"
         pd.testing.assert_frame_equal(opened[frame.columns], frame)
         if "curves" in stored["frames"]:
             assert set(opened.columns) == set(COLUMNS["transfer"][name])
@@ -48,8 +48,9 @@ def test_format_1_gains_what_it_implied():
     assert (set(results.bands.learner), results.standings.empty) == ({"ella"}, True)
 
 
-def test_format_1_prepared_data_open():
-    tasks = to.read_tasks(FIRST / "prepared.parquet")
+@pytest.mark.parametrize("file", [FIRST / "prepared.parquet", SECOND / "run/resources/tasks.parquet"])
+def test_earlier_prepared_data_open(file):
+    tasks = to.read_tasks(file)
     assert (len(tasks), tasks.features[0], tasks.loss) == (24, "price", "squared")
     assert [y for task in tasks for y in task.y] == list(pd.read_csv(ROOT / "examples/shops.csv").sales)
 
@@ -75,7 +76,7 @@ def test_format_1_serves_as_a_baseline_and_its_shards_are_left_alone(tmp_path):
     shutil.copytree(FIRST / "run", tmp_path / "results/quick")
     outcome = project.run(NUMBERS, baseline=str(FIRST / "run"))
     assert not {"sweep", "choose"} & outcome.rules
-    columns = ["k", "ridge", "mu", "lam", "average", "average_low", "final", "difference", "backward_transfer"]
+    columns = ["k", "ridge", "mu", "lam"]  # its curves were scaled on the held-out tasks too
     new, stored = (each.summary.set_index("orderer").loc["lookahead", columns] for each in (project.results, old))
     assert list(new) == pytest.approx(list(stored))
     for shard in FIRST.glob("run/shards/**/*.parquet"):

@@ -190,9 +190,9 @@ def test_columns_in_another_order_are_refused(name, labels):
     np.testing.assert_allclose(model.predict(X.to_numpy(), task="a"), model.predict(X, task="a"))
 
 
-def test_a_renamed_column_gets_a_warning(name):
+def test_a_renamed_column_is_refused(name):
     X, y, _ = long_table()
     model = to.make_learner(name).fit(X, y)
     assert list(model.feature_names_in_) == list("abcd")
-    with pytest.warns(match="the column 'z'"):
+    with pytest.raises(to.TaskOrderError, match="the column 'z'"):
         model.predict(X.rename(columns={"b": "z"}))

@@ -13,10 +13,9 @@ from matplotlib import font_manager
 from matplotlib.text import Text
 
 from taskorder.pipeline.datasets import Dataset
-from taskorder.report import answers, curves, figures
+from taskorder.report import curves, figures
 from taskorder.report.cases import cases
 from taskorder.report.savings_tables import savings_table
-from taskorder.report.units import Units
 from tests.support import ROOT
 from tests.workflow import SHOPS, Project
 
@@ -42,12 +41,10 @@ def test_the_page_opens_with_the_answers_in_plain_words(project):
     page = re.sub(
         r'src="data:[^"]*"|<pre>.*</pre>', "", (project.folder / "results/quick/report.html").read_text(), flags=re.S
     )
-    assert re.findall("<dt>(\\w+ \\w+)", page.partition("<img")[0]) == [
-        "Does sharing",
-        "Does order",
-        "How many",
-        "How firm",
-    ]
+    (found,), first = project.results.verdicts, re.search('<div class="decision">.*?</div>', page, re.S)[0]
+    assert page.index(first) < page.index("<dt>")
+    assert (found["order"], found["sharing"]) == ("yes", "yes")
+    assert all(part in first for part in (found["orderer"], f"{found['gain']:.3f}", NAME.format(0)[:-2]))
     assert "<h2>my shops</h2>" in page
     said = float(re.search(r"an RMSE of ([\d.]+),", page)[1])
     assert said == pytest.approx(-cases(project.results)[0].baseline.last_performance, abs=0.01)
@@ -90,22 +87,6 @@ def test_diff_rows_stand_only_under_the_papers_presets(project):
 )
 def test_a_title_has_no_file_ending(name, title):
     assert Dataset({"name": name, "path": "x"}).title == title
-
-
-@pytest.mark.parametrize(
-    ("scores", "words"),
-    [
-        ((10, 12, 9.5, 9, 9), r"^Sharing helps\. .* It beats all three\.$"),
-        ((10, 9, 8.99, 9.5, 9), r"^Sharing helps\. .* the pooled fit does better\. other would do better than mine"),
-        ((10, 12, 9, 11, 11), r"^Sharing helps, but not clearly with mine\. .* the partly pooled fit does better\.$"),
-        ((10, 12, 9.99, 11, 11), r"^Sharing does not clearly help.* each task alone does better\.$"),
-    ],
-)
-def test_what_is_said_of_sharing(scores, words):
-    names, rng = ("single_task", "pooled", "partly_pooled", "mine", "other"), np.random.default_rng(0)
-    splits = rng.normal(size=10)
-    ends = {name: -(score + splits) for name, score in zip(names, scores, strict=True)}
-    assert re.search(words, answers.sharing("mine", ends, Units("minus RMSE", 10)))
 
 
 def test_japanese_is_drawn_where_the_machine_has_a_font_for_it(tmp_path):

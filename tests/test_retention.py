@@ -181,7 +181,7 @@ def test_with_more_tasks_rehearsal_improves_on_its_start():
 @pytest.mark.parametrize("budget", [5, 60, 300])
 def test_with_20_tasks_rehearsal_keeps_to_its_budget_and_reports_what_it_spent(budget):
     before, run = Nearest.trainings, one_run(classified(20, rows=12), f"rehearsal[budget={budget}]", Nearest)
-    assert run.trainings == Nearest.trainings - before - 20 <= budget
+    assert run.trainings == Nearest.trainings - before - 2 * 20 <= budget
     assert run.trainings > budget / 2 or budget < 20
 
 

@@ -23,10 +23,14 @@ def test_offline_with_no_files_the_built_in_sets_give_a_full_report(tmp_path):
     assert "Put landminedata.mat in resources/raw/" in project.run(env=bare).text
 
     page = (tmp_path / "results/quick/report.html").read_text()
-    opening = (
-        r"<h2>Synthetic</h2>.*does not beat a simple fit.* lookahead does best: .* \d+% fewer tasks.* are enough.*firm"
+    (found,) = project.results.verdicts
+    assert (found["dataset"], found["order"], found["orderer"], found["beats_line"]) == (
+        "synthetic",
+        "yes",
+        "lookahead",
+        "no",
     )
-    assert re.search(opening, page.partition("<img")[0], re.S)
+    assert f"{found['saving']:.0f}% fewer tasks" in page.partition("<img")[0]
     assert page.count("data:image/svg+xml") == 5
     assert "Backward transfer" in page
     assert "not available" in page

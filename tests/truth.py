@@ -3,6 +3,7 @@
 import numpy as np
 
 import taskorder as to
+from tests import generate
 
 TASKS, FEATURES, ROWS, NOISE, INFORMATIVE = 24, 5, 30, 0.5, 5
 
@@ -24,13 +25,24 @@ def table(kind, seed, tasks=TASKS):
     return to.TaskSet(made, "squared")
 
 
-def are_right(kind, advice):
-    """For each of the first three answers."""
-    sharing, order, enough = advice.notes[:3]
-    if kind == "unrelated":
-        return sharing.startswith("Sharing does not"), "Any order will do" in order, advice.enough is None
-    if kind == "identical":
-        pooled = sharing.startswith("Sharing helps") and ": the pooled fit does" in sharing
-        return pooled, "Any order will do" in order, advice.enough is not None and "in lookahead's order" not in enough
-    few = advice.enough is not None and advice.enough <= INFORMATIVE + 1 and "at random, to get" in enough
-    return sharing.startswith("Sharing helps"), order.startswith("Order matters"), few
+def is_right(kind, found):
+    """`found` are the verdicts on one of these tables, or of those in generate.py."""
+    if kind == "informative":
+        fewer = found.order == "yes" and found.enough <= min(INFORMATIVE + 1, found.enough_at_random - 1)
+        return found.sharing == "yes" and fewer
+    return {
+        "unrelated": found.sharing != "yes" and found.order != "yes",
+        "identical": (found.sharing, found.order, found.reason) == ("yes", "no", "alike"),
+        "wide": -found.score < 0.8,
+        "subjects": abs(found.score - 0.5) < 0.15 and (found.reason, found.above_chance) == ("chance", []),
+        "walks": -found.score > 2.8 and found.order != "yes",
+        "staggered": found.sharing != "yes",
+    }[kind]
+
+
+def generated(kind, seed, **sizes):
+    return getattr(generate, kind)(np.random.default_rng(seed), **sizes)
+
+
+def options(kind):
+    return {"task": "task", "target": "y"} | ({"time": "day"} if kind == "staggered" else {})

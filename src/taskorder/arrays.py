@@ -26,6 +26,15 @@ def location_and_scale(values: Floats) -> tuple[Floats, Floats]:
     return values.mean(axis=0), np.where(constant, 1.0, values.std(axis=0))
 
 
+def early_mean(curves: Floats) -> Floats:
+    """Step n has the weight 1 / n. All orders meet in the end, so a plain mean would dilute a lead.
+
+    >>> float(early_mean(np.array([4.0, 1.0])))
+    3.0
+    """
+    return np.average(curves, axis=-1, weights=1 / np.arange(1, curves.shape[-1] + 1))
+
+
 def with_bias(X: Floats) -> Floats:
     return np.column_stack([X, np.ones(len(X))])
 

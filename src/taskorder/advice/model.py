@@ -117,11 +117,11 @@ class Trained(Estimator):
             return answers
         return answers * self._scaling.unit + self._scaling.origin
 
-    def score(self, X: ArrayLike, y: ArrayLike, task: Any = NOT_GIVEN) -> float:
+    def score(self, X: ArrayLike, y: ArrayLike, task: Any = NOT_GIVEN, sample_weight: ArrayLike | None = None) -> float:
         """R^2 for a regression, and accuracy for classes."""
         if self.loss == "logistic":
             self._check_classes(y, may_be_new=False)
-        return super().score(X, y, task)
+        return super().score(X, y, task, sample_weight)
 
     def _name(self, task: Hashable) -> Hashable:
         """A table's task names are text, whatever its column held, and spaces around them do not count."""

@@ -12,10 +12,9 @@ from taskorder.advice.request import Request
 from taskorder.analysis.evidence import CHANCE, Evidence, beside, over_repeats
 from taskorder.analysis.intervals import FEWEST_FOR_A_VERDICT
 from taskorder.analysis.judge import judge
-from taskorder.analysis.savings import early_mean
 from taskorder.analysis.standings import CENTRED
 from taskorder.analysis.verdicts import Reason, Verdicts
-from taskorder.arrays import Floats
+from taskorder.arrays import Floats, early_mean
 from taskorder.cells import Cell
 from taskorder.data.catalog import Shape
 from taskorder.data.sample import sample

@@ -8,11 +8,11 @@ from scipy.special import stdtr
 
 from taskorder.analysis.evidence import CHANCE, Evidence
 from taskorder.analysis.intervals import FEWEST_FOR_A_VERDICT, interval, mean_interval
-from taskorder.analysis.savings import early_mean, savings
+from taskorder.analysis.savings import savings
 from taskorder.analysis.standings import ALONE, CENTRED, LINES, POOLED, SLIGHT, is_above, is_error, lead
 from taskorder.analysis.summary import estimate, measures
 from taskorder.analysis.verdicts import Answer, Reason, Verdicts, figure
-from taskorder.arrays import Floats
+from taskorder.arrays import Floats, early_mean
 from taskorder.orderers import BASELINE
 
 RISK = 0.05  # of calling any of the orderers clearly better or worse, when none is

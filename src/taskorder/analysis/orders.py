@@ -8,8 +8,7 @@ import numpy as np
 import pandas as pd
 
 from taskorder.analysis.intervals import FEWEST_FOR_AN_INTERVAL
-from taskorder.analysis.savings import early_mean
-from taskorder.arrays import Floats, Ints
+from taskorder.arrays import Floats, Ints, early_mean
 
 FIRM = 0.8  # a task's place is firm if it has it in that share of the runs
 

@@ -39,15 +39,6 @@ def steps_to_maintain(curves: Floats, levels: Floats) -> Floats:
     return below + np.divide(levels - before, after - before, out=np.ones(below.shape), where=crossing)
 
 
-def early_mean(curves: Floats) -> Floats:
-    """Step n has the weight 1 / n. All orders meet in the end, so a plain mean would dilute a lead.
-
-    >>> float(early_mean(np.array([4.0, 1.0])))
-    3.0
-    """
-    return np.average(curves, axis=-1, weights=1 / np.arange(1, curves.shape[-1] + 1))
-
-
 def savings(random: Floats, curves: Floats) -> Savings:
     """The levels depend on Random alone, so a new orderer changes no other's figure."""
     first, lowest, last = random[..., :1], random.min(axis=-1, keepdims=True), random[..., -1:]

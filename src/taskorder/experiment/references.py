@@ -12,7 +12,6 @@ from typing import NamedTuple
 import numpy as np
 
 from taskorder.analysis.choice import Choice
-from taskorder.analysis.standings import CENTRED
 from taskorder.arrays import Floats
 from taskorder.cells import Cell, combinations
 from taskorder.experiment.tuning import Tuner
@@ -45,7 +44,7 @@ class Lines(Learner):
 
     def _centred(self, tuner: Tuner, alone: Cell) -> Cell:
         """Each task alone, but with a ridge on its bias too. On standardised data, it shares only the target's mean."""
-        alone = alone | {"line": CENTRED, "scale": True}
+        alone = alone | {"line": "centred", "scale": True}
         biased = tuner.choose(self, [alone | {"own_bias_ridge": ridge} for ridge in (0.0, *RIDGES[4::2])]).cell
         return tuner.choose(self, [biased | {"ridge": ridge} for ridge in RIDGES]).cell
 
@@ -118,7 +117,7 @@ class _PartlyPooled(_Line):
 
 _ENGINES: dict[str, type[_Line]] = {
     "single_task": _SingleTask,
-    CENTRED: _SingleTask,
+    "centred": _SingleTask,
     "pooled": _Pooled,
     "partly_pooled": _PartlyPooled,
 }

@@ -5,8 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from taskorder.analysis.savings import early_mean
-from taskorder.arrays import Floats, Ints
+from taskorder.arrays import Floats, Ints, early_mean
 from taskorder.cells import Cell
 from taskorder.errors import TaskOrderError
 from taskorder.experiment.loop import learn_in_order

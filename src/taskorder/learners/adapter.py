@@ -132,13 +132,14 @@ class Adapter(ModelEngine):
         return values
 
     def _give(self, model: Any, method: str, rows: Task, step: int) -> Any:
-        """Its draws depend on the seed and the rows alone, so orders may share the training of a prefix."""
+        """Its draws never depend on what other copies did, so orders may share the training of a prefix."""
         y = self._own(rows)[rows.y.astype(int)] if self.loss == "logistic" else rows.y
 
         def call() -> Any:
             return self._call(model, method, rows.name, step, rows.X.copy(), y.copy())
 
-        with seeded(int(stream(self.seed, rows.name, len(rows)).integers(2**31))):
+        key = (rows.name, len(rows)) if self.learned else ()  # all orders then start from the same weights
+        with seeded(int(stream(self.seed, *key).integers(2**31))):
             return (
                 scikit.for_epochs(model, call, lambda: self._mean_loss(model, rows))
                 if method == "partial_fit"

@@ -88,11 +88,12 @@ def _check(learner: Learner, cell: dict[str, Any], problem: Problem) -> None:
     require(engine.copy().model, "predicts otherwise once it is copied. Let copy.deepcopy keep all of its state.")
     twin = engine.after(np.array([len(tasks)]))
     require(engine.model, _SHARED)
-    if warning := check_copies(learner, cell, small(problem.loss).tasks, problem):
-        raise TaskOrderError(warning)
+    warning = check_copies(learner, cell, small(problem.loss).tasks, problem)
     served = engine.serving(new)
     engine.margins(served, new)
     if hasattr(served, "transfer"):
         require(served, "changed other tasks' predictions in transfer. Leave what the tasks share as it is.")
     twin.losses(np.arange(len(tasks) + 1))
     require(trained().model, "gave other predictions from the same seed. Take random_state, and draw from it alone.")
+    if warning:
+        raise TaskOrderError(warning)

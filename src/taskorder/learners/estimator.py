@@ -120,9 +120,13 @@ class Estimator(BaseEstimator):
         """A column for each of `classes_`."""
         return probabilities(self._answers(X, task))
 
-    def score(self, X: ArrayLike, y: ArrayLike, task: Any = NOT_GIVEN) -> float:
+    def score(self, X: ArrayLike, y: ArrayLike, task: Any = NOT_GIVEN, sample_weight: ArrayLike | None = None) -> float:
         """R^2 for a regression, and accuracy for classes."""
-        return float((r2_score if self.loss == "squared" else accuracy_score)(y, self.predict(X, task=task)))
+        return float(
+            (r2_score if self.loss == "squared" else accuracy_score)(
+                y, self.predict(X, task=task), sample_weight=sample_weight
+            )
+        )
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_engine")

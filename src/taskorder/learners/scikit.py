@@ -49,15 +49,20 @@ def for_epochs(model: Any, epoch: Callable[[], Any], loss: Callable[[], float]) 
     """scikit-learn's partial_fit is one epoch. A task gets as many as `fit` would give it, by the same settings."""
     model = last_step(model)
     most = getattr(model, "max_iter", 1) if model.__class__.partial_fit.__module__.startswith("sklearn.") else 1
-    best, stalled, tolerance = math.inf, 0, getattr(model, "tol", None)
-    for _ in range(most - 1):
-        epoch()
-        if tolerance is not None:
-            now = loss()
-            best, stalled = min(best, now), stalled + 1 if now > best - tolerance else 0
-            if stalled + 1 >= getattr(model, "n_iter_no_change", 5):
-                break
-    return epoch()
+    if most == 1:
+        return epoch()
+    from sklearn import config_context
+
+    returned, best, stalled, tolerance = epoch(), math.inf, 0, getattr(model, "tol", None)
+    with config_context(assume_finite=True, skip_parameter_validation=True):  # the first epoch has checked both
+        for _ in range(most - 1):
+            if tolerance is not None:
+                now = loss()
+                best, stalled = min(best, now), stalled + 1 if now > best - tolerance else 0
+                if stalled >= getattr(model, "n_iter_no_change", 5):
+                    break
+            epoch()
+    return returned
 
 
 def arguments(model: Any, method: str) -> frozenset[str]:

@@ -79,7 +79,11 @@ def _yardsticks(case: Case) -> str:
     score, rows, words = Units.of(case).phrase, case.rows("summary").set_index("orderer"), []
     if case.baseline.notna().joint:
         words.append(f"When it learns all tasks at once, it gets {score(case.baseline.joint)}.")
-    if YARDSTICKS[0] in rows.index and case.verdicts.order == Answer.YES:
+    if (
+        YARDSTICKS[0] in rows.index
+        and case.verdicts.order != Answer.NO
+        and rows.retained[list(YARDSTICKS)].diff().iloc[-1] < 0
+    ):
         (best, worst), landscape = (score(rows.retained[name]) for name in YARDSTICKS), case.about["landscape"]
         among = f"{'all' if landscape['every'] else 'a sample of'} {landscape['orders']:,} orders"
         words.append(f"Of {among}, the one that is worst under other seeds gives {worst}, and the best {best}.")
