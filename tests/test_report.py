@@ -28,7 +28,7 @@ def project(tmp_path_factory):
         "datasets": [SHOPS | {"name": "my shops.csv"}],
         "orderers": ["lookahead", "diversity", "infomax", "qr", "minimal_loss"],
     }
-    made = Project(tmp_path_factory.mktemp("report"), config=config | {"splits": 10, "repeats": 2})
+    made = Project(tmp_path_factory.mktemp("report"), config=config | {"splits": 10, "repeats": 10})
     shops = pd.read_csv(ROOT / "examples/shops.csv")
     shops.assign(shop=[NAME.format(int(name[-2:])) for name in shops.shop]).to_csv(
         made.folder / "shops.csv", index=False

@@ -72,13 +72,13 @@ def test_the_page_says_what_was_found_and_the_tables_compile(project):
     folder = project.folder / "results/quick"
     page = (folder / "report.html").read_text()
     for words in (
-        "After a random order its accuracy",
-        "over Random for 64 task trainings",
         "the learners rank",
         "it needs a basis",
     ):
         assert words in page
     assert "<i>" not in page
+    gains = project.results.summary.query("orderer == 'rehearsal'").set_index("learner").gain
+    assert {found["learner"]: found["gain"] for found in project.results.verdicts} == pytest.approx(dict(gains))
     if not shutil.which("pdflatex"):
         pytest.skip("needs pdflatex")
     source = (
@@ -134,7 +134,7 @@ def test_order_prints_rehearsals_order_for_a_labelled_table(tmp_path):
     header, *rows = outcome.stdout.splitlines()
     assert (header, sorted(row.split(",")[1] for row in rows)) == ("rank,task,score", ["cat+fox", "dog", "eel"])
     assert "Left out the classes that no group lists: $z, 50% a_b" in outcome.stderr
-    assert "Finding the order took 15 task trainings." in outcome.stderr
+    assert outcome.stderr.index(" > ") < outcome.stderr.index("Left out")
 
 
 def test_compare_on_a_regression_with_too_few_splits_for_an_interval(tmp_path):

@@ -88,13 +88,13 @@ def test_each_line_is_tuned_and_the_partly_pooled_one_can_move_the_bias_alone():
     rng = np.random.default_rng(0)
     made = [(X := rng.normal(size=(8, 6)), X.sum(axis=1) + rng.normal(0, 3) + rng.normal(size=8)) for _ in range(200)]
     tasks = to.TaskSet([to.Task(number, *rows) for number, rows in enumerate(made)], "squared")
-    alone, pooled, partly = Lines().chosen(Tuner(tasks, Scenario(), 0, 2, 1, "last"), [False])
+    alone, pooled, partly, _ = Lines().chosen(Tuner(tasks, Scenario(), 0, 2, 1, "last"), [False])
     assert alone["ridge"] < pooled["pooled_ridge"] == partly["pooled_ridge"]
     assert partly["bias_ridge"] < 1 < 100 < partly["ridge"] <= RIGID
 
 
 def test_a_line_takes_the_scaling_that_suits_it():
     tasks = to.TaskSet([to.Task(task.name, task.X / 1e4, task.y) for task in toy()], "squared")
-    assert [cell["scale"] for cell in Lines().chosen(Tuner(tasks, Scenario(), 0, 1, 1, "last"), [False, True])] == [
+    assert [cell["scale"] for cell in Lines().chosen(Tuner(tasks, Scenario(), 0, 1, 1, "last"), [False, True])[:3]] == [
         1
     ] * 3
