@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from taskorder.tasks import Task as Task
     from taskorder.tasks import TaskSet as TaskSet
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 _MODULES = {
     "CurriculumSampler": "curriculum.schedules",

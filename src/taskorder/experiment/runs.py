@@ -34,3 +34,5 @@ class Run(NamedTuple):
     """The same for a model that knows only each task's mean target, or its commonest class."""
     other_rows: float | None = None
     """What the order gives on rows that the orderer did not see: its curve's early mean, or what it retains."""
+    check_seconds: float = 0.0
+    """The CPU time that this took."""

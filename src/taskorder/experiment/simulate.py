@@ -1,5 +1,6 @@
 """Runs of the benchmark. A run's numbers depend on its identity alone, never on what runs beside it."""
 
+import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any
@@ -84,8 +85,9 @@ def simulate(
                         runs = [protocol.run(stage, learner, orderer, cell, draw, rng, last_only)]
                     if purpose == "final" and judged and repeat < CHECKED and not last_only:
                         with suppress(TaskOrderError):  # the run stands, and the verdict says that it is unchecked
+                            start = time.process_time()
                             again = protocol.on_other_rows(stage, learner, orderer, cell, draw, runs[0].order)
-                            runs = [runs[0]._replace(other_rows=again)]
+                            runs = [runs[0]._replace(other_rows=again, check_seconds=time.process_time() - start)]
                 except TaskOrderError as error:
                     where = f"{learner.name}, {purpose} split {number}; {cell_text(cell)}"
                     raise TaskOrderError(f"{error} ({where})") from error

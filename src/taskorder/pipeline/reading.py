@@ -78,7 +78,7 @@ def _digest(work: Work, shards: list[Shard]) -> Digest:
     digest.tried = list(map(Tried, runs.cells, runs.curves.mean(axis=2), zero_codes))
     timing = {"orderer": orderer, "purpose": series.purpose, "jobs": len(shards)}
     timing["runs"] = sum(len(shard.table) for shard in shards)
-    timing |= {key: sum(shard.about[key] for shard in shards) for key in ("seconds", "start_up")}
+    timing |= {key: sum(shard.about[key] for shard in shards) for key in ("seconds", "start_up", "checks")}
     digest.frames["timing"] = pd.DataFrame([timing])
     if series.purpose in ("final", "reference") and orderer == BASELINE:
         digest.frames["served"] = _served(shards, work, runs.cells)

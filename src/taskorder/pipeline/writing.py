@@ -2,7 +2,7 @@
 
 import json
 import time
-from collections.abc import Iterable
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -25,12 +25,13 @@ def write_runs(
     problem: Problem,
     learner: Learner,
     orderer: str,
-    runs: Iterable[tuple[Cell, int, int, Run]],
+    runs: Sequence[tuple[Cell, int, int, Run]],
     start: float,
     **about: Any,
 ) -> None:
     """`start` is the process's time when the runs began."""
-    about |= {"seconds": time.process_time() - start, "start_up": start, "versions": versions()}
+    about["checks"] = sum(run.check_seconds for *_, run in runs)
+    about |= {"seconds": time.process_time() - start - about["checks"], "start_up": start, "versions": versions()}
     about |= {"tasks": tasks.names, "features": tasks._width, "loss": tasks.loss, "notes": tasks.notes}
     about |= {
         "dealt": tasks.dealt,

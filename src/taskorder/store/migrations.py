@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 _ROLES = {"random": "baseline", "random_control": "control", "oracle": "peeks"}
 _OF_THE_LEARNER = ("cell", "tuned", "scaled", "runs", "from_baseline", "caution", "spread")
-_NEW_IN_3 = {"curves": "other_rows", "matrices": "other_rows", "spread": "early"}
+_NEW_IN_3 = {"curves": "other_rows", "matrices": "other_rows", "spread": "early", "timing": "checks"}
 _MARKS = {
     ".csv": b"dataset,",
     ".json": b'"versions": {\n  "taskorder": ',

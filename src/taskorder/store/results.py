@@ -52,7 +52,7 @@ _TRANSFER = {
     "picks": "task place first runs orderer learner",
     "spread": "split order performance deviation learner early",
     "grid": "orderer k ridge mu lam performance average learner cell",
-    "timing": "orderer purpose jobs runs seconds start_up learner",
+    "timing": "orderer purpose jobs runs seconds start_up learner checks",
     "standings": "learner rival difference low high verdict",
     "served": "learner line split task performance chance",
 }
@@ -65,7 +65,7 @@ _RETENTION = {
     "comparisons": "learner orderer rival difference low high verdict",
     "standings": "orderer learner rival difference low high verdict",
     "grid": "learner orderer cell performance",
-    "timing": "learner orderer purpose jobs runs seconds start_up",
+    "timing": "learner orderer purpose jobs runs seconds start_up checks",
     "served": "learner split task performance chance",
 }
 COLUMNS = {
