@@ -51,7 +51,8 @@ def opening(case: Case) -> Opening:
 def _order(case: Case) -> list[str]:
     """That of the orderer which the decision speaks of. Each run has its own, so tasks go by their mean place."""
     found = case.verdicts
-    if not (found.order == Answer.YES or (found.order == Answer.UNCLEAR and (found.gain_low or 0) > 0)):
+    wanted = found.order == Answer.YES and found.orderer in (*found.better, *found.reversed)
+    if not (wanted or (found.order == Answer.UNCLEAR and (found.gain_low or 0) > 0)):
         return []
     if found.protocol == "transfer":
         if case.about.get("dealt"):  # each split has other tasks

@@ -96,7 +96,7 @@ def _clear(found: Verdicts) -> list[str]:
     elif name in found.reversed:
         first = f"Order matters: avoid the worst order, which {name} finds, or use it as a stress test."
     else:
-        first = f"Order matters, but {name}'s is worse than a random one. Try another orderer."
+        first = f"Order matters: avoid {name}'s order. No orderer that was tried is clearly better than a random one."
     if found.saving is not None and (found.saving_low or 0) > 0:
         worth += (
             f" On average it needs {found.saving:.0f}% fewer tasks ({found.saving_low:.0f} to {found.saving_high:.0f})."
