@@ -18,8 +18,8 @@ from taskorder.analysis.verdicts import Verdicts
 from tests import truth
 from tests.support import ROOT
 
-SEEDS = range(1000, 1020)
-"""The rules were developed on seeds below 100."""
+SEEDS = range(2000, 2020)
+"""None of these was used in developing the rules."""
 TABLES = ("identical", "wide", "subjects", "walks", "staggered")
 
 

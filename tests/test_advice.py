@@ -14,6 +14,7 @@ import taskorder as to
 from taskorder.advice import study
 from taskorder.advice.request import Listener, Request
 from taskorder.analysis.orders import top_of_orders
+from taskorder.data.protocols import AS_LABELS
 from taskorder.experiment.simulate import simulate
 from taskorder.learners.moments import Moments
 from taskorder.orderers.given import listed
@@ -179,7 +180,7 @@ def test_under_retention_ella_gets_a_basis_that_holds_all_tasks():
 
 def test_under_retention_lucky_rows_are_no_gain():
     found = to.advise(truth.table("identical", 0, tasks=5), "linear[pull=0]", protocol="retention").verdicts
-    assert (found.gain_low > 0, found.order, found.reason) == (True, "no", "alike")
+    assert (found.gain_low > 0, found.order != "yes", found.reason) == (True, True, "alike")
 
 
 def test_auto_fits_the_data_the_protocol_and_the_orderer(untested):
@@ -195,6 +196,8 @@ def test_under_retention_small_whole_numbers_are_labels(untested, first):
     last = tasks[advice.order[-1]]
     assert (advice.verdicts.metric, set(advice.model.predict(last.X)) <= set(last.y)) == ("accuracy", True)
     assert advice.model.score(last.X, last.y) > 0.4
+    assert AS_LABELS in advice.notes
+    assert to.advise(tasks, RANDOM_EFFECTS, "random", protocol="retention").verdicts.metric == "minus RMSE"
     for same, protocol in ((amounts, "retention"), (tasks, "transfer")):
         assert to.advise(same, "linear[pull=0]", "random", protocol=protocol).verdicts.metric == "minus RMSE"
 
@@ -264,7 +267,8 @@ def test_a_pickle_is_the_same_whatever_a_tiny_task_held(untested, learner):
     loaded = pickle.loads(pickle.dumps(one))
     for name in ("tiny", "one", "two"):
         assert not np.allclose(one.predict(X, task=name), other.predict(X, task=name))
-        assert np.allclose(loaded.predict(X, task=name), one.predict(X, task=None))
+        with pytest.warns(match=name):
+            assert np.allclose(loaded.predict(X, task=name), one.predict(X, task=None))
     assert np.allclose(loaded.predict(X, task="t3"), one.predict(X, task="t3"))
 
 

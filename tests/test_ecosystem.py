@@ -1,6 +1,7 @@
 """Our models among scikit-learn's tools, and its estimators and PyTorch's as our learners."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn import config_context
 from sklearn.base import BaseEstimator, clone
@@ -97,6 +98,30 @@ def test_a_wrapped_estimator_gets_its_classes_and_no_task(wrapper):
         for each in (wrapper, GaussianNB)
     )
     assert ours.curve == pytest.approx(theirs.curve)
+
+
+def test_a_learner_that_holds_a_scaler_still_gets_the_task():
+    seen = set()
+
+    class Mine(BaseEstimator):
+        def __init__(self):
+            self.scaler = StandardScaler()
+
+        def partial_fit(self, X, y, **options):
+            seen.update(options.values())
+
+        def predict(self, X):
+            return X[:, 0]
+
+    assert set(to.order_tasks(toy(), "random", Mine())) == seen
+
+
+def test_partial_fit_takes_the_task_from_the_index():
+    X, y, tasks = long_table()
+    indexed, model = X.set_axis(pd.Index(tasks, name="task")), to.make_learner("random_effects")
+    for name in dict.fromkeys(tasks):
+        model.partial_fit(indexed[tasks == name], y[tasks == name])
+    assert model.predict(indexed) == pytest.approx(clone(model).fit(X, y, task=tasks).predict(X, task=tasks))
 
 
 def test_a_pipeline_can_be_ordered_for():

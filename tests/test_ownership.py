@@ -69,6 +69,12 @@ def test_each_name_is_guarded_alone(tmp_path):
         assert not (folder / "other.txt").exists()
 
 
+def test_a_file_may_have_the_name_of_one_of_our_folders(tmp_path):
+    fill([tmp_path / "figures"])
+    with pytest.raises(to.TaskOrderError, match="figures, which"):
+        ownership.require_ours(tmp_path, our_names(tmp_path))
+
+
 def test_results_go_beside_the_users_files_and_take_no_setting_from_them(folder):
     names = ["figures/grid.png", "tables/pairs.tex", "landscape.parquet", "logs/gather.log", "resources/tasks.parquet"]
     before = fill([folder / name for name in names]) | fill([folder / "config.yaml"], "batch: 2\n")

@@ -40,6 +40,8 @@ def subjects():
     ("change", "options"),
     [
         (lambda t: t, {}),
+        (lambda t: t, {"exclude": ["subject_id"]}),
+        (lambda t: t, {"features": [f"x{j}" for j in range(10)]}),
         (lambda t: t.assign(subject_id=[f"P-{n}" for n in t.subject_id]), {}),
         (lambda t: t.assign(visit_id=np.arange(len(t)) // 2, site_id=t.subject_id // 8), {}),
         (lambda t: t.assign(subject_id=t.subject_id % 8), {}),  # each is in every task
@@ -62,6 +64,12 @@ def test_groups_can_be_turned_off_and_must_leave_something_to_split():
         read(table.assign(site=table.task), group="site")
 
 
+def test_a_placeholder_and_a_coded_label_are_no_subjects():
+    table = generated("identical", 0)
+    assert read(table.assign(promo_id=np.arange(480) % 40 // 39))[0]._groups is None
+    assert read(table.assign(y=table.y > 0, outcome_id=7 + (table.y > 0)))[0]._groups is None
+
+
 def test_copies_stay_together_unless_chance_makes_them():
     once = generated("identical", 0).assign(x0=np.random.default_rng(1).random(480))
     train, test = sides(read(pd.concat([once, once.sample(frac=0.3, random_state=0)])))
@@ -78,6 +86,7 @@ def test_dates_are_the_time_only_if_the_target_follows_them():
     )
     assert train.max() < test.min()
     assert list(read(walks)["t00"].y) == list(walks[walks.task == "t00"].y)  # the rows keep the file's order
+    assert read(walks, features=["x0"])[0]._times is not None
     births = walks.assign(date=np.random.default_rng(0).permutation(walks.date))
     assert (read(births)[0]._times, read(walks, time="none")[0]._times) == (None, None)
 

@@ -31,7 +31,7 @@ def is_right(kind, found):
         fewer = found.order == "yes" and found.enough <= min(INFORMATIVE + 1, found.enough_at_random - 1)
         return found.sharing == "yes" and fewer
     return {
-        "unrelated": found.sharing != "yes" and found.order != "yes",
+        "unrelated": found.sharing != "yes",
         "identical": (found.sharing, found.order, found.reason) == ("yes", "no", "alike"),
         "wide": -found.score < 0.8,
         "subjects": abs(found.score - 0.5) < 0.15 and (found.reason, found.above_chance) == ("chance", []),

@@ -2,6 +2,8 @@
 
 import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -86,17 +88,23 @@ Scale = Annotated[
 Seed = Annotated[int, _option("The master seed.", "N", min=0)]
 
 
-def _request(options: dict[str, Any]) -> "Request":
+@contextmanager
+def _request(options: dict[str, Any]) -> Iterator["Request"]:
+    """What was inferred may be the cause of a fault, so it is then said before it."""
     from taskorder.advice.request import Request
-    from taskorder.commands.common import Terminal, is_named, name_of, read
-    from taskorder.data.protocols import as_learned
+    from taskorder.commands.common import Terminal, is_named, name_of, read, say
 
     source, listener = options["source"], Terminal()
-    tasks = as_learned(read(source, {key: options[key] for key in _READING}), options["protocol"])
+    tasks = read(source, {key: options[key] for key in _READING})
     listener.notes += () if is_named(source) else tasks.notes
     ella = {key: options[key] for key in ("k", "ridge", "mu", "lam")}
     settings = {key: options[key] for key in ("scale", "seed", "protocol", "heads")}
-    return Request(tasks, **settings, ella=ella, listener=listener, dataset=name_of(source))
+    try:
+        yield Request(tasks, **settings, ella=ella, listener=listener, dataset=name_of(source))
+    except TaskOrderError:
+        for note in listener.notes:
+            say(note)
+        raise
 
 
 def _version(asked: bool) -> None:
@@ -160,7 +168,8 @@ def order(
     from taskorder.advice.advise import advice_on
     from taskorder.commands.common import say
 
-    say(str(advice_on(_request(context.params), learner, orderer, goal, reduce)))
+    with _request(context.params) as request:
+        say(str(advice_on(request, learner, orderer, goal, reduce)))
 
 
 @app.command()
@@ -206,7 +215,8 @@ def compare(
     from taskorder.names import split_list
 
     names = {"orderers": split_list(orderers or ""), "learners": split_list(learners or "")}
-    compare(_request(context.params), source, names | {"splits": splits, "repeats": repeats}, out, cores)
+    with _request(context.params) as request:
+        compare(request, source, names | {"splits": splits, "repeats": repeats}, out, cores)
 
 
 @app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})

@@ -17,7 +17,6 @@ from taskorder.analysis.orders import Top, top_of_orders
 from taskorder.analysis.verdicts import Answer, Reason, Verdicts
 from taskorder.cells import cell_text
 from taskorder.data.heads import pose
-from taskorder.data.protocols import as_learned
 from taskorder.data.sample import ROWS, TASKS
 from taskorder.data.scaling import Scaling
 from taskorder.errors import TaskOrderError
@@ -113,13 +112,14 @@ def advise(
         raise TaskOrderError(f"The seed must be a whole number, not {seed!r}.")
     if scale not in (None, True, False):
         raise TaskOrderError(f"scale must be True, False or None, not {scale!r}.")
-    request = Request(as_learned(tasks, protocol), scale, int(seed), protocol, heads)
+    request = Request(tasks, scale, int(seed), protocol, heads)
     return advice_on(request, learner, orderer, None if target is None else str(target), reduce)
 
 
 def advice_on(
     request: Request, asked: str | type | None, named: str | Callable[..., Any] | None, goal: str | None, reduce: bool
 ) -> Advice:
+    request = request.suited_to([asked])
     given, orderer = request.tasks, resolve(named or DEFAULT_ORDERERS[request.problem.protocol])
     check_goal(request.problem, goal)
     learners = choices.candidates(request, asked, orderer, goal)

@@ -2,6 +2,7 @@
 
 import copy
 import difflib
+import warnings
 from collections.abc import Callable, Hashable
 from contextlib import suppress
 from typing import Any, Self
@@ -17,7 +18,7 @@ from taskorder.data.tables.columns import folded
 from taskorder.errors import TaskOrderError
 from taskorder.learners.adapter import Adapter
 from taskorder.learners.engine import Engine
-from taskorder.learners.estimator import NOT_GIVEN, Estimator
+from taskorder.learners.estimator import NOT_GIVEN, Estimator, one_task
 from taskorder.learners.labels import Labels
 from taskorder.learners.modelled import HeadedEngine
 from taskorder.problem import Problem
@@ -42,6 +43,8 @@ class Trained(Estimator):
         model._description, model._engine, model._scaling, model.loss = description, engine, scaling, tasks.loss
         model._numbers = {rows.name: number for number, rows in engine.tasks.items()}
         model._few = {task.name: task for task in tasks if task.name not in model._numbers}
+        small = any(len(rows) < FEW_ROWS for rows in engine.tasks.values())
+        model._exposes_rows, model._dropped = small and not isinstance(engine, Adapter), []
         model._columns = tasks[0]._columns or (tasks.features if tasks._coding else ())
         model.n_features_in_ = len(tasks.features)
         if model._columns and all(isinstance(column, str) for column in model._columns):
@@ -56,20 +59,22 @@ class Trained(Estimator):
     _class_names: tuple[str, ...]
     _scaling: Scaling | None
     _few: dict[Hashable, Task]
+    _exposes_rows: bool
+    _dropped: list[Hashable]
+    """The tasks of few rows that it was pickled without."""
 
     def __repr__(self, N_CHAR_MAX: int = 700) -> str:
         return f"<{self._description}>"
 
     def __getstate__(self) -> dict[str, Any]:
-        if not isinstance(self._engine, Adapter) and any(
-            0 < len(own) < FEW_ROWS for own in self._engine.tasks.values()
-        ):
+        if self._exposes_rows:
             raise TaskOrderError(
                 f"Nearly all tasks have fewer than {FEW_ROWS} rows, so a pickle would give their rows away. Save the "
                 "tasks where they are safe, and call advise again."
             )
         few = {name: Task(rows.name, rows.X[:0].copy(), []) for name, rows in self._few.items()}
-        return dict(super().__getstate__()) | {"_engine": self._engine.without_rows(), "_few": few}
+        dropped = sorted({*self._dropped, *(name for name, rows in self._few.items() if len(rows))}, key=str)
+        return dict(super().__getstate__()) | {"_engine": self._engine.without_rows(), "_few": few, "_dropped": dropped}
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         """Unlike a pickle, a copy keeps the rows."""
@@ -95,7 +100,7 @@ class Trained(Estimator):
         return self._unless_few(super().transfer, X, y, task)
 
     def _unless_few(self, give: Callable[..., Self], X: Any, y: Any, task: Hashable) -> Self:
-        if not isinstance(task, Hashable) or (name := self._name(task)) in self._numbers:
+        if not isinstance(task := one_task(X, task), Hashable) or (name := self._name(task)) in self._numbers:
             return give(X, y, task)
         Estimator.transfer(copy.deepcopy(self), X, y, task)  # it names any fault in the rows
         rows = Task(str(name), np.array(X).reshape(len(y), self.n_features_in_), np.array(y))
@@ -124,19 +129,19 @@ class Trained(Estimator):
         return super().score(X, y, task, sample_weight)
 
     def _name(self, task: Hashable) -> Hashable:
-        """A table's task names are text, whatever its column held, and spaces around them do not count."""
+        """A table's task names are text, whatever its column held. Spaces around them do not count, and letter case
+        only between tasks that differ in nothing else.
+        """
         if task is None or str(task) in self._names:
             return None if task is None else str(task)
-        return str(int(task)) if isinstance(task, float) and task.is_integer() else tidy(str(task))
+        name = str(int(task)) if isinstance(task, float) and task.is_integer() else tidy(str(task))
+        alike = [each for each in self._names if each is not None and folded(tidy(str(each))) == folded(name)]
+        return alike[0] if len(alike) == 1 else name
 
     def _known(self, task: Hashable) -> Hashable:
-        """Letter case counts only between tasks that differ in nothing else."""
         if (name := self._name(task)) is None or name in self._names:
             return name
-        known = [each for each in self._names if isinstance(each, str)]
-        if len(alike := [each for each in known if folded(tidy(each)) == folded(str(name))]) == 1:
-            return alike[0]
-        nearest = (alike or difflib.get_close_matches(str(name), known, 1, 0))[0]
+        (nearest,) = difflib.get_close_matches(str(name), list(map(str, self._names)), 1, 0)
         raise TaskOrderError(
             f"Unknown task '{name}'. The nearest is '{nearest}'. For a new task, give task=None, or transfer its rows."
         )
@@ -169,6 +174,9 @@ class Trained(Estimator):
         if len(few := self._few.get(name, rows[:0])):
             twin = Estimator.transfer(copy.deepcopy(self), few.X, self._labelled(few), name)
             return twin._margins(twin._numbers[name], rows)
+        if name in self._dropped:
+            message = f"The model was saved without the few rows of task '{name}', so it is served as a new task."
+            warnings.warn(f"{message} Give them to transfer again.", stacklevel=2)
         with suppress(TaskOrderError):  # a user's learner may fail on a task that it has not met
             if (own := engine.predict(None, rows)) is not None:
                 return own

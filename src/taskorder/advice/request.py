@@ -3,13 +3,13 @@
 import functools
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
 from taskorder.analysis.choice import Choice
 from taskorder.cells import Cell, cell_text
 from taskorder.data.heads import pose
-from taskorder.data.protocols import as_tested
+from taskorder.data.protocols import AS_AMOUNTS, AS_LABELS, as_learned, as_tested
 from taskorder.data.sample import sample
 from taskorder.errors import TaskOrderError
 from taskorder.experiment.scenario import Scenario, standardises
@@ -119,6 +119,17 @@ class Request:
     @functools.cached_property
     def _choices(self) -> dict[str, Choice]:
         return {}
+
+    def suited_to(self, asked: Sequence[str | type | None]) -> "Request":
+        """A target that may hold labels does so under retention, unless a learner that is asked for takes none."""
+        labelled = replace(self, tasks=as_learned(self.tasks, self.protocol))
+        if labelled.tasks is self.tasks:
+            return self
+        if any(learner.unfit(labelled.problem) for name in asked for learner in labelled.learners(name)):
+            (amounts := self.tasks._holding(self.tasks))._may_be_labels = False
+            return replace(self, tasks=amounts)
+        self.listener.notes = [*(note for note in self.listener.notes if not note.startswith(AS_AMOUNTS)), AS_LABELS]
+        return labelled
 
     def learners(self, asked: str | type | None, orderers: Sequence[Orderer] = ()) -> list[Learner]:
         """The one asked for, or all that `auto` chooses among. With none asked for, ELLA's options mean ELLA."""

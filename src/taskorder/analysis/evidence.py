@@ -45,15 +45,18 @@ class Evidence:
     timed: bool = False
     """Whether tests are on the later rows."""
 
-    def paired(self, name: str) -> Floats:
-        """A model's scores, one for each unit that an interval counts as independent.
+    @property
+    def by_task(self) -> bool:
+        """Whether intervals between models are over tasks, and not over splits.
 
-        Splits reuse the same rows, so a lead by the luck of those rows recurs in all. Tasks are a harder test. So
-        these are each task's mean, and each split's only where tasks are few.
+        Splits reuse the same rows, so a lead by the luck of those rows recurs in all. Tasks are a harder test.
         """
-        scores = pd.DataFrame(self.served[name])
-        by_task = scores.mean().dropna().to_numpy()
-        return scores.mean(axis=1).to_numpy() if self.dealt or len(by_task) < FEWEST_FOR_A_VERDICT else by_task
+        scored = np.isfinite(self.served[self.learner]).any(axis=0)
+        return not self.dealt and bool(scored.sum() >= FEWEST_FOR_A_VERDICT)
+
+    def paired(self, name: str) -> Floats:
+        """A model's mean score on each task, or on each split."""
+        return pd.DataFrame(self.served[name]).mean(axis=0 if self.by_task else 1).dropna().to_numpy()
 
 
 def over_repeats(values: Floats) -> Floats:

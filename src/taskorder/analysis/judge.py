@@ -18,6 +18,8 @@ from taskorder.orderers import BASELINE
 RISK = 0.05  # of calling any of the orderers clearly better or worse, when none is
 RISK_IF_ALIKE = 0.001
 LASTING = 0.5  # among tasks that look alike, this share of a gain must be left on other rows
+LITTLE = 0.1  # of the error: among tasks that look alike, order is worth no more
+RISK_OF_CHANCE = 0.005  # several models are tried, and one model's scores on different tasks are correlated
 HALF_A_POINT = 0.005
 WELL_AHEAD = 0.05
 """A share of the error. Where all tasks are tested on one period, its luck can give a smaller lead."""
@@ -61,12 +63,19 @@ def _against_chance(evidence: Evidence) -> dict[str, Any]:
     if CHANCE not in evidence.served:  # the runs are borrowed from a release that did not measure it
         return {"above_chance": models or [evidence.learner]}
     chance = evidence.paired(CHANCE)
-    above = [name for name in models if is_above(evidence.paired(name), chance, evidence.metric, SLIGHT)]
+    above = [name for name in models if _beats_chance(evidence.paired(name), chance, evidence)]
     if evidence.protocol == "retention":  # it must also keep something of what it learned, in some order
         level = np.nanmean(evidence.served[CHANCE], axis=1)
         kept = any(is_above(curves[:, -1], level, evidence.metric, SLIGHT) for curves in evidence.curves.values())
         above = above if kept else []
     return {"chance": float(chance.mean()), "above_chance": above}
+
+
+def _beats_chance(scores: Floats, chance: Floats, evidence: Evidence) -> bool:
+    """Splits of the same rows share their luck, so over those the lead must be large beside its own spread."""
+    gains = scores - chance
+    sure = _p_value(gains) < RISK_OF_CHANCE and (evidence.by_task or gains.mean() > gains.std())
+    return sure and lead(scores, chance, evidence.metric) >= SLIGHT
 
 
 # Sharing.
@@ -113,13 +122,14 @@ def _beats_alone(name: str, evidence: Evidence) -> bool:
 
 
 def _order(evidence: Evidence) -> dict[str, Any]:
-    random, alike = early_mean(evidence.curves[BASELINE]), _look_alike(evidence)
-    least = _least(evidence)
+    random, least = early_mean(evidence.curves[BASELINE]), _least(evidence)
     effects = {
         name: _Effect(early_mean(curves) - random, evidence.other_rows[name] - evidence.other_rows[BASELINE])
         for name, curves in evidence.curves.items()
         if name != BASELINE
     }
+    large = any(abs(own.other_rows.mean()) > LITTLE * _error(evidence) and own.doubt < RISK for own in effects.values())
+    alike = _look_alike(evidence) and not large  # luck gives no more than a little
     gains = dict(sorted(((name, float(own.seen.mean())) for name, own in effects.items()), key=lambda pair: -pair[1]))
     clear = [name for name in _sure(effects, alike) if abs(gains[name]) >= least]
     better, worse = ({name: g for name, g in gains.items() if name in clear and sign * g > 0} for sign in (1, -1))
@@ -136,22 +146,27 @@ def _order(evidence: Evidence) -> dict[str, Any]:
         for name, own in effects.items()
     ):
         return found | {"reason": Reason.UNCHECKED}
-    if alike and effects:  # all that is left on the rows seen is their luck
-        return found | {
-            "order": Answer.NO,
-            "reason": Reason.ALIKE,
-            "bound": figure(np.max([_at_most(own.other_rows) for own in effects.values()])),
-        }
-    bound = figure(np.max([REACH * _at_most(_spread(evidence)), *(_at_most(own.seen) for own in effects.values())]))
+    spread = REACH * _at_most(_spread(evidence))
+    if alike and effects:  # under transfer, random orders differ by the luck of their first task's rows
+        lasting = [_at_most(own.other_rows) for own in effects.values()]
+        bound = figure(np.max([*lasting, spread] if evidence.matrices is not None and spread > 0 else lasting))
+        small = bound is not None and bound <= LITTLE * _error(evidence)
+        return found | {"order": Answer.NO if small else Answer.UNCLEAR, "reason": Reason.ALIKE, "bound": bound}
+    bound = figure(np.max([spread, *(_at_most(own.seen) for own in effects.values())]))
     if bound is not None and bound <= least:
         return found | {"order": Answer.NO, "reason": Reason.BOUNDED, "bound": bound}
     return found | {"reason": Reason.NOISE, "bound": bound}
 
 
+def _error(evidence: Evidence) -> float:
+    """Random's."""
+    random = float(early_mean(evidence.curves[BASELINE]).mean())
+    return -random if is_error(evidence.metric) else 1 - random
+
+
 def _least(evidence: Evidence) -> float:
     """The least gain that is worth having. An early lead is a mean over the curve, and so is smaller."""
-    random = float(early_mean(evidence.curves[BASELINE]).mean())
-    slight = SLIGHT * (-random if is_error(evidence.metric) else 1 - random)
+    slight = SLIGHT * _error(evidence)
     if evidence.protocol == "transfer":
         return slight / 2
     return slight if is_error(evidence.metric) else max(slight, HALF_A_POINT)
@@ -206,7 +221,7 @@ def _p_value(differences: Floats) -> float:
 def _tasks_needed(evidence: Evidence, order: dict[str, Any]) -> dict[str, Any]:
     """Under transfer, and only where Random's curve clearly rises."""
     random = evidence.curves[BASELINE]
-    if not is_above(random[:, -1], random[:, 0], evidence.metric):
+    if order["reason"] == Reason.UNCHECKED or not is_above(random[:, -1], random[:, 0], evidence.metric):
         return {}
     mean = random.mean(axis=0)
     usual = float(savings(mean, mean).needed[-1])

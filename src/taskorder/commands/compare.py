@@ -41,11 +41,13 @@ from taskorder.store.results import load_results
 
 def compare(request: Request, source: str, settings: dict[str, Any], out: Path, cores: int | None) -> None:
     """`settings` are keys of the config. Where `orderers` or `learners` is empty, the defaults run."""
+    asked = settings["learners"] or [None]
+    request = request.suited_to(asked)
     tasks = request.tasks
     yardsticks = YARDSTICKS if request.problem.retention else ()  # they come with the landscape
     orderers = [BASELINE if name in yardsticks else name for name in settings["orderers"]]
     named = list(map(load, [BASELINE, *orderers]))
-    choices = [request.learners(name, named) for name in settings["learners"] or [None]]
+    choices = [request.learners(name, named) for name in asked]
     request.check_options(learners := [learner for among in choices for learner in among])
     for orderer in named:
         check_suitable(tasks, learners[0], orderer, request.scenario(learners[0]), [])

@@ -5,6 +5,11 @@ from itertools import compress
 from taskorder.data.times import common_period, in_time
 from taskorder.tasks import TaskSet
 
+AS_AMOUNTS = "Regression on "
+AS_LABELS = (
+    "Under retention, the target's whole numbers are taken as classes. Set loss to 'squared' if they are amounts."
+)
+
 
 def as_learned(tasks: TaskSet, protocol: str) -> TaskSet:
     """Under retention, a target that may hold either amounts or labels holds labels. Each is its class's number."""
@@ -12,9 +17,7 @@ def as_learned(tasks: TaskSet, protocol: str) -> TaskSet:
         return tasks
     count, labelled = 1 + int(max(task.y.max() for task in tasks)), tasks._holding(tasks)
     labelled.loss, labelled.classes, labelled._may_be_labels = "logistic", tuple(map(str, range(count))), False
-    note = f"Classification: the target's whole numbers up to {count - 1} are taken as classes under retention."
-    note += " Set loss to 'squared' if they are amounts."
-    labelled.notes = tuple(note if each.startswith("Regression on ") else each for each in tasks.notes)
+    labelled.notes = (*(note for note in tasks.notes if not note.startswith(AS_AMOUNTS)), AS_LABELS)
     return labelled
 
 
@@ -32,5 +35,7 @@ def as_tested(tasks: TaskSet, protocol: str) -> TaskSet:
             f"{left:,} of the {len(tasks):,} tasks {why} the cut in time, so the benchmark leaves them out.",
         )
     if common_period(list(compress(times, kept)), retention) is None:
-        tested.notes += ("The tasks follow one another in time, so each is cut at a time of its own.",)
+        tested.notes += (
+            "No one moment has enough tasks with rows on both sides, so each is cut at a time of its own.",
+        )
     return tested

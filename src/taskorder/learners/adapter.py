@@ -135,8 +135,8 @@ class Adapter(ModelEngine):
         """Its draws never depend on what other copies did, so orders may share the training of a prefix."""
         y = self._own(rows)[rows.y.astype(int)] if self.loss == "logistic" else rows.y
 
-        def call() -> Any:
-            return self._call(model, method, rows.name, step, rows.X.copy(), y.copy())
+        def call(times: int = 1) -> Any:
+            return self._call(model, method, rows.name, step, np.tile(rows.X, (times, 1)), np.tile(y, times))
 
         key = (rows.name, len(rows)) if self.learned else ()  # all orders then start from the same weights
         with seeded(int(stream(self.seed, *key).integers(2**31))):

@@ -95,6 +95,7 @@ class Estimator(BaseEstimator):
 
         In the first call, `classes` may list all the labels that will come.
         """
+        task = one_task(X, task)
         with self._undone_on_failure():
             if classes is not None and self.loss == "logistic" and not hasattr(self, "_labels"):
                 self._labels = _declared(classes) if self._many else Labels().with_two(classes)
@@ -107,7 +108,7 @@ class Estimator(BaseEstimator):
     def transfer(self, X: ArrayLike, y: ArrayLike, task: Hashable = None) -> Self:
         """Take in a task's rows, so that it can be predicted, and leave what the tasks share as it is."""
         if not (np.shape(X)[:1] == np.shape(y) == (0,) and self._serves_any()):
-            self._receive(X, y, task)
+            self._receive(X, y, one_task(X, task))
         return self
 
     def predict(self, X: ArrayLike, task: Any = NOT_GIVEN) -> Any:
@@ -330,6 +331,12 @@ def _declared(classes: ArrayLike) -> Labels:
 def _in_index(X: Any, default: Any) -> Any:
     names = getattr(getattr(X, "index", None), "names", ())
     return X.index.get_level_values(INDEX).tolist() if INDEX in names else default
+
+
+def one_task(X: Any, task: Any) -> Any:
+    """That which is given, or else that of the index. If the index has several, they are all returned."""
+    names = _in_index(X, None) if task is None else None
+    return task if not names else names[0] if len(set(names)) == 1 else names
 
 
 def _groups(task: Any, *arrays: Any) -> Iterator[tuple[Hashable, Any]]:

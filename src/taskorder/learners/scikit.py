@@ -1,6 +1,7 @@
 """What a scikit-learn estimator needs in order to learn a task as a user's own learner does."""
 
 import functools
+import inspect
 import math
 from collections.abc import Callable
 from typing import Any
@@ -45,41 +46,45 @@ def transformed(model: Any, X: Floats, y: Any = None) -> Floats:
     return X
 
 
-def for_epochs(model: Any, epoch: Callable[[], Any], loss: Callable[[], float]) -> Any:
-    """scikit-learn's partial_fit is one epoch. A task gets as many as `fit` would give it, by the same settings."""
+def for_epochs(model: Any, epochs: Callable[[int], Any], loss: Callable[[], float]) -> Any:
+    """scikit-learn's partial_fit is one epoch. A task gets as many as `fit` would give it, by the same settings.
+
+    `epochs(n)` gives it the rows n times over. For a model that goes row by row, that saves most of the calls.
+    """
     model = last_step(model)
     most = getattr(model, "max_iter", 1) if model.__class__.partial_fit.__module__.startswith("sklearn.") else 1
+    returned = epochs(1)
     if most == 1:
-        return epoch()
+        return returned
     from sklearn import config_context
 
-    returned, best, stalled, tolerance = epoch(), math.inf, 0, getattr(model, "tol", None)
+    tolerance, patience = getattr(model, "tol", None), getattr(model, "n_iter_no_change", 5)
+    best, stalled, size = math.inf, 0, 1 if hasattr(model, "batch_size") else patience
     with config_context(assume_finite=True, skip_parameter_validation=True):  # the first epoch has checked both
-        for _ in range(most - 1):
+        for done in range(1, most, size):
             if tolerance is not None:
                 now = loss()
-                best, stalled = min(best, now), stalled + 1 if now > best - tolerance else 0
-                if stalled >= getattr(model, "n_iter_no_change", 5):
+                best, stalled = min(best, now), stalled + size if now > best - size * tolerance else 0
+                if stalled >= patience:
                     break
-            epoch()
+            epochs(min(size, most - done))
     return returned
 
 
 def arguments(model: Any, method: str) -> frozenset[str]:
-    """Those that a method takes by name. With `**kwargs`, an estimator takes those of the estimators that it holds."""
+    """Those that a method takes. Its `**kwargs` take the task, unless they are handed on to an estimator."""
     named, open_ended = _declared(model.__class__, method)
     if not open_ended:
         return named
-    held = [part for part in _parts(model) if is_estimator(part) and not isinstance(part, type)]
-    if not (held or is_estimator(model)):
+    function = inspect.unwrap(getattr(model.__class__, method))
+    code, parts = getattr(function, "__code__", None), getattr(model, "__dict__", {})
+    if code and "task" in code.co_consts:  # it looks the task up itself
         return named | {"task"}
-    return named.union(*(arguments(part, method) for part in held if hasattr(part, method)))
-
-
-def _parts(model: Any) -> list[Any]:
-    if is_estimator(model) and isinstance(steps := getattr(model, "steps", None), list):
-        return [steps[-1][1]]
-    return list(getattr(model, "__dict__", {}).values())
+    inner = [parts["steps"][-1][1]] if is_estimator(model) and isinstance(parts.get("steps"), list) else parts.values()
+    if held := [part for part in inner if is_estimator(part) and hasattr(type(part), "predict")]:
+        return named.union(*(arguments(part, method) for part in held if hasattr(part, method)))
+    by_convention = (inspect.getfullargspec(function).varkw or "").endswith("params")  # as in **fit_params
+    return named if by_convention else named | {"task"}
 
 
 @functools.lru_cache(maxsize=64)

@@ -30,7 +30,7 @@ def notices(provenance: dict[str, Any], summary: pd.DataFrame) -> Iterator[str]:
         if about["unscored"]:
             yield (
                 f"{provenance['titles'][dataset]}: {about['unscored']} tasks have no test score "
-                "(one class, or one row), and are left out of means."
+                "(one class, or too few rows on one side of a split), and are left out of means."
             )
     if provenance["rechecked"]:
         yield _rechecked(provenance)

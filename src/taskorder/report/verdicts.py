@@ -31,9 +31,10 @@ def decision(found: Verdicts) -> list[str]:
     if found.protocol != "transfer" or found.sharing == Answer.YES or found.reason == Reason.FEW_SPLITS:
         return lines
     if found.reason == Reason.GAIN:
+        yet = "" if found.sharing == Answer.NO else "Yet sharing does not clearly help. "
         lines.append(
-            f"Yet sharing does not clearly help. A good order only lets {found.learner} reach its own level sooner, "
-            "and each task fitted alone is about as good."
+            f"{yet}A good order only lets {found.learner} reach its own level sooner, and each task fitted alone is "
+            "about as good as that."
         )
     return ["Fit each task alone, since sharing does not help. If you do share:"] * (found.sharing == Answer.NO) + lines
 
@@ -121,9 +122,13 @@ def _not_clear(found: Verdicts) -> list[str]:
             f"{seen}, but lucky rows can do that too. If the runs are from a baseline, run without it for a verdict.",
         ]
     if found.reason == Reason.ALIKE:
-        luck = f"{seen}, but by picking tasks whose rows happen to be lucky." if leads else f"{seen}."
-        worth = f"On rows that the orderer did not see, order is worth less than {bound}."
-        return ["Any order will do: the tasks look alike.", *[worth] * bool(bound), luck]
+        lucky = leads and (found.gain_on_other_rows or 0) < (found.gain or 0) / 2
+        seen += ", but by picking tasks whose rows happen to be lucky." if lucky else "."
+        if found.order == Answer.NO:
+            worth = f"Apart from the luck of the rows, order is worth less than {bound}."
+            return ["Any order will do: the tasks look alike.", worth, seen]
+        first = "The tasks look alike, and no order is clearly better than a random one."
+        return [first, seen, *[f"The runs cannot rule out that order is worth up to {bound}."] * bool(bound)]
     if found.reason == Reason.BOUNDED:
         return [
             "Any order will do.",

@@ -7,7 +7,7 @@ user's. Shards need no record: their names hold a hash of their settings.
 import json
 import os
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -20,10 +20,11 @@ WORK = ".taskorder"
 _RECORD = f"{WORK}/written.json"
 
 
-def require_ours(folder: Path, files: Iterable[Path]) -> None:
+def require_ours(folder: Path, files: Collection[Path]) -> None:
     """Refuse to go on if writing these files of the folder would replace something of the user's."""
     record = _record(folder)
     taken = [file for file in files if os.path.lexists(file) and not _is_ours(folder, file, record)]
+    taken += dict.fromkeys(at for file in files for at in file.parents if at.exists() and not at.is_dir())
     if taken:
         more = f" (and {len(taken) - 1} more)" if taken[1:] else ""
         raise TaskOrderError(
@@ -75,7 +76,7 @@ def _name(folder: Path, file: Path) -> str:
 def _record(folder: Path) -> dict[str, list[str]] | None:
     try:
         return dict(json.loads((folder / _RECORD).read_bytes())["taskorder wrote"])
-    except FileNotFoundError:
+    except (FileNotFoundError, NotADirectoryError):
         return None
     except (KeyError, TypeError, ValueError):
         raise TaskOrderError(f"{(folder / _RECORD).absolute()} is damaged. Remove it, and run again.") from None

@@ -12,6 +12,8 @@ from taskorder.limits import check_size
 from taskorder.tasks import LOSSES, Loss
 
 _LISTS, _SINGLE = ("features", "exclude", "categorical"), ("task", "target", "time", "group")
+ID_NAME = re.compile(r"(.* )?(id|uid|uuid)|id .*|.* key|unnamed: \d+")
+_DATE_NAME = re.compile(r"(.* )?(date|datetime|timestamp|time|day|week|month)( .*)?|.* (at|on)")
 _VALID = {"loss": LOSSES, "missing": ("refuse", "drop"), "decimal": (".", ",")}
 
 
@@ -22,6 +24,11 @@ def tidy(text: str) -> str:
 def header_key(name: object) -> str:
     """Headers match whatever their letter case, and their spaces, hyphens or underscores."""
     return re.sub(r"[ _-]+", " ", tidy(str(name)).casefold())
+
+
+def words_of(name: str) -> str:
+    """As `header_key`, with CustomerID as two words."""
+    return header_key(re.sub("(?<=[a-z])(?=(ID|Id|Key|Date)$)", " ", name))
 
 
 @dataclass(frozen=True)
@@ -97,9 +104,21 @@ class Choices:
         others = {"", *spelt.exclude, *([] if spelt.features else spelt.roles)}
         return [name for name in dict.fromkeys(spelt.features or header) if name not in others]
 
+    def clues(self, header: Sequence[str]) -> list[str]:
+        """Columns that were not chosen, but whose names suggest the group or the time that is looked for."""
+        sought = [
+            form
+            for key, form in (("group", ID_NAME), ("time", _DATE_NAME))
+            if not (getattr(self, key) or key in self.off)
+        ]
+        chosen = {*self.candidates(header), *self.spelt_as(header).roles}
+        return [
+            name for name in header if name not in chosen and any(form.fullmatch(words_of(name)) for form in sought)
+        ]
+
     def needed(self, header: Sequence[str], rows: int = 0) -> list[str]:
         """The columns to read. Too many are refused before any is."""
         candidates = self.candidates(header)
         check_size(1, len(candidates), rows, self.components)
-        wanted = {*candidates, *self.spelt_as(header).roles}
+        wanted = {*candidates, *self.spelt_as(header).roles, *self.clues(header)}
         return [name for name in header if name in wanted]

@@ -9,24 +9,37 @@ from taskorder.arrays import Floats, Ints
 from taskorder.errors import TaskOrderError
 
 CORRELATION, SURE = 0.1, 3.0  # the least correlation of neighbours in time, and the least in standard errors
+LARGEST = 2 / 3  # the share of a task's rows in one subject; a value that has more is likely a placeholder
+_TOGETHER = "Rows with the same '{}' stay on one side of each split."
 BY_CHANCE = 0.01  # of the pairs of equal rows, at most this share may be expected by chance
 FINE = 0.05  # two rows agree less often than this in a column of fine values
 
 
-def subjects(owners: Ints, ids: Mapping[str, Ints], named: bool, notes: list[str]) -> Ints | None:
-    """Each row's group, by the coarsest of the `ids` whose values recur within a task. An empty cell is -1."""
-    found = {name: np.where(own < 0, own.max() + 1 + np.arange(len(own)), own) for name, own in ids.items()}
-    for name, groups in sorted(found.items(), key=lambda pair: len(np.unique(pair[1]))):
-        counts = _distinct(owners, groups)
-        if np.median(counts) < 2 and named:
-            raise TaskOrderError(
-                f"Most tasks have one value of '{name}', so they cannot be split by it. Choose another group."
-            )
-        if np.median(counts) >= 2 and (named or counts.sum() < len(groups)):
-            undo = "" if named else " If they are unrelated, set group to 'none'."
-            notes.append(f"Rows with the same '{name}' stay on one side of each split.{undo}")
+def subjects(owners: Ints, ids: Mapping[str, Ints], labels: Floats | None, notes: list[str]) -> Ints | None:
+    """Each row's group, by the coarsest of the `ids` that recurs within a task and lets the usual task be halved.
+
+    One that only numbers the classes in `labels` is no subject.
+    """
+    for name, groups in sorted(((name, _filled(own)) for name, own in ids.items()), key=lambda pair: len(set(pair[1]))):
+        sizes = pd.Series(groups).groupby(owners).value_counts()
+        largest = sizes.groupby(level=0).max() / sizes.groupby(level=0).sum()
+        is_label = labels is not None and len(set(zip(groups, labels, strict=True))) == len(set(labels))
+        if sizes.max() > 1 and largest.median() <= LARGEST and not is_label:
+            notes.append(f"{_TOGETHER.format(name)} If they are unrelated, set group to 'none'.")
             return groups
     return None
+
+
+def named(name: str, owners: Ints, codes: Ints, notes: list[str]) -> Ints:
+    if np.median(_distinct(owners, codes)) < 2:
+        raise TaskOrderError(f"Most tasks have one value of '{name}', so it cannot split them. Choose another group.")
+    notes.append(_TOGETHER.format(name))
+    return codes
+
+
+def _filled(codes: Ints) -> Ints:
+    """An empty cell, which is -1, is a group of its own."""
+    return np.where(codes < 0, codes.max() + 1 + np.arange(len(codes)), codes)
 
 
 def with_copies(

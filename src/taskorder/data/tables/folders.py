@@ -40,7 +40,7 @@ def read_folder(folder: Path, choices: Choices, files_are_tasks: bool) -> Sheet:
     if not parts:
         raise TaskOrderError("It holds no table with rows. Check the path.")
     notes += [f"{name}: {note}" for name, part in parts.items() for note in part.notes]
-    sizes, columns = [len(part.rows) for part in parts.values()], _joined(parts)
+    sizes, columns = [len(part.rows) for part in parts.values()], _joined(parts, choices)
     if files_are_tasks:
         columns[""] = pd.Series(np.repeat([table_name(path) for path in files.values()], sizes))
     places = np.repeat(list(parts), sizes), np.concatenate([part.rows for part in parts.values()])
@@ -65,7 +65,11 @@ def _part(path: Path, folders: tuple[str, ...], choices: Choices) -> Sheet:
     return replace(sheet, header=list(dict.fromkeys([*sheet.header, *keys])))
 
 
-def _joined(parts: dict[str, Sheet]) -> dict[str, pd.Series]:
+def _joined(parts: dict[str, Sheet], choices: Choices) -> dict[str, pd.Series]:
+    everywhere = set.intersection(*(set(map(header_key, part.columns)) for part in parts.values()))
+    for part in parts.values():  # a column that was not chosen need not be in every file
+        for name in (name for name in choices.clues(part.header) if header_key(name) not in everywhere):
+            part.columns.pop(name, None)
     first = next(iter(parts))
     columns: dict[str, list[pd.Series]] = {name: [] for name in parts[first].columns}
     expected = {header_key(name): name for name in columns}

@@ -207,7 +207,7 @@ def _npz(path: Path, choices: Choices) -> Sheet:
     whole = {name: array.reshape(size, -1) for name, array in arrays.items() if array.shape[:1] == (size,)}
     cells = {name: pd.Series(list(array) if array.shape[1] > 1 else array[:, 0]) for name, array in whole.items()}
     others = [name for name in choices.candidates(header) if name not in whole and name not in spelt.features]
-    if odd := [name for name in choices.needed(header) if name not in whole and name not in others]:
+    if odd := [name for name in choices.needed(header) if name not in {*whole, *others, *choices.clues(header)}]:
         raise TaskOrderError(f"The array '{odd[0]}' is not as long as the target. Give it a row for each target.")
     sheet = sheets.from_columns([name for name in header if name not in others], cells, size, choices)
     if others:

@@ -117,7 +117,7 @@ def _read_like(source: Source, given: Choices, like: TaskSet) -> TaskSet:
     target = given.target or old.target
     categorical = [target if name == old.target else name for name in old.categorical]
     time = "" if "time" in given.off else given.time or old.time
-    choices = replace(given, target=target, time=time, categorical=categorical, off=[*given.off, *old.off])
+    choices = replace(given, target=target, time=time, categorical=categorical, off=["time", *given.off, *old.off])
     choices = replace(choices, features=old.features, components=old.components)
     if not given.task and not _is_folder_without(source, old.task, choices):
         choices = replace(choices, task=old.task)

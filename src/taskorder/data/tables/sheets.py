@@ -152,5 +152,6 @@ def _without_total(sheet: Sheet, choices: Choices) -> Sheet:
             end = -1
     if end:
         sheet.notes.append(f"Left out row {sheet.rows[-1]}, the last, as a row of totals.")
-    sheet.columns, sheet.rows = {name: sheet.columns[name].iloc[:end] for name in needed}, sheet.rows[:end]
+    sheet.columns = {name: sheet.columns[name].iloc[:end] for name in needed if name in sheet.columns}
+    sheet.rows = sheet.rows[:end]
     return sheet

@@ -10,7 +10,7 @@ import pandas as pd
 from taskorder import limits
 from taskorder.arrays import Bools, Floats, Ints
 from taskorder.data.tables import coding, dependence
-from taskorder.data.tables.choices import Choices, header_key
+from taskorder.data.tables.choices import ID_NAME, Choices, words_of
 from taskorder.data.tables.coding import Coding, Part
 from taskorder.data.tables.columns import Categories, Column, ColumnReader, few
 from taskorder.data.tables.sheets import Sheet
@@ -18,7 +18,6 @@ from taskorder.data.tables.target import may_be_labels, read_target, target_like
 from taskorder.errors import TaskOrderError
 from taskorder.tasks import Task, TaskSet
 
-_ID_NAME = re.compile(r"(.* )?(id|uid|uuid)|id .*|.* key|unnamed: \d+")
 _COUNTER_NAME = re.compile(r"(row )?index|key|row")
 _AN_ID = "it looks like an ID or free text. Name it among the features to keep it."
 _BY_TIME = "By '{}', the benchmark trains on the earlier rows, and tests on the later ones."
@@ -40,7 +39,8 @@ def to_tasks(sheet: Sheet, given: Choices, earlier: Coding | None) -> TaskSet:
     times = _times(choices.time, columns[choices.time]) if choices.time else None
     order = order[np.lexsort([key[order] for key in (times, owners.codes) if key is not None])]
     dates = {name: column for name, column in (unused | columns).items() if column.kind == "dates"}
-    ids = {choices.group: columns[choices.group]} if choices.group else {}
+    others = {name: column for name, column in unused.items() if name not in dates}
+    ids = _codes({choices.group: columns[choices.group]} if choices.group else others, order)
     columns = {name: columns[name] for name in names if name in columns}
     if earlier:
         parts, labels, loss = earlier.parts, earlier.labels, earlier.choices.loss or "squared"
@@ -60,11 +60,13 @@ def to_tasks(sheet: Sheet, given: Choices, earlier: Coding | None) -> TaskSet:
     tasks_of, groups = owners.codes[order], None
     if times is not None:
         times = times[order]
-    elif "time" not in choices.off and not earlier:
+    elif "time" not in choices.off and choices.classes_per_task is None:
         times = _found_time(dates, order, tasks_of, y, loss == "logistic", notes)
     if "group" not in choices.off:
-        ids = ids or {name: column for name, column in unused.items() if column.kind != "dates"}
-        groups = dependence.subjects(tasks_of, _codes(ids, order), bool(choices.group), notes)
+        if choices.group in ids:
+            groups = dependence.named(choices.group, tasks_of, ids[choices.group], notes)
+        else:
+            groups = dependence.subjects(tasks_of, ids, y if loss == "logistic" else None, notes)
         groups = dependence.with_copies(groups, tasks_of, _uncoded(X, parts), y, notes)
 
     sizes = np.bincount(owners.codes[order], minlength=len(owners.levels))
@@ -101,14 +103,19 @@ def _kept_columns(
             unused[name] = columns.pop(name)
         elif isinstance(column, Categories) and column.respelt:
             notes.append(f"In '{name}', taken as other spellings of a category: {few(column.respelt)}.")
+    for name in (name for name in choices.clues(reader.sheet.header) if name in reader.sheet.columns):
+        with suppress(TaskOrderError):  # it was not asked for, so its faults are no bar
+            column = ColumnReader(reader.sheet, choices.decimal).column(name)
+            if column.kind == "dates" or ID_NAME.fullmatch(words_of(name)):
+                unused[name] = column
     return columns, unused
 
 
 def _useless(name: str, column: Column, owners: Ints) -> str:
     if column.kind == "dates":
         return "it holds dates. Name it among the features to count it in days."
-    key = header_key(re.sub("(?<=[a-z])(?=(ID|Id|Key)$)", " ", name))
-    id_name, counter_name = _ID_NAME.fullmatch(key), _COUNTER_NAME.fullmatch(key)
+    key = words_of(name)
+    id_name, counter_name = ID_NAME.fullmatch(key), _COUNTER_NAME.fullmatch(key)
     try:
         if column.gaps().all():
             return "it is empty."
