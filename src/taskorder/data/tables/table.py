@@ -38,7 +38,7 @@ def to_tasks(sheet: Sheet, given: Choices, earlier: Coding | None) -> TaskSet:
     order = np.flatnonzero(_complete({choices.task: owners} | columns | {choices.target: target}, sheet, choices))
     times = _times(choices.time, columns[choices.time]) if choices.time else None
     order = order[np.lexsort([key[order] for key in (times, owners.codes) if key is not None])]
-    dates = {name: column for name, column in (unused | columns).items() if column.kind == "dates"}
+    dates = {name: column for name, column in (unused | columns).items() if _holds_dates(name, column)}
     others = {name: column for name, column in unused.items() if name not in dates}
     ids = _codes({choices.group: columns[choices.group]} if choices.group else others, order)
     columns = {name: columns[name] for name in names if name in columns}
@@ -106,7 +106,7 @@ def _kept_columns(
     for name in (name for name in choices.clues(reader.sheet.header) if name in reader.sheet.columns):
         with suppress(TaskOrderError):  # it was not asked for, so its faults are no bar
             column = ColumnReader(reader.sheet, choices.decimal).column(name)
-            if column.kind == "dates" or ID_NAME.fullmatch(words_of(name)):
+            if _holds_dates(name, column) or ID_NAME.fullmatch(words_of(name)):
                 unused[name] = column
     return columns, unused
 
@@ -156,6 +156,13 @@ def _times(name: str, column: Column) -> Floats:
     if isinstance(column, Categories) or column.kind == "vectors":
         raise TaskOrderError(f"The time '{name}' holds {column.kind}. Give dates such as 2024-01-31, or numbers.")
     return column.values
+
+
+def _holds_dates(name: str, column: Column) -> bool:
+    """A spreadsheet may have saved them as numbers."""
+    return column.kind == "dates" or (
+        column.kind == "numbers" and bool({"date", "timestamp"} & {*words_of(name).split()})
+    )
 
 
 def _found_time(
