@@ -115,8 +115,10 @@ def test_data_too_small_to_test_still_get_an_order_and_a_model():
 
 
 def test_wide_data_are_reduced_with_a_note_but_not_for_the_users_own_code(untested):
-    mixing = np.random.default_rng(0).normal(size=(4, 101))
-    tasks = to.TaskSet([to.Task(task.name, task.X @ mixing, task.y) for task in toy(tasks=4)], "squared")
+    rng = np.random.default_rng(0)
+    mixing = rng.normal(size=(4, 101))
+    made = [to.Task(t.name, t.X @ mixing + 0.1 * rng.normal(size=(len(t), 101)), t.y) for t in toy(tasks=4)]
+    tasks = to.TaskSet(made, "squared")
     advice = to.advise(tasks, RANDOM_EFFECTS)
     assert advice.model.predict(tasks[0].X, task="t0").shape == tasks[0].y.shape
     others = to.advise(tasks, RANDOM_EFFECTS, reduce=False), to.advise(tasks, ELLA)

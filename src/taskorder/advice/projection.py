@@ -10,7 +10,7 @@ from taskorder.data.splits import Split, split_tasks
 from taskorder.learners.contract import Learner
 from taskorder.orderers.contract import Orderer
 from taskorder.plugins import ORDERERS
-from taskorder.tasks import Task, TaskSet, pooled
+from taskorder.tasks import Task, pooled
 
 WIDE, COMPONENTS = 100, 32  # more features than the first are projected on as many as the second
 AS_WELL = 0.03  # the share by which a ridge's error may grow
@@ -33,9 +33,7 @@ def needs_all_features(request: Request, learner: Learner, orderer: Orderer) -> 
 def reduced(request: Request, learner: Learner) -> Request:
     tasks, scale = request.tasks, request.scales(learner.takes_raw_data)
     count, features = min(COMPONENTS, sum(map(len, tasks))), f"{len(tasks.features):,} features"
-    whole, projected = (
-        _error(request, each, scale) for each in (request.sample, to_be_projected(request.sample, count))
-    )
+    whole, projected = _errors(request, scale, count)
     if projected > (1 + AS_WELL) * whole:
         request.listener.say(
             f"All {features} are kept, which is slow: on {count} principal components, a ridge has "
@@ -51,14 +49,19 @@ def reduced(request: Request, learner: Learner) -> Request:
     return replace(request, tasks=to_be_projected(tasks, count))
 
 
-def _error(request: Request, tasks: TaskSet, scale: bool) -> float:
-    """The root mean square, over the tuning splits."""
-    keys = [(request.seed, "tuning", number) for number in range(request.tuning["splits"])]
-    splits = (
-        split_tasks(tasks, key, scale, request.heads) for key in request.listener.track("Projecting", keys, len(keys))
-    )
-    squares = [square for split in splits for square in _squares(split.scaled(split.train))]
-    return float(np.sqrt(np.mean(squares))) if squares else 0.0
+def _errors(request: Request, scale: bool, components: int) -> tuple[float, float]:
+    """On all features and on the components, as root mean squares over the tuning splits.
+
+    The components keep their own variances here, or the ridge would weigh them otherwise than it does the features.
+    """
+    whole, projected, count = [], [], request.tuning["splits"]
+    for number in request.listener.track("Projecting", range(count), count):
+        split = split_tasks(request.sample, (request.seed, "tuning", number), scale, request.heads)
+        split = split.scaled(split.train)
+        project = Scaling.learn(split.train, None, False, components)
+        whole += _squares(split)
+        projected += _squares(replace(split, train=project(split.train), test=project(split.test)))
+    return float(np.sqrt(np.mean(whole or 0))), float(np.sqrt(np.mean(projected or 0)))
 
 
 def _squares(split: Split) -> list[float]:
