@@ -3,7 +3,8 @@
 import copy
 import difflib
 import warnings
-from collections.abc import Callable, Hashable
+from collections import ChainMap
+from collections.abc import Callable, Collection, Hashable
 from contextlib import suppress
 from typing import Any, Self
 
@@ -18,9 +19,10 @@ from taskorder.data.tables.columns import folded
 from taskorder.errors import TaskOrderError
 from taskorder.learners.adapter import Adapter
 from taskorder.learners.engine import Engine
-from taskorder.learners.estimator import NOT_GIVEN, Estimator, one_task
+from taskorder.learners.estimator import Estimator
 from taskorder.learners.labels import Labels
 from taskorder.learners.modelled import HeadedEngine
+from taskorder.learners.task_names import NOT_GIVEN, one_task
 from taskorder.problem import Problem
 from taskorder.seeds import Key
 from taskorder.tasks import FEW_ROWS, Task, TaskSet, pooled
@@ -147,8 +149,8 @@ class Trained(Estimator):
         )
 
     @property
-    def _names(self) -> list[Hashable]:
-        return [*self._numbers, *self._few]
+    def _names(self) -> Collection[Hashable]:
+        return ChainMap[Hashable, Any](self._few, self._numbers)
 
     def _check_columns(self, X: ArrayLike, task: Hashable) -> None:
         try:

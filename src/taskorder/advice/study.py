@@ -75,7 +75,8 @@ class Study:
         self.extend(*SECOND_LOOK)
         if (found := judge(self.evidence)).reason == Reason.NOISE and (found.gain_low or 0) > 0:
             self.extend(*LAST_LOOK)
-        return judge(self.evidence)
+            return judge(self.evidence)
+        return found
 
     def extend(self, seconds: float, most: int) -> None:
         """To as many repeats as the learner's own estimate fits into that time: at least one, and at most `most`."""

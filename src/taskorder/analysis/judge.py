@@ -9,7 +9,7 @@ from scipy.special import stdtr
 from taskorder.analysis.evidence import CHANCE, Evidence
 from taskorder.analysis.intervals import FEWEST_FOR_A_VERDICT, interval, mean_interval
 from taskorder.analysis.savings import savings
-from taskorder.analysis.standings import ALONE, CENTRED, LINES, POOLED, SLIGHT, is_above, is_error, lead
+from taskorder.analysis.standings import ALONE, CENTRED, LINES, POOLED, SLIGHT, error_of, is_above, is_error, lead
 from taskorder.analysis.summary import estimate, measures
 from taskorder.analysis.verdicts import Answer, Reason, Verdicts, figure
 from taskorder.arrays import Floats, early_mean
@@ -86,7 +86,7 @@ def _sharing(evidence: Evidence) -> dict[str, Any]:
     learner, metric, ends = evidence.learner, evidence.metric, {name: evidence.paired(name) for name in evidence.served}
     alone = max((ends[line] for line in (ALONE, CENTRED) if line in ends), key=np.mean)
     ranked = sorted([learner, *LINES.keys() - {ALONE}], key=lambda name: (-ends[name].mean(), name))
-    gaining = [name for name in ranked if _beats_alone(name, evidence)]
+    gaining = [name for name in ranked if _beats_alone(name, ends, metric)]
     leads = {name: lead(ends[name], alone, metric) for name in ranked}
     helped = [name for name in gaining if leads[name] >= (WELL_AHEAD if evidence.timed else 2 * SLIGHT)]
     best = learner if learner in helped else (helped or ranked)[0]
@@ -110,10 +110,9 @@ def _sharing(evidence: Evidence) -> dict[str, Any]:
     }
 
 
-def _beats_alone(name: str, evidence: Evidence) -> bool:
+def _beats_alone(name: str, ends: dict[str, Floats], metric: str) -> bool:
     """Unrelated tasks still share the mean of their target, so that alone does not count."""
-    ours, alone, metric = evidence.paired(name), evidence.paired(ALONE), evidence.metric
-    centred = evidence.paired(CENTRED) if CENTRED in evidence.served else alone
+    ours, alone, centred = ends[name], ends[ALONE], ends.get(CENTRED, ends[ALONE])
     beyond_the_mean = is_above(ours, centred, metric, SLIGHT) or lead(ours, centred, metric) >= 2 * SLIGHT
     return is_above(ours, alone, metric, SLIGHT) and beyond_the_mean
 
@@ -122,18 +121,20 @@ def _beats_alone(name: str, evidence: Evidence) -> bool:
 
 
 def _order(evidence: Evidence) -> dict[str, Any]:
-    random, least = early_mean(evidence.curves[BASELINE]), _least(evidence)
+    random, deviations = early_mean(evidence.curves[BASELINE]), _spread(evidence)
+    error = error_of(random, evidence.metric)
+    least = _least(evidence, error)
     effects = {
         name: _Effect(early_mean(curves) - random, evidence.other_rows[name] - evidence.other_rows[BASELINE])
         for name, curves in evidence.curves.items()
         if name != BASELINE
     }
-    large = any(abs(own.other_rows.mean()) > LITTLE * _error(evidence) and own.doubt < RISK for own in effects.values())
+    large = any(abs(own.other_rows.mean()) > LITTLE * error and own.doubt < RISK for own in effects.values())
     alike = _look_alike(evidence) and not large  # luck gives no more than a little
     gains = dict(sorted(((name, float(own.seen.mean())) for name, own in effects.items()), key=lambda pair: -pair[1]))
     clear = [name for name in _sure(effects, alike) if abs(gains[name]) >= least]
     better, worse = ({name: g for name, g in gains.items() if name in clear and sign * g > 0} for sign in (1, -1))
-    found: dict[str, Any] = {"better": better, "worse": worse, "spread": figure(_spread(evidence).mean())}
+    found: dict[str, Any] = {"better": better, "worse": worse, "spread": figure(deviations.mean())}
     if gains:
         only_worst = set(gains) <= set(evidence.reversed)
         found["orderer"] = name = [*better, *reversed(worse), *(reversed(gains) if only_worst else gains)][0]
@@ -146,11 +147,11 @@ def _order(evidence: Evidence) -> dict[str, Any]:
         for name, own in effects.items()
     ):
         return found | {"reason": Reason.UNCHECKED}
-    spread = REACH * _at_most(_spread(evidence))
+    spread = REACH * _at_most(deviations)
     if alike and effects:  # under transfer, random orders differ by the luck of their first task's rows
         lasting = [_at_most(own.other_rows) for own in effects.values()]
         bound = figure(np.max([*lasting, spread] if evidence.matrices is not None and spread > 0 else lasting))
-        small = bound is not None and bound <= LITTLE * _error(evidence)
+        small = bound is not None and bound <= LITTLE * error
         return found | {"order": Answer.NO if small else Answer.UNCLEAR, "reason": Reason.ALIKE, "bound": bound}
     bound = figure(np.max([spread, *(_at_most(own.seen) for own in effects.values())]))
     if bound is not None and bound <= least:
@@ -158,15 +159,9 @@ def _order(evidence: Evidence) -> dict[str, Any]:
     return found | {"reason": Reason.NOISE, "bound": bound}
 
 
-def _error(evidence: Evidence) -> float:
-    """Random's."""
-    random = float(early_mean(evidence.curves[BASELINE]).mean())
-    return -random if is_error(evidence.metric) else 1 - random
-
-
-def _least(evidence: Evidence) -> float:
+def _least(evidence: Evidence, error: float) -> float:
     """The least gain that is worth having. An early lead is a mean over the curve, and so is smaller."""
-    slight = SLIGHT * _error(evidence)
+    slight = SLIGHT * error
     if evidence.protocol == "transfer":
         return slight / 2
     return slight if is_error(evidence.metric) else max(slight, HALF_A_POINT)

@@ -19,10 +19,14 @@ def is_error(metric: str) -> bool:
     return metric.startswith("minus ")
 
 
+def error_of(scores: Floats, metric: str) -> float:
+    """The mean RMSE, or 1 less the mean AUC or accuracy."""
+    return float(-scores.mean() if is_error(metric) else 1 - scores.mean())
+
+
 def lead(ours: Floats, theirs: Floats, metric: str) -> float:
     """The mean gain, as a share of their error."""
-    error = -theirs.mean() if is_error(metric) else 1 - theirs.mean()
-    return float((ours - theirs).mean() / max(error, 1e-100))
+    return float((ours - theirs).mean() / max(error_of(theirs, metric), 1e-100))
 
 
 def is_above(ours: Floats, theirs: Floats, metric: str, by: float = ROUNDING) -> bool:

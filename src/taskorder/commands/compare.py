@@ -91,8 +91,8 @@ def compare(request: Request, source: str, settings: dict[str, Any], out: Path, 
 def _show(case: Case) -> None:
     if not case.baseline.note:
         table = Table("orderer", "% less tasks [95% interval]", "against Random", box=None, pad_edge=False)
+        clear = dict.fromkeys(case.verdicts.better, "better") | dict.fromkeys(case.verdicts.worse, "worse")
         for row in case.rows("summary").sort_values("average", ascending=False).itertuples():
-            clear = dict.fromkeys(case.verdicts.better, "better") | dict.fromkeys(case.verdicts.worse, "worse")
             verdict = clear.get(row.orderer, "not clear") if row.role == "ranked" else row.role
             table.add_row(*map(Text, (row.orderer, ranged(row.average, row.average_low, row.average_high), verdict)))
         Console().print(table, "")

@@ -150,7 +150,8 @@ class Adapter(ModelEngine):
         """A method gets `task` and `classes` if it names them."""
         options: dict[str, Any] = {"task": task} | ({"classes": self.classes.copy()} if self.loss == "logistic" else {})
         learner = scikit.last_step(model)
-        options = {key: value for key, value in options.items() if key in scikit.arguments(learner, method)}
+        named = scikit.arguments(learner, method)
+        options = {key: value for key, value in options.items() if key in named}
         try:
             return getattr(learner, method)(scikit.transformed(model, X, *y), *y, **options)
         except Exception as error:

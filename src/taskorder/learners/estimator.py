@@ -21,6 +21,7 @@ from taskorder.learners.contract import Learner
 from taskorder.learners.engine import Engine
 from taskorder.learners.labels import Labels, probabilities
 from taskorder.learners.modelled import HeadedEngine, ModelEngine
+from taskorder.learners.task_names import INDEX, NOT_GIVEN, in_index, one_task, rows_by_task
 from taskorder.learners.view import LearnerView
 from taskorder.limits import check_size
 from taskorder.problem import Problem
@@ -28,16 +29,6 @@ from taskorder.seeds import Key
 from taskorder.tasks import Loss, Task, TaskSet, check_column_order, check_task, column_labels
 
 _LEARNED = ("_engine", "_key", "_settings", "_numbers", "_columns", "_labels")
-INDEX = "task"
-"""A DataFrame's index of this name says which task each row is of."""
-
-
-class _NotGiven:
-    def __repr__(self) -> str:
-        return "<not given>"
-
-
-NOT_GIVEN: Any = _NotGiven()
 
 
 class NotFittedError(TaskOrderError, exceptions.NotFittedError):
@@ -86,7 +77,7 @@ class Estimator(BaseEstimator):
             self.__dict__ = {key: value for key, value in vars(self).items() if key not in _LEARNED and key[-1] != "_"}
             if self.loss == "logistic" and not self._many:  # the first task may hold one class alone
                 self._labels = self._labels_with(y, None)
-            for name, rows in _groups(_in_index(X, None) if task is None else task, X, y):
+            for name, rows in rows_by_task(in_index(X, None) if task is None else task, X, y):
                 self.partial_fit(_take(X, rows), _take(y, rows), task=name)
         return self
 
@@ -164,7 +155,7 @@ class Estimator(BaseEstimator):
     def _answers(self, X: ArrayLike, task: Any) -> Floats:
         """For each row its value, or the log odds of each of `classes_`."""
         self._fitted()
-        if task is NOT_GIVEN and (task := _in_index(X, task)) is NOT_GIVEN:
+        if task is NOT_GIVEN and (task := in_index(X, task)) is NOT_GIVEN:
             task = self._only_task()
         label = task if isinstance(task, Hashable) else "X"
         self._check_columns(X, label)
@@ -172,7 +163,7 @@ class Estimator(BaseEstimator):
         check_task(given, self.n_features_in_, "squared")
         given = self._scaled(given)
         answers = np.empty(len(given) if self.loss == "squared" else (len(given), len(self.classes_)))
-        for written, rows in _groups(task, given.X):
+        for written, rows in rows_by_task(task, given.X):
             name = self._known(written)
             own = self._margins(self._numbers.get(name), Task(str(name), given.X[rows], given.y[rows]))
             if own is None:
@@ -326,30 +317,6 @@ class Estimator(BaseEstimator):
 def _declared(classes: ArrayLike) -> Labels:
     """Each has an output of its own."""
     return Labels(Labels().with_many(classes, None, False).outputs)
-
-
-def _in_index(X: Any, default: Any) -> Any:
-    names = getattr(getattr(X, "index", None), "names", ())
-    return X.index.get_level_values(INDEX).tolist() if INDEX in names else default
-
-
-def one_task(X: Any, task: Any) -> Any:
-    """That which is given, or else that of the index. If the index has several, they are all returned."""
-    names = _in_index(X, None) if task is None else None
-    return task if not names else names[0] if len(set(names)) == 1 else names
-
-
-def _groups(task: Any, *arrays: Any) -> Iterator[tuple[Hashable, Any]]:
-    """Each task's name and its rows."""
-    if isinstance(task, Hashable):
-        yield task, slice(None)
-        return
-    if not len(task) or any(len(array) != len(task) for array in arrays):
-        raise TaskOrderError(f"There are {len(task)} task names. Give one name, or one for each row.")
-    rows: dict[Hashable, list[int]] = {}
-    for row, name in enumerate(task):
-        rows.setdefault(name, []).append(row)
-    yield from rows.items()
 
 
 def _take(array: Any, rows: Any) -> Any:

@@ -82,21 +82,25 @@ def _digest(work: Work, shards: list[Shard]) -> Digest:
     digest.frames["timing"] = pd.DataFrame([timing])
     if series.purpose in ("final", "reference") and orderer == BASELINE:
         digest.frames["served"] = _served(shards, work, runs.cells)
-    other_rows = column(shards, "other_rows", work.splits, work.repeats)[0]
     if series.purpose == "spread":
         digest.frames["spread"] = orders.spread(runs.curves[0])
     elif series.purpose == "landscape":
         _landscape(digest, Matrices.of(shards, work.splits, work.repeats))
     elif series.purpose == "final" and isinstance(series, Simulation) and series.scenario.retention:
         matrices = _matrices(Matrices.of(shards, work.splits, work.repeats))
-        digest.frames["matrices"] = matrices.assign(orderer=orderer, other_rows=other_rows.ravel())
+        digest.frames["matrices"] = matrices.assign(orderer=orderer, other_rows=_other_rows(shards, work).ravel())
     elif series.purpose == "final" and isinstance(series, Simulation):
         names = _names(digest.about)
         first_round = runs.orders.reshape(-1, runs.orders.shape[-1])[:, : series.scenario.pool_size(len(names))]
         digest.frames["picks"] = orders.picks(first_round, names).assign(orderer=orderer)
-        curves = _curves(runs)
-        digest.frames["curves"] = curves.assign(orderer=orderer, other_rows=over_repeats(other_rows)[curves.split])
+        curves, other_rows = _curves(runs), over_repeats(_other_rows(shards, work))
+        digest.frames["curves"] = curves.assign(orderer=orderer, other_rows=other_rows[curves.split])
     return digest
+
+
+def _other_rows(shards: list[Shard], work: Work) -> Floats:
+    """For each split and repeat."""
+    return column(shards, "other_rows", work.splits, work.repeats)[0]
 
 
 def _names(about: dict[str, Any]) -> list[str]:
