@@ -16,6 +16,7 @@ lint: $(READY)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports
 	PATH="$(CURDIR)/$(BIN):$$PATH" snakefmt --check Snakefile workflow/rules
 	$(BIN)/snakemake --lint
 
@@ -34,7 +35,6 @@ findings: $(READY)
 	$(BIN)/python scripts/r_tables.py
 	for preset in $$($(BIN)/python -c 'from taskorder.studies import PRESETS; print(*PRESETS)'); do \
 	  $(SNAKEMAKE) --config preset=$$preset job_seconds=400 || exit; done
-	$(SNAKEMAKE) findings
 	$(BIN)/python scripts/publish.py
 
 # Needs uv. What the conda environment names keeps the version that it has there.

@@ -17,7 +17,6 @@ include: "workflow/rules/data.smk"
 include: "workflow/rules/simulate.smk"
 include: "workflow/rules/report.smk"
 include: "workflow/rules/curriculum.smk"
-include: "workflow/rules/findings.smk"
 
 
 rule all:

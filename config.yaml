@@ -1,4 +1,4 @@
-# Every setting, with its default. docs/configuration.md says more.
+# Every key, with its default. docs/configuration.md says more.
 # Override here, with --configfile FILE, or with --config KEY=VALUE.
 
 preset: quick # one of `presets` below, laid over these defaults
@@ -60,14 +60,14 @@ grid:
     - {mu: e^-5, lam: e^-5}
     - {mu: e^-12, lam: e^-10} # the ELLA authors' demo
 tuning:
-  orderers: [random] # the cell that does best on average under these orderers wins
+  orderers: [random] # the setting that does best on average under these orderers wins
   measure: last # the score at the last step, or its mean over all steps
   splits: 4
   repeats: 1
   sample: false # true: tune on at most 200 tasks of 1,000 rows, as `order` and `compare` do
-  attempt: 1 # raise this to choose the cells again
+  attempt: 1 # raise this to choose the settings again
 
-baseline: null # a result folder: take its cells, and its curves wherever they would come out the same
+baseline: null # a result folder: take its settings, and its curves wherever they would come out the same
 shards: null # where finished runs are kept; null means <output>/shards
 job_seconds: 30 # the aim for one job's length; it changes no number
 
@@ -203,7 +203,7 @@ presets:
       orderers: [random, infomax, diversity, qr, minimal_loss]
       splits: 10
 
-  paper_all: # the same splits and cells, with the other rivals too
+  paper_all: # the same splits and settings, with the other rivals too
     <<: *paper
     shards: results/paper/shards
     hyperparameters: tune
@@ -250,7 +250,7 @@ presets:
     repeats: 10
     random_orders: 0
 
-  paper_first_rule: # the cells that release 0.1.0 chooses: by the mean over the curve, with no limit on k
+  paper_first_rule: # what tuning chooses by the mean over the curve, with no limit on k
     datasets:
       - {name: land_mine, cell: {k: 10, ridge: e^1, mu: e^-12, lam: e^-10}}
       - {name: london_schools, cell: {k: 2, ridge: e^-1, mu: e^-12, lam: e^-10}}

@@ -7,12 +7,12 @@ from threadpoolctl import threadpool_limits
 
 import taskorder as to
 from benchmarks.speed import CASES
+from taskorder.core.seeds import stream
 from taskorder.data.splits import split_tasks
+from taskorder.experiment.prepared_split import PreparedSplit
 from taskorder.experiment.scenario import Scenario
-from taskorder.experiment.stage import Stage
 from taskorder.experiment.transfer import run
 from taskorder.orderers.registry import load
-from taskorder.seeds import stream
 from tests.support import ELLA
 
 PARTS = {
@@ -46,7 +46,7 @@ def main():
         (2, "lookahead"),
     ):
         data, cell, _ = CASES[case]
-        stage = Stage(split_tasks(to.load_dataset(data), (0,), scale=False), Scenario())
+        stage = PreparedSplit(split_tasks(to.load_dataset(data), (0,), scale=False), Scenario())
         print(f"| {name}, {data}, k = {cell['k']} | " + " | ".join(shares(stage, load(name), cell)) + " |")
 
 

@@ -7,8 +7,8 @@ import numpy as np
 import taskorder as to
 from taskorder.analysis.intervals import interval, resample
 from taskorder.analysis.savings import savings
-from taskorder.cells import cell_text
-from taskorder.data.builtin import synthetic
+from taskorder.core.params import params_text
+from taskorder.data.named.builtin import synthetic
 from taskorder.experiment.scenario import Scenario
 from taskorder.experiment.simulate import simulate
 from taskorder.orderers.registry import load
@@ -35,7 +35,7 @@ def average(random, curve):
 def compare(title, tasks, cell, rivals):
     random = curves(tasks, load("random"), cell)
     point, samples = average(random, curves(tasks, load("lookahead"), cell))
-    print(f"{title}, {cell_text(cell)}: Random goes from {random[:, 0].mean():.3f} to {random[:, -1].mean():.3f}")
+    print(f"{title}, {params_text(cell)}: Random goes from {random[:, 0].mean():.3f} to {random[:, -1].mean():.3f}")
     print("  lookahead saves {:.0f} [{:.0f}, {:.0f}]".format(point, *interval(samples, SPLITS)))
     for rival in rivals:
         other, others = average(random, curves(tasks, rival, cell))

@@ -15,12 +15,12 @@ from threadpoolctl import threadpool_limits
 from torch import nn
 
 import taskorder as to
+from taskorder.core.seeds import stream
+from taskorder.experiment.prepared_split import PreparedSplit
 from taskorder.experiment.retention import landscape
 from taskorder.experiment.scenario import Scenario
-from taskorder.experiment.stage import Stage
-from taskorder.learners.network.engine import BODY
+from taskorder.learners.builtin.network.engine import BODY
 from taskorder.learners.registry import load
-from taskorder.seeds import stream
 
 DRAW = (0,)
 
@@ -57,7 +57,7 @@ def timed(function):
 
 def main(dataset="split_fashion"):
     torch.set_num_threads(1)
-    stage, learner = Stage.of(to.load_dataset(dataset), (0,), Scenario(protocol="retention")), load("network")
+    stage, learner = PreparedSplit.of(to.load_dataset(dataset), (0,), Scenario(protocol="retention")), load("network")
     orders, engine = list(permutations(range(5))), learner.engine(learner.default, stage.problem, (*DRAW, "basis"))
     with threadpool_limits(1):
         plain(stage, engine, orders[:1])  # PyTorch loads much on first use

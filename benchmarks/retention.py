@@ -10,13 +10,13 @@ from threadpoolctl import threadpool_limits
 
 import taskorder as to
 from taskorder.analysis.intervals import mean_interval
+from taskorder.core.seeds import stream
+from taskorder.core.tasks import pooled
 from taskorder.experiment.scenario import Scenario
 from taskorder.experiment.simulate import simulate
 from taskorder.learners.registry import load
 from taskorder.orderers.registry import load as load_orderer
 from taskorder.report.tables import Table, ranged
-from taskorder.seeds import stream
-from taskorder.tasks import pooled
 
 DATASETS = ("split_digits", "split_fashion")
 SPLITS, SEEDS = 20, 2

@@ -8,7 +8,7 @@ from pathlib import Path
 
 ORDER = """
 import time, tracemalloc, taskorder as to
-from taskorder.data.builtin import synthetic
+from taskorder.data.named.builtin import synthetic
 model, tasks = to.ELLA(k=3, random_state=0), synthetic({tasks}, 30, 50)
 to.order_tasks(synthetic(10, 30, 50), "lookahead", model)
 start = time.process_time()
@@ -21,7 +21,7 @@ print(f"order_tasks, {tasks} tasks of 30 features: {{seconds:.1f}} s, {{peak:.0f
 """
 WRITE = """
 import numpy as np, pyarrow as pa, pyarrow.csv
-from taskorder.data.builtin import synthetic
+from taskorder.data.named.builtin import synthetic
 tasks = synthetic({tasks}, 20, 1000)
 X, y = np.vstack([t.X for t in tasks]).round(4), np.concatenate([t.y for t in tasks]).round(4)
 columns = {{"task": np.repeat(tasks.names, 1000), "y": y}} | dict(zip(tasks.features, X.T))

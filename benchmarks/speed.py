@@ -12,12 +12,12 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 import taskorder as to
+from taskorder.core.seeds import stream
 from taskorder.data.splits import split_tasks
+from taskorder.experiment.prepared_split import PreparedSplit
 from taskorder.experiment.scenario import Scenario
-from taskorder.experiment.stage import Stage
 from taskorder.experiment.transfer import run
 from taskorder.orderers.registry import load
-from taskorder.seeds import stream
 from tests import plain
 from tests.support import ELLA, ella_cell, toy
 
@@ -73,7 +73,10 @@ def main():
             print(error, file=sys.stderr)
             continue
         split = split_tasks(tasks, (0,), scale=False)
-        stage, fits = Stage(split, Scenario()), [plain.fit(t, split.problem.loss, cell["ridge"]) for t in split.train]
+        stage, fits = (
+            PreparedSplit(split, Scenario()),
+            [plain.fit(t, split.problem.loss, cell["ridge"]) for t in split.train],
+        )
         for name in (name for name in orderers if name in (sys.argv[1:] or orderers)):
             trials = [timed(run, stage, ELLA, load(name), cell, (0,), stream(0)) for _ in range(9)]
             ours, fast = trials[0][0], np.median([seconds for _, seconds in trials])

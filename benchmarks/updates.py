@@ -8,10 +8,10 @@ import time
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from taskorder.data.builtin import synthetic
-from taskorder.learners.ella import UPDATES
+from taskorder.core.problem import Problem
+from taskorder.data.named.builtin import synthetic
+from taskorder.learners.builtin.ella import UPDATES
 from taskorder.learners.registry import load
-from taskorder.problem import Problem
 
 TASKS, FEATURES, ROWS, TRIES = 50, 100, 300, 5
 

@@ -1,10 +1,11 @@
-"""Copy what `snakemake findings` made into the pages of docs/findings/, and the results behind it into published/."""
+"""Make the tables and figures of docs/findings/ from results/, and copy those results into published/."""
 
 import re
 import shutil
 from pathlib import Path
 
 from taskorder.studies import PRESETS
+from taskorder.studies.findings import write_findings
 
 MADE = Path("results/findings")
 FIGURES = [("paper", "figure1"), ("paper", "grid"), ("paper", "curves"), ("learners", "pairs")]
@@ -14,6 +15,7 @@ def filled(match: re.Match[str]) -> str:
     return f"<!-- {match[1]} -->\n{(MADE / f'{match[1]}.md').read_text(encoding='utf-8')}<!-- end -->"
 
 
+write_findings([Path("results", preset) for preset in PRESETS], MADE)
 for page in Path("docs/findings").glob("*.md"):
     text = re.sub(r"<!-- (\w+) -->\n.*?<!-- end -->", filled, page.read_text(encoding="utf-8"), flags=re.S)
     page.write_text(text, encoding="utf-8")

@@ -7,12 +7,12 @@ import numpy as np
 import pytest
 
 import taskorder as to
+from taskorder.core.problem import Problem
 from taskorder.data.catalog import CATALOG
 from taskorder.experiment.scenario import Scenario
 from taskorder.experiment.simulate import simulate
 from taskorder.learners import registry
 from taskorder.orderers.registry import load, resolve
-from taskorder.problem import Problem
 
 ROOT = Path(__file__).parent.parent
 ELLA, EFFECTS = registry.load("ella"), registry.load("random_effects")

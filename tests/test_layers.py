@@ -7,7 +7,7 @@ import sys
 import pytest
 
 import taskorder
-from taskorder.plugins import LEARNERS, ORDERERS
+from taskorder.core.plugins import LEARNERS, ORDERERS
 from tests.support import ROOT
 
 PACKAGE = ROOT / "src/taskorder"
@@ -75,10 +75,11 @@ def test_no_code_compares_with_the_name_of_a_learner_or_an_orderer():
 def test_planning_loads_no_compiler_and_a_simulation_no_scikit_learn():
     code = """
 import sys
-from taskorder.pipeline import config, plan
+from taskorder.pipeline.plan import config
+from taskorder.pipeline.plan import plan
 plan.Plan(config.resolve({"learners": "ella,random_effects"}))
 assert not {"numba", "pandas", "sklearn"} & sys.modules.keys()
-import taskorder.pipeline.steps.simulate, taskorder.learners.ella.engine, taskorder.learners.random_effects.engine
+import taskorder.pipeline.steps.simulate, taskorder.learners.builtin.ella.engine, taskorder.learners.builtin.random_effects.engine
 assert not {"matplotlib", "sklearn"} & sys.modules.keys()
 """
     subprocess.run([sys.executable, "-c", code], check=True)

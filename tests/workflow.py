@@ -13,9 +13,9 @@ from itertools import count, product
 from pathlib import Path
 
 import taskorder as to
+from taskorder.core.tasks import LOSSES
 from taskorder.experiment.check import warm_up
-from taskorder.pipeline.config import merge
-from taskorder.tasks import LOSSES
+from taskorder.pipeline.plan.config import merge
 from tests.support import EFFECTS, ELLA, ROOT
 
 SHOPS = {"name": "shops", "path": "shops.csv", "task": "shop", "target": "sales"}

@@ -17,5 +17,5 @@ gc.set_threshold(200_000)  # a short job would spend much of its time collecting
 spec = importlib.util.spec_from_file_location("taskorder", f"{sys.argv[1]}/__init__.py")
 sys.modules["taskorder"] = importlib.util.module_from_spec(spec)
 spec.loader.exec_module(sys.modules["taskorder"])
-importlib.import_module("taskorder.pipeline.jobs").main(*sys.argv[2:])
+importlib.import_module("taskorder.pipeline.runtime.jobs").main(*sys.argv[2:])
 gc.freeze()  # and on the way out

@@ -6,13 +6,11 @@ from pathlib import Path
 if (checkout := Path(workflow.basedir, "src")).is_dir():
     sys.path.insert(0, str(checkout))
 
-from taskorder.pipeline.config import as_written
-from taskorder.pipeline.jobs import step_hash
-from taskorder.pipeline.launch import job_command, quote_python, quote_scripts
-from taskorder.pipeline.plan import holds
-from taskorder.pipeline.session import Session
+from taskorder.pipeline.plan.config import as_written
+from taskorder.pipeline.plan.hashes import step_hash
+from taskorder.pipeline.runtime.launch import job_command, quote_python, quote_scripts
+from taskorder.pipeline.runtime.session import Session
 from taskorder.store.ownership import WORK
-from taskorder.studies import PRESETS
 
 # The plan says what is to be made. Rules only map its files to the steps in pipeline/steps/.
 typed = as_written(workflow.config_settings.configfiles, workflow.config_settings.config_args or [])
@@ -21,7 +19,7 @@ OUTPUT, SHARDS = session.plan.output, session.plan.shards
 JOB = job_command(own_python=not workflow.deployment_settings.deployment_method)
 shell.prefix('set -euo pipefail; step() ({JOB} "$@"); ')  # not a param: a moved install reruns nothing
 ENV = str(Path(workflow.basedir, "envs/taskorder.yaml"))
-LOGS, FINDINGS = OUTPUT / WORK / "logs", Path("results/findings", WORK, "key")
+LOGS = OUTPUT / WORK / "logs"
 CAPTIONS = Path(workflow.basedir, "workflow/report")
 
 quote_python()
@@ -30,7 +28,7 @@ if "TASKORDER_DATA" in os.environ:
 
 
 onstart:
-    session.begin()
+    session.begin({job.rule.name for job in workflow.dag.jobs})
     quote_scripts(workflow.executor_settings)
 
 
@@ -52,20 +50,22 @@ def unless_made(output, inputs, *rules):
     return [] if Path(output).exists() else [ancient(str(path)) for path in inputs]
 
 
-def redo_unless(current, output):
-    """For files of fixed names. Snakemake misses a change of params once .snakemake/ is lost, so keys decide."""
-    if not current:
-        workflow.dag.forcefiles.add(str(output))
-
-
 def keyed(step, inputs):
-    """The input function of a step that writes its key."""
+    """The input function of a step that makes files of fixed names.
+
+    Snakemake misses a change of params once .snakemake/ is lost, so the key that the step writes decides.
+    """
 
     def function(wildcards):
-        redo_unless(not session.downloads and session.plan.is_current(step), session.plan.key_file(step))
+        if session.downloads or not session.plan.is_current(step):
+            workflow.dag.forcefiles.add(str(session.plan.key_file(step)))
         return inputs(plan())
 
     return function
+
+
+def keyed_job(step):
+    return lambda wildcards: json.dumps({"plan": session.plan.arguments, "key": session.plan.key(step)})
 
 
 def growing(amount):
@@ -82,20 +82,20 @@ def raw_files(wildcards):
     return [path for path in dataset(wildcards).raw if "{" not in str(path)]
 
 
-def series(wildcards):
-    return plan().find(wildcards.series).series
+def runs(wildcards):
+    return plan().find(wildcards.runs).group
 
 
 def block_inputs(*rules, checked=True):
     def function(wildcards):
-        inputs = [*series(wildcards).inputs, *([plan().checked] if checked else [])]
-        return unless_made(SHARDS / wildcards.series / f"{wildcards.block}.parquet", inputs, "prepare", *rules)
+        inputs = [*runs(wildcards).inputs, *([plan().checked] if checked else [])]
+        return unless_made(SHARDS / wildcards.runs / f"{wildcards.block}.parquet", inputs, "prepare", *rules)
 
     return function
 
 
 def sweep_shards(wildcards):
-    """A chosen cell stands: once its file exists it needs nothing, so a new sweep cannot move it."""
+    """A chosen setting stands: once its file exists it needs nothing, so a new sweep cannot move it."""
     case = plan().find_case(wildcards.case)
     return unless_made(case.choice, plan().shard_files(case.deciding), "prepare", "check", "sweep", "choose")
 
@@ -109,8 +109,3 @@ def gathered(plan):
         return [*plan.shard_files(plan.runs), *plan.choices]
     checkpoints.recheck.get(key=plan.rechecked.name)
     return [*plan.shard_files(session.without_doubt(plan).runs), *plan.choices, plan.rechecked]
-
-
-def studies(wildcards):
-    redo_unless(holds(FINDINGS, step_hash("findings")), FINDINGS)
-    return expand("results/{preset}/provenance.json", preset=PRESETS)

@@ -19,7 +19,7 @@ rule gather:
         mem_mb=growing(lambda w: session.plan.gathering.megabytes),
         runtime=growing(lambda w: session.plan.gathering.minutes),
     params:
-        job=lambda w: json.dumps({"plan": session.plan.arguments, "key": session.plan.key("gather")}),
+        job=keyed_job("gather"),
     shell:
         "step gather {output.key:q} {params.job:q} {input:q} 2>&1 | tee {log:q}"
 

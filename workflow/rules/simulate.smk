@@ -6,20 +6,20 @@ rule simulate:
     input:
         block_inputs("check", "sweep", "choose", "simulate"),
     output:
-        SHARDS / "{series}/{block}.parquet",
+        SHARDS / "{runs}/{block}.parquet",
     log:
-        LOGS / "{series}/{block}.log",
+        LOGS / "{runs}/{block}.log",
     wildcard_constraints:
-        series=r"[^/]+/[^/]+/(final|spread|landscape|joint)-[^/]+",
+        runs=r"[^/]+/[^/]+/(final|spread|landscape|joint)-[^/]+",
         block=r"[^/]+",
     conda:
         ENV
     resources:
-        mem_mb=growing(lambda w: plan().needs(w.series, w.block).megabytes),
-        runtime=growing(lambda w: plan().needs(w.series, w.block).minutes),
+        mem_mb=growing(lambda w: plan().needs(w.runs, w.block).megabytes),
+        runtime=growing(lambda w: plan().needs(w.runs, w.block).minutes),
     params:
-        step=lambda w: series(w).STEP,
-        job=lambda w: series(w).job,
+        step=lambda w: runs(w).STEP,
+        job=lambda w: runs(w).job,
     shell:
         "step {params.step} {output:q} {params.job:q} 2>&1 | tee {log:q}"
 
@@ -28,7 +28,7 @@ use rule simulate as sweep with:
     input:
         block_inputs("check", "sweep"),
     wildcard_constraints:
-        series=r"[^/]+/[^/]+/tuning-[^/]+",
+        runs=r"[^/]+/[^/]+/tuning-[^/]+",
         block=r"[^/]+",
     priority: 1
 
@@ -37,7 +37,7 @@ use rule simulate as references with:
     input:
         block_inputs("check", "references"),
     wildcard_constraints:
-        series=r"[^/]+/[^/]+/reference-[^/]+",
+        runs=r"[^/]+/[^/]+/reference-[^/]+",
         block=r"[^/]+",
 
 

@@ -15,22 +15,22 @@ from taskorder.advice.request import AUTO, Request
 from taskorder.advice.study import Study
 from taskorder.analysis.orders import Top, top_of_orders
 from taskorder.analysis.verdicts import Answer, Reason, Verdicts
-from taskorder.cells import cell_text
+from taskorder.core.errors import TaskOrderError
+from taskorder.core.params import params_text
+from taskorder.core.seeds import stream
+from taskorder.core.tasks import FEW_ROWS, TaskSet
 from taskorder.data.heads import pose
 from taskorder.data.sample import ROWS, TASKS
 from taskorder.data.scaling import Scaling
-from taskorder.errors import TaskOrderError
 from taskorder.experiment.order import Ordering, check_goal, check_task_set
-from taskorder.isolation import one_thread
+from taskorder.learners.base.engine import Engine
+from taskorder.learners.base.learner import ZERO_CODES, Learner
 from taskorder.learners.check import check_copies
-from taskorder.learners.contract import ZERO_CODES, Learner
-from taskorder.learners.engine import Engine
-from taskorder.metrics import metric_of
-from taskorder.orderers.contract import Orderer
+from taskorder.learners.user.isolation import one_thread
+from taskorder.numerics.metrics import metric_of
+from taskorder.orderers.base import Orderer
 from taskorder.orderers.registry import resolve
 from taskorder.report.verdicts import decision, details, the_order
-from taskorder.seeds import stream
-from taskorder.tasks import FEW_ROWS, TaskSet
 
 DEFAULT_ORDERERS = {"transfer": "lookahead", "retention": "rehearsal"}
 RESAMPLES = 10
@@ -45,7 +45,8 @@ class Advice:
     order: list[str]
     """The tasks' names, in the order in which to learn them."""
     scores: list[float] = field(repr=False)
-    """The orderer's own, at the step that picked each task."""
+    """The orderer's own, at the step that picked each task. For one that settles the whole order at once: each task's
+    accuracy, or minus its RMSE, on its training rows once all are learned."""
     enough: int | None
     """How many of the first are enough, which may be all. None if more do not clearly help, and under retention."""
     verdicts: Verdicts
@@ -136,10 +137,10 @@ def advice_on(
         verdicts, answers = adviser.untested(TOO_WIDE) if too_wide else adviser.judged(order)
         engine = adviser.final_engine(ordering, order)
     trainings = adviser.learner.spent.trainings
-    if request.problem.retention or adviser.learner.is_adapted:
+    if request.problem.retention or adviser.learner.is_users:
         answers.append(f"All this took {trainings:,} task trainings, with tuning and checks.")
     paragraphs = [[*decision(verdicts), the_order(order)], answers, request.listener.notes]
-    trained = f"{adviser.learner.name} at {cell_text(adviser.cell)}", engine, adviser.scaling, given
+    trained = f"{adviser.learner.name} at {params_text(adviser.params)}", engine, adviser.scaling, given
     return Advice(order, scores, _enough(verdicts, len(order)), verdicts, trainings, paragraphs, trained)
 
 
@@ -154,11 +155,11 @@ class _Adviser:
 
     def __init__(self, request: Request, learner: Learner, orderer: Orderer, goal: str | None) -> None:
         self.request, self.learner, self.orderer, self.goal = request, learner, orderer, goal
-        self.cell, tasks, scale = request.cell(learner), request.tasks, request.scales(learner.takes_raw_data)
-        if len(request.cells(learner)) > 1:
-            request.say_choice(learner, self.cell)
+        self.params, tasks, scale = request.params(learner), request.tasks, request.scales(learner.takes_raw_data)
+        if len(request.param_grid(learner)) > 1:
+            request.say_choice(learner, self.params)
         large = [task for task in tasks if len(task) >= FEW_ROWS]
-        self.kept = {task.name for task in (tasks if learner.is_adapted or len(large) < 2 else large)}
+        self.kept = {task.name for task in (tasks if learner.is_users or len(large) < 2 else large)}
         """The tasks that leave a trace in the model. One of fewer rows could be read back from it."""
         self.scaling = None
         if scale or tasks._components:
@@ -168,12 +169,12 @@ class _Adviser:
             tasks = self.scaling.of_set(tasks)
         posed, self.problem = pose(tasks, request.heads, request.protocol)
         self.tasks = tasks._holding(posed)
-        if learner.is_adapted and (warning := check_copies(learner, self.cell, posed, self.problem)):
+        if learner.is_users and (warning := check_copies(learner, self.params, posed, self.problem)):
             request.listener.say(warning)
 
     def ordering(self, tasks: TaskSet, seed: int) -> Ordering:
         key = seed, "basis"
-        return Ordering(tasks, self.orderer, self.learner.start(self.cell, self.problem, key), self.goal, seed, key)
+        return Ordering(tasks, self.orderer, self.learner.start(self.params, self.problem, key), self.goal, seed, key)
 
     def picks(self, ordering: Ordering) -> tuple[list[str], list[float]]:
         listener = self.request.listener
@@ -182,14 +183,23 @@ class _Adviser:
             raise TaskOrderError(ZERO_CODES)
         if ordering.learned_nothing:
             listener.say("The model that tunes best takes nothing from any task, since all its codes are zero.")
-        if ordering.engine.tally.trainings < len(self.tasks) and self.orderer.traits.trainings:
+        if ordering.engine.for_orderer.trainings < len(self.tasks) and self.orderer.traits.trainings:
             listener.say("The budget is too small to compare two orders, so this is only where the search would start.")
-        return list(picks), list(picks.values())
+        return list(picks), self._retained(ordering.engine) if self.orderer.traits.whole_order else list(picks.values())
+
+    def _retained(self, engine: Engine) -> list[float]:
+        """Of the tasks as they were learned, and in the target's own units."""
+        tasks, is_error = np.array(list(engine.learned)), self.problem.loss == "squared"
+        measure = "minus its RMSE" if is_error else "its accuracy"
+        self.request.listener.say(
+            f"A task's score is {measure} on its training rows, once all are learned in this order."
+        )
+        return (engine.view().present_score(tasks) * (self.scaling.unit if self.scaling else 1)).tolist()
 
     def final_engine(self, ordering: Ordering, order: Sequence[str]) -> Engine:
         if len(self.kept) == len(self.tasks):
             return ordering.engine
-        engine = self.learner.start(self.cell, self.problem, ordering.key)
+        engine = self.learner.start(self.params, self.problem, ordering.key)
         names = [name for name in (*order, self.goal) if name in self.kept]
         engine.receive(np.arange(len(names)), engine.batch([self.tasks[str(name)] for name in names]))
         return engine.after(np.arange(len(names) - (self.goal in self.kept)))

@@ -7,13 +7,13 @@ import numpy as np
 
 from taskorder.advice.projection import WIDE
 from taskorder.advice.request import AUTO, Request
-from taskorder.arrays import Floats
+from taskorder.core.arrays import Floats
+from taskorder.core.errors import TaskOrderError
+from taskorder.core.limits import check_size
+from taskorder.core.tasks import FEW_ROWS
 from taskorder.data.heads import doubt_about_head
-from taskorder.errors import TaskOrderError
-from taskorder.learners.contract import Learner, only_a_line
-from taskorder.limits import check_size
-from taskorder.orderers.contract import Orderer, View
-from taskorder.tasks import FEW_ROWS
+from taskorder.learners.base.learner import Learner, only_a_line
+from taskorder.orderers.base import Orderer, View
 
 
 def candidates(request: Request, asked: str | type | None, orderer: Orderer, goal: str | None) -> list[Learner]:

@@ -11,21 +11,21 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from taskorder.arrays import Floats
+from taskorder.core.arrays import Floats
+from taskorder.core.errors import TaskOrderError
+from taskorder.core.problem import Problem
+from taskorder.core.seeds import Key
+from taskorder.core.tasks import FEW_ROWS, Task, TaskSet, pooled
 from taskorder.data.heads import pose
 from taskorder.data.scaling import Scaling
 from taskorder.data.tables.choices import tidy
 from taskorder.data.tables.columns import folded
-from taskorder.errors import TaskOrderError
-from taskorder.learners.adapter import Adapter
-from taskorder.learners.engine import Engine
-from taskorder.learners.estimator import Estimator
-from taskorder.learners.labels import Labels
-from taskorder.learners.modelled import HeadedEngine
-from taskorder.learners.task_names import NOT_GIVEN, one_task
-from taskorder.problem import Problem
-from taskorder.seeds import Key
-from taskorder.tasks import FEW_ROWS, Task, TaskSet, pooled
+from taskorder.learners.base.engine import Engine
+from taskorder.learners.base.estimator import Estimator
+from taskorder.learners.base.finetuning import HeadedEngine
+from taskorder.learners.base.labels import Labels
+from taskorder.learners.base.task_names import NOT_GIVEN, one_task
+from taskorder.learners.user.engine import UserEngine
 
 
 class Trained(Estimator):
@@ -46,7 +46,7 @@ class Trained(Estimator):
         model._numbers = {rows.name: number for number, rows in engine.tasks.items()}
         model._few = {task.name: task for task in tasks if task.name not in model._numbers}
         small = any(len(rows) < FEW_ROWS for rows in engine.tasks.values())
-        model._exposes_rows, model._dropped = small and not isinstance(engine, Adapter), []
+        model._exposes_rows, model._dropped = small and not isinstance(engine, UserEngine), []
         model._columns = tasks[0]._columns or (tasks.features if tasks._coding else ())
         model.n_features_in_ = len(tasks.features)
         if model._columns and all(isinstance(column, str) for column in model._columns):
@@ -80,9 +80,9 @@ class Trained(Estimator):
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         """Unlike a pickle, a copy keeps the rows."""
-        twin = type(self)()
-        twin.__dict__ = vars(self) | {"_engine": self._engine.copy()}
-        return twin
+        clone = type(self)()
+        clone.__dict__ = vars(self) | {"_engine": self._engine.copy()}
+        return clone
 
     def __sklearn_clone__(self) -> Self:
         """It cannot start anew, so a clone keeps what it has learned."""
@@ -93,7 +93,7 @@ class Trained(Estimator):
 
     def partial_fit(self, X: ArrayLike, y: ArrayLike, task: Hashable = None, classes: ArrayLike | None = None) -> Self:
         """Learn a task. If it has rows already, these are added, and it is learned again on all."""
-        if isinstance(self._engine, Adapter):  # what a user's learner keeps is its own affair
+        if isinstance(self._engine, UserEngine):  # what a user's learner keeps is its own affair
             return super().partial_fit(X, y, task)
         return self._unless_few(super().partial_fit, X, y, task)
 
@@ -174,8 +174,8 @@ class Trained(Estimator):
             return engine.predict(task, rows)
         name = rows.name if rows.name in self._few else None
         if len(few := self._few.get(name, rows[:0])):
-            twin = Estimator.transfer(copy.deepcopy(self), few.X, self._labelled(few), name)
-            return twin._margins(twin._numbers[name], rows)
+            clone = Estimator.transfer(copy.deepcopy(self), few.X, self._labelled(few), name)
+            return clone._margins(clone._numbers[name], rows)
         if name in self._dropped:
             message = f"The model was saved without the few rows of task '{name}', so it is served as a new task."
             warnings.warn(f"{message} Give them to transfer again.", stacklevel=2)

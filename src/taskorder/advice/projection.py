@@ -5,12 +5,12 @@ from dataclasses import replace
 import numpy as np
 
 from taskorder.advice.request import Request
+from taskorder.core.plugins import ORDERERS
+from taskorder.core.tasks import Task, pooled
 from taskorder.data.scaling import Scaling, to_be_projected
 from taskorder.data.splits import Split, split_tasks
-from taskorder.learners.contract import Learner
-from taskorder.orderers.contract import Orderer
-from taskorder.plugins import ORDERERS
-from taskorder.tasks import Task, pooled
+from taskorder.learners.base.learner import Learner
+from taskorder.orderers.base import Orderer
 
 WIDE, COMPONENTS = 100, 32  # more features than the first are projected on as many as the second
 AS_WELL = 0.03  # the share by which a ridge's error may grow
@@ -25,9 +25,9 @@ def is_wide(request: Request) -> bool:
 
 
 def needs_all_features(request: Request, learner: Learner, orderer: Orderer) -> bool:
-    """A user's own code, or a whole cell of ELLA's, may be meant for the features as they are."""
-    own = learner.is_adapted or not getattr(orderer.definition, "__module__", "").startswith(f"{ORDERERS.package}.")
-    return own or (learner.configured and len(request.cells(learner)) == 1)
+    """A user's own code, or a whole setting of ELLA's, may be meant for the features as they are."""
+    own = learner.is_users or not getattr(orderer.definition, "__module__", "").startswith(f"{ORDERERS.package}.")
+    return own or (learner.configured and len(request.param_grid(learner)) == 1)
 
 
 def reduced(request: Request, learner: Learner) -> Request:

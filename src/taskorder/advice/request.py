@@ -6,22 +6,22 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
-from taskorder.analysis.choice import Choice
-from taskorder.cells import Cell, cell_text
+from taskorder.core.errors import TaskOrderError
+from taskorder.core.params import Params, params_text
+from taskorder.core.problem import Problem
+from taskorder.core.tasks import TaskSet
 from taskorder.data.heads import pose
 from taskorder.data.protocols import AS_AMOUNTS, AS_LABELS, as_learned, as_tested
 from taskorder.data.sample import sample
-from taskorder.errors import TaskOrderError
+from taskorder.experiment.choice import Choice
+from taskorder.experiment.prepared_split import PreparedSplit, Preparer
 from taskorder.experiment.scenario import Scenario, standardises
-from taskorder.experiment.stage import Stage, Staging
 from taskorder.experiment.tuning import Tuner
-from taskorder.isolation import one_thread
-from taskorder.learners.contract import Learner
+from taskorder.learners.base.learner import Learner
 from taskorder.learners.registry import from_class, load
-from taskorder.orderers.contract import Orderer
-from taskorder.pipeline.config import defaults, finite
-from taskorder.problem import Problem
-from taskorder.tasks import TaskSet
+from taskorder.learners.user.isolation import one_thread
+from taskorder.orderers.base import Orderer
+from taskorder.pipeline.plan.config import defaults, finite
 
 T = TypeVar("T")
 
@@ -108,9 +108,9 @@ class Request:
         return sample(self.tested, self.seed)
 
     @functools.cached_property
-    def staged(self) -> Staging:
+    def prepare(self) -> Preparer:
         """Many learners and lines are tuned on the same few splits."""
-        return functools.lru_cache(2 * self.tuning["splits"])(Stage.of)
+        return functools.lru_cache(2 * self.tuning["splits"])(PreparedSplit.of)
 
     @functools.cached_property
     def tuning(self) -> dict[str, Any]:
@@ -162,11 +162,11 @@ class Request:
         return not (learner.unfit(self.problem) or any(orderer.unfit(learner.offers) for orderer in orderers))
 
     def check(self, learner: Learner) -> None:
-        for cell in self.cells(learner):
-            learner.check(cell, len(self.tasks), self.tasks._width)
+        for params in self.param_grid(learner):
+            learner.check(params, len(self.tasks), self.tasks._width)
 
-    def cells(self, learner: Learner) -> list[Cell]:
-        return learner.cells({"grid": self.grid})
+    def param_grid(self, learner: Learner) -> list[Params]:
+        return learner.param_grid({"grid": self.grid})
 
     def scales(self, takes_raw_data: bool) -> bool:
         return standardises("auto" if self.scale is None else self.scale, takes_raw_data, self.tasks._shipped)
@@ -176,11 +176,11 @@ class Request:
 
     def tuner(self, scenario: Scenario) -> Tuner:
         """With the workflow's rule, and on its tuning splits."""
-        return Tuner(self.sample, scenario, self.seed, **self.tuning, staged=self.staged)
+        return Tuner(self.sample, scenario, self.seed, **self.tuning, prepare=self.prepare)
 
-    def cell(self, learner: Learner) -> Cell:
+    def params(self, learner: Learner) -> Params:
         options = self._options(learner)
-        return options[0] if len(options) == 1 else self._choice(learner).cell
+        return options[0] if len(options) == 1 else self._choice(learner).params
 
     def best(self, learners: Sequence[Learner]) -> Learner:
         """The one that tunes best."""
@@ -199,20 +199,20 @@ class Request:
                 found.append(learner)
         return found
 
-    def say_choice(self, learner: Learner, cell: Cell, whose: str = "") -> None:
+    def say_choice(self, learner: Learner, params: Params, whose: str = "") -> None:
         data = ", on standardised data" if self.scales(learner.takes_raw_data) else ""
-        self.listener.say(f"Chose {cell_text(cell)}{whose}, of {len(self.cells(learner))} cells{data}.")
+        self.listener.say(f"Chose {params_text(params)}{whose}, of {len(self.param_grid(learner))} settings{data}.")
 
-    def _options(self, learner: Learner) -> list[Cell]:
+    def _options(self, learner: Learner) -> list[Params]:
         """In the grid's order, where neighbours share what is prepared."""
-        cells = self.cells(learner)
-        preferred = learner.preferred(cells, *self.tuner(self.scenario(learner)).size)
-        return [cell for cell in cells if cell in preferred]
+        param_grid = self.param_grid(learner)
+        preferred = learner.preferred(param_grid, *self.tuner(self.scenario(learner)).size)
+        return [params for params in param_grid if params in preferred]
 
     def _choice(self, learner: Learner) -> Choice:
         if learner.name not in self._choices:
-            tuner, cells = self.tuner(self.scenario(learner)), self._options(learner)
-            runs = tuner.splits * tuner.repeats * len(cells)
+            tuner, param_grid = self.tuner(self.scenario(learner)), self._options(learner)
+            runs = tuner.splits * tuner.repeats * len(param_grid)
             with self.listener.job(f"Tuning {learner.name}", runs) as advance, one_thread():
-                self._choices[learner.name] = tuner.choose(learner, cells, advance)
+                self._choices[learner.name] = tuner.choose(learner, param_grid, advance)
         return self._choices[learner.name]

@@ -14,24 +14,23 @@ from taskorder.analysis.intervals import FEWEST_FOR_A_VERDICT
 from taskorder.analysis.judge import judge
 from taskorder.analysis.standings import CENTRED
 from taskorder.analysis.verdicts import Reason, Verdicts
-from taskorder.arrays import Floats, early_mean
-from taskorder.cells import Cell
+from taskorder.core.arrays import Floats, early_mean
+from taskorder.core.errors import TaskOrderError
+from taskorder.core.params import Params
+from taskorder.core.seeds import Key
+from taskorder.core.tasks import TaskSet, is_uneven
 from taskorder.data.catalog import Shape
 from taskorder.data.sample import sample
-from taskorder.errors import TaskOrderError
+from taskorder.experiment.prepared_split import PreparedSplit, Preparer
 from taskorder.experiment.references import Lines
-from taskorder.experiment.retention import RANDOM_TRAININGS
 from taskorder.experiment.runs import Run
-from taskorder.experiment.scenario import Scenario
-from taskorder.experiment.simulate import CHECKED, simulate
-from taskorder.experiment.stage import Stage, Staging
+from taskorder.experiment.scenario import CHECKED, RANDOM_TRAININGS, Scenario
+from taskorder.experiment.simulate import simulate
 from taskorder.experiment.tuning import AT_RANDOM
-from taskorder.learners.contract import Learner
-from taskorder.metrics import metric_of
-from taskorder.orderers import BASELINE
-from taskorder.orderers.contract import Orderer
-from taskorder.seeds import Key
-from taskorder.tasks import TaskSet, is_uneven
+from taskorder.learners.base.learner import Learner
+from taskorder.numerics.metrics import metric_of
+from taskorder.orderers import RANDOM
+from taskorder.orderers.base import Orderer
 
 SPLITS = FEWEST_FOR_A_VERDICT
 FIRST_LOOK, SECOND_LOOK, LAST_LOOK = (0.5, 3), (10.0, CHECKED), (60.0, CHECKED)
@@ -43,7 +42,7 @@ class _Model(NamedTuple):
     """A learner or a reference line, tuned."""
 
     learner: Learner
-    cell: Cell
+    params: Params
     scenario: Scenario
 
 
@@ -61,7 +60,7 @@ class Study:
             raise TaskOrderError("That takes 3 tasks: two to order, and one to test on.")
         self.tasks = tasks._holding(tasks)
         self.tasks.dealt = False  # the advice is about the tasks as they are dealt now
-        self.own, *others = (_Model(each, request.cell(each), request.scenario(each)) for each in (learner, *rivals))
+        self.own, *others = (_Model(each, request.params(each), request.scenario(each)) for each in (learner, *rivals))
         self.others = {model.learner.name: model for model in others} | ({} if self.retention else _lines(request))
         self.repeats = 0
         self.runs: dict[tuple[str, str], dict[int, list[Run]]] = defaultdict(lambda: defaultdict(list))
@@ -86,13 +85,13 @@ class Study:
         for split in self.request.listener.track("Benchmarking", range(SPLITS), SPLITS):
             run = functools.partial(self._run, split, functools.cache(self._stage))
             for repeat in new:  # those of one pool follow each other, and share its scaling
-                for name, orderer in {BASELINE: AT_RANDOM, self.orderer.name: self.orderer}.items():
+                for name, orderer in {RANDOM: AT_RANDOM, self.orderer.name: self.orderer}.items():
                     run(("orderer", name), self.own, orderer, "final", [repeat])
                 for name, model in self.others.items():
                     run(("model", name), model, AT_RANDOM, "final", [repeat], last_only=True)
                 if not repeat:
                     several = ("landscape", [0]) if self.retention else ("spread", range(RANDOM_ORDERS))
-                    run(("spread", BASELINE), self.own, AT_RANDOM, *several)
+                    run(("spread", RANDOM), self.own, AT_RANDOM, *several)
         self.repeats = wanted
 
     @property
@@ -102,13 +101,13 @@ class Study:
 
     @property
     def evidence(self) -> Evidence:
-        name, random = self.own.learner.name, ("orderer", BASELINE)
-        ranked = [BASELINE, *[self.orderer.name] * (self.orderer.traits.role == "ranked")]
+        name, random = self.own.learner.name, ("orderer", RANDOM)
+        ranked = [RANDOM, *[self.orderer.name] * (self.orderer.traits.role == "ranked")]
         curves = {each: self._all(("orderer", each), "curve").mean(axis=1) for each in ranked}
-        spread = self._all(("spread", BASELINE), "curve")
+        spread = self._all(("spread", RANDOM), "curve")
         if self.retention:  # a single random order would be noisy
             spread, curves = spread[..., -1:], {each: own[:, -1:] for each, own in curves.items()}
-            curves[BASELINE] = spread.mean(axis=1)
+            curves[RANDOM] = spread.mean(axis=1)
         keys = {name: random} | {other: ("model", other) for other in self.others}
         served = {model: over_repeats(self._all(key, "served")) for model, key in keys.items()}
         return Evidence(
@@ -137,7 +136,7 @@ class Study:
     def _run(
         self,
         split: int,
-        staged: Staging,
+        prepare: Preparer,
         key: tuple[str, str],
         model: _Model,
         orderer: Orderer,
@@ -146,23 +145,23 @@ class Study:
         last_only: bool = False,
     ) -> None:
         scenario = replace(model.scenario, targeted=self.goal is not None)
-        block = self.request.seed, purpose, [split], repeats, last_only, RANDOM_TRAININGS, staged
-        runs = simulate(self.tasks, model.learner, orderer, scenario, [model.cell], *block)
+        block = self.request.seed, purpose, [split], repeats, last_only, RANDOM_TRAININGS, prepare
+        runs = simulate(self.tasks, model.learner, orderer, scenario, [model.params], *block)
         self.runs[key][split] += [run for *_, run in runs]
 
-    def _stage(self, tasks: TaskSet, key: Key, scenario: Scenario) -> Stage:
-        stage = Stage.of(tasks, key, scenario)
-        stage.goal = None if self.goal is None else tasks.names.index(self.goal)
-        return stage
+    def _stage(self, tasks: TaskSet, key: Key, scenario: Scenario) -> PreparedSplit:
+        split = PreparedSplit.of(tasks, key, scenario)
+        split.goal = None if self.goal is None else tasks.names.index(self.goal)
+        return split
 
     def _seconds_of_a_repeat(self) -> float:
         tasks, half, rows = self.tasks, len(self.tasks) / 2, sum(map(len, self.tasks))
-        costs = self.own.learner.costs(self.own.cell, Shape(len(tasks), tasks._width, rows))
+        costs = self.own.learner.costs(self.own.params, Shape(len(tasks), tasks._width, rows))
         seconds = half * (4 * (costs.step + half * costs.score) + half / 2 * (costs.trial + half * costs.loss))
         return seconds if tasks.loss == "squared" else 4 * seconds + 1e-5 * rows  # each fit is a search over the rows
 
 
 def _lines(request: Request) -> dict[str, _Model]:
     lines, scenario = Lines(), Scenario(heads=request.heads)
-    cells = lines.chosen(request.tuner(scenario), sorted({request.scales(raw) for raw in (False, True)}))
-    return {cell["line"]: _Model(lines, cell, replace(scenario, scale=cell["scale"])) for cell in cells}
+    param_grid = lines.chosen(request.tuner(scenario), sorted({request.scales(raw) for raw in (False, True)}))
+    return {params["line"]: _Model(lines, params, replace(scenario, scale=params["scale"])) for params in param_grid}

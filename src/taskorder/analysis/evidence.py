@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from taskorder.analysis.intervals import FEWEST_FOR_A_VERDICT
-from taskorder.arrays import Floats
+from taskorder.core.arrays import Floats
 
 CHANCE = "chance"
 """A model that knows only each task's mean target, or its commonest class."""

@@ -8,7 +8,7 @@ import pandas as pd
 
 from taskorder.analysis.intervals import mean_interval, verdict
 from taskorder.analysis.matrices import MEASURES
-from taskorder.orderers import BASELINE
+from taskorder.orderers import RANDOM
 
 PAIRED = ["rival", "difference", "low", "high", "verdict"]
 
@@ -19,9 +19,9 @@ def by_split(matrices: pd.DataFrame, landscape: pd.DataFrame, every_order: bool)
     The landscape's orders are random ones too. If they are all that there are, their mean is Random's exactly.
     """
     columns = ["orderer", "split", *MEASURES, "trainings"]
-    runs = [matrices[matrices.orderer != BASELINE] if every_order else matrices]
+    runs = [matrices[matrices.orderer != RANDOM] if every_order else matrices]
     if len(landscape):
-        runs.insert(0, landscape.assign(orderer=BASELINE, trainings=0))
+        runs.insert(0, landscape.assign(orderer=RANDOM, trainings=0))
     return pd.concat([each[columns] for each in runs]).groupby(["orderer", "split"], sort=False).mean().reset_index()
 
 
@@ -29,9 +29,9 @@ def summarise(splits: pd.DataFrame) -> dict[str, pd.DataFrame]:
     """The frames summary and comparisons, from `by_split`."""
     retained = splits.pivot(index="split", columns="orderer", values="retained")[splits.orderer.unique()]
     summary = splits.drop(columns="split").groupby("orderer", sort=False).mean().reset_index()
-    gains = [_paired(retained[name], retained[BASELINE]) for name in summary.orderer]
+    gains = [_paired(retained[name], retained[RANDOM]) for name in summary.orderer]
     summary = summary.join(pd.DataFrame(gains, columns=["gain", "gain_low", "gain_high", "verdict"]))
-    summary.loc[summary.orderer == BASELINE, "verdict"] = "baseline"
+    summary.loc[summary.orderer == RANDOM, "verdict"] = "baseline"
     comparisons = pd.DataFrame(list(_pairs(retained)), columns=["orderer", *PAIRED])
     return {"summary": summary.assign(splits=len(retained)), "comparisons": comparisons}
 

@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.special import ndtr, stdtrit
 
-from taskorder.arrays import Floats
-from taskorder.seeds import stream
+from taskorder.core.arrays import Floats
+from taskorder.core.seeds import stream
 
 RESAMPLES = 4_000
 FEWEST_FOR_AN_INTERVAL = 5  # one meant for 95% covers 50% on two splits, and 74% on three

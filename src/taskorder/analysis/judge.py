@@ -12,8 +12,8 @@ from taskorder.analysis.savings import savings
 from taskorder.analysis.standings import ALONE, CENTRED, LINES, POOLED, SLIGHT, error_of, is_above, is_error, lead
 from taskorder.analysis.summary import estimate, measures
 from taskorder.analysis.verdicts import Answer, Reason, Verdicts, figure
-from taskorder.arrays import Floats, early_mean
-from taskorder.orderers import BASELINE
+from taskorder.core.arrays import Floats, early_mean
+from taskorder.orderers import RANDOM
 
 RISK = 0.05  # of calling any of the orderers clearly better or worse, when none is
 RISK_IF_ALIKE = 0.001
@@ -42,7 +42,7 @@ class _Effect(NamedTuple):
 
 
 def judge(evidence: Evidence) -> Verdicts:
-    random = evidence.curves[BASELINE]
+    random = evidence.curves[RANDOM]
     found: dict[str, Any] = {key: getattr(evidence, key) for key in ("dataset", "learner", "protocol", "metric")}
     found |= {"splits": len(random), "score": float(random[:, -1].mean()), "reversed": list(evidence.reversed)}
     found |= _against_chance(evidence) | (_sharing(evidence) if ALONE in evidence.served else {})
@@ -121,13 +121,13 @@ def _beats_alone(name: str, ends: dict[str, Floats], metric: str) -> bool:
 
 
 def _order(evidence: Evidence) -> dict[str, Any]:
-    random, deviations = early_mean(evidence.curves[BASELINE]), _spread(evidence)
+    random, deviations = early_mean(evidence.curves[RANDOM]), _spread(evidence)
     error = error_of(random, evidence.metric)
     least = _least(evidence, error)
     effects = {
-        name: _Effect(early_mean(curves) - random, evidence.other_rows[name] - evidence.other_rows[BASELINE])
+        name: _Effect(early_mean(curves) - random, evidence.other_rows[name] - evidence.other_rows[RANDOM])
         for name, curves in evidence.curves.items()
-        if name != BASELINE
+        if name != RANDOM
     }
     large = any(abs(own.other_rows.mean()) > LITTLE * error and own.doubt < RISK for own in effects.values())
     alike = _look_alike(evidence) and not large  # luck gives no more than a little
@@ -215,7 +215,7 @@ def _p_value(differences: Floats) -> float:
 
 def _tasks_needed(evidence: Evidence, order: dict[str, Any]) -> dict[str, Any]:
     """Under transfer, and only where Random's curve clearly rises."""
-    random = evidence.curves[BASELINE]
+    random = evidence.curves[RANDOM]
     if order["reason"] == Reason.UNCHECKED or not is_above(random[:, -1], random[:, 0], evidence.metric):
         return {}
     mean = random.mean(axis=0)

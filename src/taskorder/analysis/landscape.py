@@ -5,7 +5,7 @@ from itertools import combinations
 
 import numpy as np
 
-from taskorder.arrays import Floats, Ints
+from taskorder.core.arrays import Floats, Ints
 
 
 def chosen_by_other_seeds(retained: Floats) -> Ints:

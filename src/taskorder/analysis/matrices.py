@@ -5,17 +5,11 @@ A matrix is (..., tasks + 1, tasks). Row i holds the test scores after i steps, 
 
 import numpy as np
 
-from taskorder.arrays import Floats
+from taskorder.core.arrays import Floats
 
 
 def retained(matrix: Floats) -> Floats:
     return matrix[..., -1, :].mean(axis=-1)
-
-
-def learned_means(matrix: Floats) -> Floats:
-    """After each step, the mean over the tasks learned so far. The last is `retained`."""
-    learned = np.tri(matrix.shape[-1], dtype=bool)
-    return np.where(learned, matrix[..., 1:, :], 0).sum(axis=-1) / learned.sum(axis=-1)
 
 
 def forgetting(matrix: Floats) -> Floats:

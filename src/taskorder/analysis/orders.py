@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from taskorder.analysis.intervals import FEWEST_FOR_AN_INTERVAL
-from taskorder.arrays import Floats, Ints, early_mean
+from taskorder.core.arrays import Floats, Ints, early_mean
 
 FIRM = 0.8  # a task's place is firm if it has it in that share of the runs
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from taskorder.arrays import Bools, Floats
+from taskorder.core.arrays import Bools, Floats
 
 FRACTIONS = np.arange(1, 20) / 20  # at 100% the curves have met, and the figure is a coin toss
 LEAST_RISE = 1e-9  # relative: less is rounding

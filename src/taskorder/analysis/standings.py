@@ -3,8 +3,8 @@
 import pandas as pd
 
 from taskorder.analysis.intervals import mean_interval, verdict
-from taskorder.arrays import Floats
-from taskorder.orderers import BASELINE
+from taskorder.core.arrays import Floats
+from taskorder.orderers import RANDOM
 
 LINES = {"single_task": "each task alone", "pooled": "the pooled fit", "partly_pooled": "the partly pooled fit"}
 ALONE, POOLED = "single_task", "pooled"
@@ -42,7 +42,7 @@ def ends(curves: pd.DataFrame) -> dict[str, Floats]:
 
 
 def _last_steps(curves: pd.DataFrame) -> dict[str, pd.DataFrame]:
-    random = curves[curves.orderer == BASELINE]
+    random = curves[curves.orderer == RANDOM]
     last = random[random.step == random.groupby("learner").step.transform("max")]
     return {str(name): rows.sort_values("split") for name, rows in last.groupby("learner", sort=False)}
 

@@ -10,9 +10,9 @@ import pandas as pd
 from taskorder.analysis.intervals import FEWEST_FOR_A_VERDICT, RESAMPLES, interval, mean_interval, resample, verdict
 from taskorder.analysis.savings import FRACTIONS, Savings, savings
 from taskorder.analysis.standings import LINES
-from taskorder.arrays import Floats
-from taskorder.learners.contract import ZERO_CODES
-from taskorder.orderers import BASELINE
+from taskorder.core.arrays import Floats
+from taskorder.learners.base.learner import ZERO_CODES
+from taskorder.orderers import RANDOM
 
 NO_EFFECT = "Order does not matter, since the learner scores the same whichever tasks it has learned."
 NO_RISE = "Random's curve does not clearly rise, so there is no level to reach sooner, and no saving."
@@ -53,13 +53,13 @@ def by_orderer(curves: pd.DataFrame) -> dict[str, Floats]:
 
 def why_no_figure(curves: pd.DataFrame) -> str:
     """Empty if one learner's savings on one data set can be measured."""
-    random = curves[curves.orderer == BASELINE]
+    random = curves[curves.orderer == RANDOM]
     if (random.zero_codes == 1).all():
         return ZERO_CODES
     scores = curves.groupby("split").performance
     if curves.step.max() > 1 and np.allclose(scores.min(), scores.max(), rtol=1e-12, atol=0):
         return NO_EFFECT
-    splits = by_orderer(random)[BASELINE]
+    splits = by_orderer(random)[RANDOM]
     mean, surely = splits.mean(axis=0), mean_interval(splits[:, -1] - splits[:, 0])[1] > 0
     rises = not np.isnan(savings(mean, mean).level).all() and (surely or len(splits) < FEWEST_FOR_A_VERDICT)
     return "" if rises else NO_RISE
@@ -68,14 +68,14 @@ def why_no_figure(curves: pd.DataFrame) -> str:
 def summarise(curves: pd.DataFrame) -> dict[str, pd.DataFrame]:
     """The frames summary, bands, levels and comparisons, for one learner on one data set."""
     arrays, note = by_orderer(curves), why_no_figure(curves)
-    random, n = arrays[BASELINE], len(arrays[BASELINE])
+    random, n = arrays[RANDOM], len(arrays[RANDOM])
     estimates = {name: estimate(random * np.nan if note else random, each) for name, each in arrays.items()}
     per_split = curves[curves.step == 1].set_index("orderer")
     summary, bands, levels = [], [], []
     for name, each in arrays.items():
         row: dict[str, Any] = {"orderer": name} | _savings_row(estimates[name], n)
         row |= _performance_row(each, random, per_split.loc[[name]])
-        row["verdict"] = "baseline" if name == BASELINE else verdict(row["average_low"], row["average_high"], n)
+        row["verdict"] = "baseline" if name == RANDOM else verdict(row["average_low"], row["average_high"], n)
         summary.append(row | {"splits": n, "note": note})
         columns = dict(zip(("performance", "low", "high"), mean_interval(each), strict=True))
         bands.append(pd.DataFrame({"orderer": name, "step": np.arange(1, each.shape[1] + 1)} | columns))

@@ -13,13 +13,13 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
 from taskorder.advice.request import Listener
-from taskorder.data import load as shipped
+from taskorder.core.errors import TaskOrderError
+from taskorder.core.names import split_list
+from taskorder.core.tasks import TaskSet
 from taskorder.data.catalog import CATALOG, SHIPPED_OPTIONS
+from taskorder.data.named import load as shipped
 from taskorder.data.tables.read import unprojected
-from taskorder.errors import TaskOrderError
-from taskorder.names import split_list
 from taskorder.store.spreadsheet import csv_text
-from taskorder.tasks import TaskSet
 
 DIGITS = 4  # of a score: the others are noise
 
@@ -50,11 +50,18 @@ def read(source: str, reading: dict[str, Any]) -> TaskSet:
     return unprojected(source, **given)
 
 
-def progress() -> Progress:
+def progress(counted: bool = True) -> Progress:
     """Drawn on standard error, if that is a terminal."""
-    columns = TextColumn("{task.description}", markup=False), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()
+    columns = [TextColumn("{task.description}", markup=False), BarColumn(), *[MofNCompleteColumn()] * counted]
     console = Console(stderr=True)
-    return Progress(*columns, console=console, transient=True, disable=not console.is_terminal, redirect_stdout=False)
+    return Progress(
+        *columns,
+        TimeElapsedColumn(),
+        console=console,
+        transient=True,
+        disable=not console.is_terminal,
+        redirect_stdout=False,
+    )
 
 
 class Terminal(Listener):

@@ -5,6 +5,8 @@ import os
 import re
 import shutil
 import subprocess
+from collections.abc import Iterator
+from contextlib import chdir, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -15,23 +17,24 @@ from rich.text import Text
 from taskorder.advice.request import Request
 from taskorder.commands.common import is_named, progress, say
 from taskorder.commands.workflow import snakemake
+from taskorder.core.errors import PREFIX, TaskOrderError
+from taskorder.core.files import atomic_write, write_text
+from taskorder.core.fingerprint import digest, is_installed
+from taskorder.core.names import canonical, parse
+from taskorder.core.plugins import LEARNERS, ORDERERS, Family, Plugin
 from taskorder.data import prepared
 from taskorder.data.catalog import CATALOG
-from taskorder.data.download import RAW
-from taskorder.errors import PREFIX, TaskOrderError
+from taskorder.data.named.download import RAW
 from taskorder.experiment.simulate import check_suitable
-from taskorder.files import whole, write_text
-from taskorder.fingerprint import digest, is_installed
 from taskorder.learners.registry import load as load_learner
-from taskorder.names import canonical, parse
-from taskorder.orderers import BASELINE, YARDSTICKS
+from taskorder.orderers import BEST_AND_WORST, RANDOM
 from taskorder.orderers.registry import load
-from taskorder.pipeline.config import STANDS_ALONE
-from taskorder.pipeline.locks import locked
-from taskorder.pipeline.plan import EVERY_FOLDER, require_apart
-from taskorder.plugins import LEARNERS, ORDERERS, Family, Plugin
+from taskorder.pipeline.plan.config import STANDS_ALONE, resolve
+from taskorder.pipeline.plan.plan import EVERY_FOLDER, Plan, require_apart
+from taskorder.pipeline.runtime.locks import locked
+from taskorder.pipeline.runtime.progress import Progress, Status, reporting
 from taskorder.report import sentences
-from taskorder.report.cases import Case, cases, label
+from taskorder.report.cases import CaseResults, cases, label
 from taskorder.report.retention import sentences as retention
 from taskorder.report.tables import number, ranged
 from taskorder.report.units import Units
@@ -44,9 +47,9 @@ def compare(request: Request, source: str, settings: dict[str, Any], out: Path, 
     asked = settings["learners"] or [None]
     request = request.suited_to(asked)
     tasks = request.tasks
-    yardsticks = YARDSTICKS if request.problem.retention else ()  # they come with the landscape
-    orderers = [BASELINE if name in yardsticks else name for name in settings["orderers"]]
-    named = list(map(load, [BASELINE, *orderers]))
+    peeking = BEST_AND_WORST if request.problem.retention else ()  # they come with the landscape
+    orderers = [RANDOM if name in peeking else name for name in settings["orderers"]]
+    named = list(map(load, [RANDOM, *orderers]))
     choices = [request.learners(name, named) for name in asked]
     request.check_options(learners := [learner for among in choices for learner in among])
     for orderer in named:
@@ -66,7 +69,7 @@ def compare(request: Request, source: str, settings: dict[str, Any], out: Path, 
         config["datasets"] = [_dataset(request, source, out)]
         write_text(out / WORK / "compare.json", json.dumps(config, indent=1))
         plugins = [*map(LEARNERS.find, names), *map(ORDERERS.find, orderers)]
-        said = _run(out, [f"--configfile={WORK}/compare.json", f"--cores={cores or 'all'}"], _environment(plugins))
+        said = _run(out, config, cores, _environment(plugins))
         ran = cases(load_results(out))
 
     own = dict(zip(map(canonical, config["learners"]), map(load_learner, names), strict=True))
@@ -79,7 +82,7 @@ def compare(request: Request, source: str, settings: dict[str, Any], out: Path, 
         print(*decision, "", *details.values(), "", sep="\n", flush=True)
         (_show_retention if request.problem.retention else _show)(case)
     for line in ran[0].fitted_lines:
-        score = f"{Units.of(line).name} is {Units.of(line).phrase(line.baseline.last_performance)}"
+        score = f"{Units.of(line).name} is {Units.of(line).phrase(line.random.last_performance)}"
         print(f"\n{line.learner} is fitted once on the whole pool, and its {score}.")
     if request.problem.retention and len(ran) > 1:
         print(f"\n{retention.ranking(ran[0].results, ran[0].dataset)}")
@@ -88,8 +91,8 @@ def compare(request: Request, source: str, settings: dict[str, Any], out: Path, 
         say("\n" + "\n".join(notes))
 
 
-def _show(case: Case) -> None:
-    if not case.baseline.note:
+def _show(case: CaseResults) -> None:
+    if not case.random.note:
         table = Table("orderer", "% less tasks [95% interval]", "against Random", box=None, pad_edge=False)
         clear = dict.fromkeys(case.verdicts.better, "better") | dict.fromkeys(case.verdicts.worse, "worse")
         for row in case.rows("summary").sort_values("average", ascending=False).itertuples():
@@ -98,7 +101,7 @@ def _show(case: Case) -> None:
         Console().print(table, "")
 
 
-def _show_retention(case: Case) -> None:
+def _show_retention(case: CaseResults) -> None:
     units = Units.of(case)
     table = Table("orderer", "retained", "gain [95% interval]", "forgetting", "trainings", box=None, pad_edge=False)
     for row in case.rows("summary").sort_values("gain", ascending=False).itertuples():
@@ -143,7 +146,7 @@ def _reachable(value: str, out: Path) -> str:
     if not re.search(r"[][,]", full := str(Path(value).resolve())):
         return full
     copy = Path(WORK, digest(full), Path(value).name)
-    with whole(out / copy) as temporary:
+    with atomic_write(out / copy) as temporary:
         shutil.copyfile(full, temporary)
     return str(copy)
 
@@ -159,26 +162,29 @@ def _environment(plugins: list[Plugin]) -> dict[str, str]:
     return environment | {"TASKORDER_DATA": str(Path(os.environ.get("TASKORDER_DATA") or RAW).resolve())}
 
 
-def _run(out: Path, arguments: list[str], environment: dict[str, str]) -> list[str]:
-    """Snakemake's own talk becomes a progress bar. Our messages are returned, once each."""
-    options: dict[str, Any] = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "errors": "replace"}
-    messages: dict[str, None] = {}
-    tenths = 0
-    with (
-        subprocess.Popen(snakemake(arguments, own_profile=False), cwd=out, env=environment, **options) as process,
-        progress() as bar,
-    ):
-        jobs, talk = bar.add_task("Jobs", total=None), []
-        for line in process.stdout or ():
-            talk.append(line)
-            if done := re.match(r"(\d+) of (\d+) steps", line):
-                count, total = map(int, done.groups())
-                bar.update(jobs, completed=count, total=total)
-                if bar.disable and 10 * count // total > tenths:
-                    tenths = 10 * count // total
-                    say(f"{count} of {total} jobs done")
-            elif line.startswith(PREFIX) and "The report is" not in line:
-                messages[line.removeprefix(PREFIX).strip()] = None
-    if process.returncode:
-        raise TaskOrderError("\n".join(list(messages)[:3]) or f"The workflow failed:\n{''.join(talk[-12:])}")
-    return list(messages)
+def _run(out: Path, config: dict[str, Any], cores: int | None, environment: dict[str, str]) -> list[str]:
+    """Snakemake's own talk is shown only if it fails for a reason of its own. Our messages are returned, once each."""
+    command = snakemake([f"--configfile={WORK}/compare.json", f"--cores={cores or 'all'}"], own_profile=False)
+    with chdir(out), _showing(Plan(resolve(config))):
+        ended = subprocess.run(command, env=environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+    talk = ended.stdout.decode(errors="replace").splitlines()
+    ours = (line.removeprefix(PREFIX).strip() for line in talk if line.startswith(PREFIX))
+    messages = [line for line in dict.fromkeys(ours) if not line.startswith("The report is")]
+    if ended.returncode:
+        raise TaskOrderError("\n".join(messages[:3] or ["The workflow failed:", *talk[-12:]]))
+    return messages
+
+
+@contextmanager
+def _showing(plan: Plan) -> Iterator[None]:
+    """Progress, as a bar in a terminal, and otherwise as a line now and then."""
+    with progress(counted=False) as bar:
+        task = bar.add_task("Starting", total=1)
+
+        def show(status: Status) -> None:
+            bar.update(task, completed=status.share, description=str(status))
+            if bar.disable:
+                say(str(status))
+
+        with reporting(Progress(plan.shards, lambda: plan.runs), show, every=10 if bar.disable else 1):
+            yield

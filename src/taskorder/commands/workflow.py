@@ -4,7 +4,7 @@ import os
 import sys
 from pathlib import Path
 
-from taskorder.pipeline.config import ROOT
+from taskorder.pipeline.plan.config import ROOT
 
 PROFILES = ROOT / "profiles"
 

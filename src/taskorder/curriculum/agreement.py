@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from taskorder.arrays import Bools, Floats, Ints, location_and_scale
+from taskorder.core.arrays import Bools, Floats, Ints, location_and_scale
 
 
 def agreement(right: Bools) -> dict[str, float]:

@@ -9,10 +9,10 @@ from collections.abc import Callable
 
 import numpy as np
 
-from taskorder.arrays import Floats
+from taskorder.core.arrays import Floats
+from taskorder.core.errors import TaskOrderError, unknown
+from taskorder.core.names import parse, typed
 from taskorder.curriculum import STAGED
-from taskorder.errors import TaskOrderError, unknown
-from taskorder.names import parse, typed
 
 
 def _jumps(b: float, rate: float) -> int:

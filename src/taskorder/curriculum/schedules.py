@@ -6,14 +6,14 @@ from numbers import Integral
 import numpy as np
 from numpy.typing import ArrayLike
 
-from taskorder.arrays import Floats, Ints
+from taskorder.core.arrays import Floats, Ints
+from taskorder.core.errors import TaskOrderError, unknown
+from taskorder.core.seeds import stream
+from taskorder.core.tasks import Task, check_task
 from taskorder.curriculum import STAGED, WEIGHTINGS
 from taskorder.curriculum.pacing import shares
 from taskorder.curriculum.scorers import PREDEFINED
 from taskorder.curriculum.weights import open_weights, ranks
-from taskorder.errors import TaskOrderError, unknown
-from taskorder.seeds import stream
-from taskorder.tasks import Task, check_task
 
 LEAST_GAIN = 0.01  # a loss must fall by this much to count as improving
 

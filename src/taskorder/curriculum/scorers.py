@@ -10,7 +10,7 @@ from scipy.special import entr
 from sklearn.covariance import LedoitWolf
 from sklearn.neighbors import NearestNeighbors
 
-from taskorder.arrays import Floats, Ints, location_and_scale
+from taskorder.core.arrays import Floats, Ints, location_and_scale
 
 NEIGHBOURS, BINS = 10, 16
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from taskorder.arrays import Floats, Ints
+from taskorder.core.arrays import Floats, Ints
+from taskorder.core.errors import unknown
 from taskorder.curriculum import WEIGHTINGS
-from taskorder.errors import unknown
 
 
 def self_paced(losses: Floats, threshold: float | Floats, weighting: str) -> Floats:

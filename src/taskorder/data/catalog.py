@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from taskorder.tasks import Loss
+from taskorder.core.tasks import Loss
 
 SHIPPED_OPTIONS = {"classes_per_task", "components"}  # of those for reading, all that these data sets take
 
@@ -16,6 +16,7 @@ class Shape(NamedTuple):
     rows: int
     unprojected: int = 0
     """The features as they are stored, if a learner gets components of them."""
+    loss: Loss = "squared"
 
 
 class RawFile(NamedTuple):

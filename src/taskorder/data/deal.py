@@ -7,8 +7,8 @@ from numbers import Integral
 
 import numpy as np
 
-from taskorder.errors import TaskOrderError, unknown
-from taskorder.tasks import TaskSet, pooled
+from taskorder.core.errors import TaskOrderError, unknown
+from taskorder.core.tasks import TaskSet, pooled
 
 JOIN = "+"  # between the classes in a task's name
 

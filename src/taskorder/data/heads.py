@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from taskorder.arrays import Floats
-from taskorder.errors import TaskOrderError
-from taskorder.problem import Problem
-from taskorder.tasks import Task, TaskSet
+from taskorder.core.arrays import Floats
+from taskorder.core.errors import TaskOrderError
+from taskorder.core.problem import Problem
+from taskorder.core.tasks import Task, TaskSet
 
 
 def pose(tasks: TaskSet, heads: str, protocol: str) -> tuple[Sequence[Task], Problem]:

@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
+from taskorder.core.tasks import Task, TaskSet
 from taskorder.data.catalog import CATALOG
 from taskorder.store.parquet import read_table, write_table
-from taskorder.tasks import Task, TaskSet
 
 
 def save(tasks: TaskSet, path: Path) -> None:

@@ -2,8 +2,8 @@
 
 from itertools import compress
 
+from taskorder.core.tasks import TaskSet
 from taskorder.data.times import common_period, in_time
-from taskorder.tasks import TaskSet
 
 AS_AMOUNTS = "Regression on "
 AS_LABELS = (

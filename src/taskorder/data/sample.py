@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from taskorder.arrays import Ints
-from taskorder.seeds import stream
-from taskorder.tasks import Task, TaskSet
+from taskorder.core.arrays import Ints
+from taskorder.core.seeds import stream
+from taskorder.core.tasks import Task, TaskSet
 
 TASKS, ROWS = 200, 1_000
 

@@ -6,9 +6,9 @@ from numbers import Integral
 
 import numpy as np
 
-from taskorder.arrays import Floats, location_and_scale
-from taskorder.errors import TaskOrderError
-from taskorder.tasks import Loss, Task, TaskSet
+from taskorder.core.arrays import Floats, location_and_scale
+from taskorder.core.errors import TaskOrderError
+from taskorder.core.tasks import Loss, Task, TaskSet
 
 _NO_VARIANCE = 1e-10  # as a share of the first component's: what is left is rounding
 

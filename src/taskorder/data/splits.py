@@ -6,14 +6,14 @@ from functools import partial
 
 import numpy as np
 
-from taskorder.arrays import Bools, Floats, Ints
+from taskorder.core.arrays import Bools, Floats, Ints
+from taskorder.core.problem import Problem
+from taskorder.core.seeds import Key, stream
+from taskorder.core.tasks import FEW_ROWS, Task, TaskSet
 from taskorder.data.deal import deal_anew
 from taskorder.data.heads import pose
 from taskorder.data.scaling import Scaling
 from taskorder.data.times import EARLIER, cuts
-from taskorder.problem import Problem
-from taskorder.seeds import Key, stream
-from taskorder.tasks import FEW_ROWS, Task, TaskSet
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from taskorder.arrays import Bools, Floats
+from taskorder.core.arrays import Bools, Floats
 
 EARLIER = 0.4, 0.6  # each split trains on a share of the rows between these, so that splits differ
 

@@ -8,17 +8,17 @@ from typing import Any
 
 import numpy as np
 
-from taskorder.data.builtin import small
-from taskorder.errors import TaskOrderError
+from taskorder.core.errors import TaskOrderError
+from taskorder.core.seeds import stream
+from taskorder.core.tasks import LOSSES, Loss
+from taskorder.data.named.builtin import small
+from taskorder.experiment.prepared_split import PreparedSplit
 from taskorder.experiment.scenario import Scenario
-from taskorder.experiment.stage import Stage
 from taskorder.experiment.transfer import run
-from taskorder.learners.contract import Learner
+from taskorder.learners.base.learner import Learner
 from taskorder.learners.registry import load
-from taskorder.orderers.contract import Orderer, Picker, View
+from taskorder.orderers.base import Orderer, Picker, View
 from taskorder.orderers.registry import resolve
-from taskorder.seeds import stream
-from taskorder.tasks import LOSSES, Loss
 
 _LEARNERS = ("ella[k=2,lam=0.01,mu=0.01,ridge=0.5]", "random_effects")
 _SCENARIOS = (Scenario(targeted=True), Scenario(rounds=2, batch=4, targeted=True), Scenario())
@@ -38,10 +38,10 @@ def check_orderer(orderer: str | Callable[..., Any], *, needs_target: bool = Fal
     for learner, loss, scenario in product(learners, LOSSES, _SCENARIOS):
         if needs_target and not scenario.targeted:
             continue
-        stage = Stage.of(small(loss), ("check",), scenario)
+        split = PreparedSplit.of(small(loss), ("check",), scenario)
         first, second = (_Watched(found.name, found.definition, found.parameters) for _ in range(2))
         for watched in (first, second):
-            run(stage, learner, watched, learner.default, ("check",), stream("check"))
+            run(split, learner, watched, learner.default, ("check",), stream("check"))
         for step, (one, other) in enumerate(zip(first.record, second.record, strict=True), 1):
             if not np.array_equal(one, other):
                 raise TaskOrderError(
@@ -52,11 +52,11 @@ def check_orderer(orderer: str | Callable[..., Any], *, needs_target: bool = Fal
 
 def warm_up(learner: Learner, loss: Loss) -> None:
     """Call the kernels of a learner and of the metric, so that they are compiled."""
-    stage = Stage.of(small(loss), ("check",), Scenario())
-    cell = {**learner.defaults, **{key: word for key, word in learner.parameters.items() if isinstance(word, str)}}
+    split = PreparedSplit.of(small(loss), ("check",), Scenario())
+    params = {**learner.defaults, **{key: word for key, word in learner.fixed.items() if isinstance(word, str)}}
     for orderer in map(resolve, ("random",) if learner.is_line else ("diversity", "minimal_loss_pool", "lookahead")):
         if not orderer.unfit(learner.offers):
-            run(stage, learner, orderer, cell, ("check",), stream("check"), learner.is_line)
+            run(split, learner, orderer, params, ("check",), stream("check"), learner.is_line)
 
 
 @dataclass(frozen=True)

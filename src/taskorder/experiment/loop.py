@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from taskorder.arrays import Ints
-from taskorder.learners.engine import Batch, Engine
-from taskorder.orderers.contract import Picker, View
+from taskorder.core.arrays import Ints
+from taskorder.learners.base.roles import Batch, LoopEngine
+from taskorder.orderers.base import Picker, View
 
 
 class Arrival(NamedTuple):
@@ -18,7 +18,7 @@ class Arrival(NamedTuple):
 
 
 def learn_in_order(
-    engine: Engine, arrivals: Iterable[Arrival], pick: Picker, rng: np.random.Generator, target: int | None
+    engine: LoopEngine, arrivals: Iterable[Arrival], pick: Picker, rng: np.random.Generator, target: int | None
 ) -> Iterator[tuple[int, float]]:
     """Yield each task, once it is learned, with the score that it was picked on."""
     for arrival in arrivals:

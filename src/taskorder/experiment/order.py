@@ -8,20 +8,20 @@ from typing import Any
 
 import numpy as np
 
+from taskorder.core.errors import TaskOrderError
+from taskorder.core.limits import check_size
+from taskorder.core.problem import Problem
+from taskorder.core.seeds import Key, stream
+from taskorder.core.tasks import TaskSet
 from taskorder.data.heads import pose
-from taskorder.errors import TaskOrderError
 from taskorder.experiment.loop import Arrival, learn_in_order
-from taskorder.isolation import one_thread
-from taskorder.learners.adapted import built_in_kind, check_methods, engine_of, unfit
-from taskorder.learners.adapter import copied
-from taskorder.learners.contract import ZERO_CODES, Learner, cannot_learn, only_a_line
-from taskorder.learners.engine import Engine
-from taskorder.limits import check_size
-from taskorder.orderers.contract import Orderer
+from taskorder.learners.base.engine import Engine
+from taskorder.learners.base.learner import ZERO_CODES, Learner, cannot_learn, only_a_line
+from taskorder.learners.user.engine import copied
+from taskorder.learners.user.isolation import one_thread
+from taskorder.learners.user.spec import built_in_kind, check_methods, engine_of, unfit
+from taskorder.orderers.base import Orderer
 from taskorder.orderers.registry import resolve
-from taskorder.problem import Problem
-from taskorder.seeds import Key, stream
-from taskorder.tasks import TaskSet
 
 
 def order_tasks(

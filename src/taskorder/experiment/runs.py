@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from taskorder.arrays import Floats, Ints
+from taskorder.core.arrays import Floats, Ints
 
 
 class Run(NamedTuple):

@@ -5,6 +5,9 @@ from dataclasses import dataclass
 
 from taskorder.data.catalog import Entry
 
+CHECKED = 10  # so many repeats of each split are learned again on other rows
+RANDOM_TRAININGS = 50  # under retention, for the orders that stand for Random where there is no landscape
+
 
 @dataclass(frozen=True)
 class Scenario:

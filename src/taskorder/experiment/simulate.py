@@ -7,30 +7,29 @@ from typing import Any
 
 import numpy as np
 
-from taskorder.cells import Cell, cell_text
-from taskorder.errors import TaskOrderError
+from taskorder.core.errors import TaskOrderError
+from taskorder.core.limits import check_size
+from taskorder.core.params import Params, params_text
+from taskorder.core.seeds import Key, stream
+from taskorder.core.tasks import TaskSet
 from taskorder.experiment import retention, transfer
+from taskorder.experiment.prepared_split import PreparedSplit, Preparer
 from taskorder.experiment.runs import Run
-from taskorder.experiment.scenario import Scenario
-from taskorder.experiment.stage import Stage, Staging
-from taskorder.learners.contract import Learner
-from taskorder.limits import check_size
-from taskorder.orderers import BASELINE
-from taskorder.orderers.contract import Orderer
-from taskorder.seeds import Key, stream
-from taskorder.tasks import TaskSet
+from taskorder.experiment.scenario import CHECKED, Scenario
+from taskorder.learners.base.learner import Learner
+from taskorder.orderers import RANDOM
+from taskorder.orderers.base import Orderer
 
 PROTOCOLS: dict[str, Any] = {"transfer": transfer, "retention": retention}
-CHECKED = 10  # so many repeats of each split are learned again on other rows
 
 
 def check_suitable(
-    tasks: TaskSet, learner: Learner, orderer: Orderer, scenario: Scenario, cells: Sequence[Cell]
+    tasks: TaskSet, learner: Learner, orderer: Orderer, scenario: Scenario, param_grid: Sequence[Params]
 ) -> None:
     """Refuse, before any work, what cannot be simulated."""
     check_size(len(tasks), tasks._width, retention=scenario.retention)
-    for cell in cells:
-        learner.check(cell, len(tasks), tasks._width)
+    for params in param_grid:
+        learner.check(params, len(tasks), tasks._width)
     if (pool := scenario.pool_size(len(tasks))) < 2:
         raise TaskOrderError(
             f"Too few tasks: of {len(tasks)}, the pool gets {pool}, and an order needs 2. "
@@ -49,16 +48,16 @@ def simulate(
     learner: Learner,
     orderer: Orderer,
     scenario: Scenario,
-    cells: Sequence[Cell],
+    param_grid: Sequence[Params],
     seed: int,
     purpose: str,
     splits: Iterable[int],
     repeats: Sequence[int],
     last_only: bool = False,
     budget: int = 0,
-    staged: Staging = Stage.of,
-) -> Iterator[tuple[Cell, int, int, Run]]:
-    """Every run of a block, with its cell, split and repeat.
+    prepare: Preparer = PreparedSplit.of,
+) -> Iterator[tuple[Params, int, int, Run]]:
+    """Every run of a block, with its setting, split and repeat.
 
     The purpose "tuning" has splits of its own. "spread" takes the splits of "final", but keeps the
     pool and the learner's draws of the first repeat, so that only the order varies. Under retention,
@@ -66,11 +65,11 @@ def simulate(
     that a `budget` of task trainings allows, and are the same for every repeat and learner.
     """
     protocol, judged = PROTOCOLS[scenario.protocol], orderer.traits.role in ("ranked", "baseline")
-    is_random = orderer.name == BASELINE
+    is_random = orderer.name == RANDOM
     for number in splits:
         key = (seed, "tuning" if purpose == "tuning" else "final", number)
-        stage = staged(tasks, key, scenario)
-        for cell in cells:
+        split = prepare(tasks, key, scenario)
+        for params in param_grid:
             for repeat in repeats:
                 draw, rng = streams(key, repeat, orderer)
                 if purpose == "spread":
@@ -78,19 +77,19 @@ def simulate(
                 try:
                     if purpose == "landscape":
                         orders = retention.landscape_orders(len(tasks), budget, stream(*key, "landscape"))
-                        runs = list(retention.landscape(stage, learner, cell, draw, orders))
+                        runs = list(retention.landscape(split, learner, params, draw, orders))
                     elif purpose == "joint":
-                        runs = [retention.joint(stage, learner, cell, draw)]
+                        runs = [retention.joint(split, learner, params, draw)]
                     else:
-                        runs = [protocol.run(stage, learner, orderer, cell, draw, rng, last_only)]
+                        runs = [protocol.run(split, learner, orderer, params, draw, rng, last_only)]
                     if purpose == "final" and judged and repeat < CHECKED and not last_only:
                         with suppress(TaskOrderError):  # the run stands, and the verdict says that it is unchecked
                             start = time.process_time()
-                            again = protocol.on_other_rows(stage, learner, orderer, cell, draw, runs[0].order)
+                            again = protocol.on_other_rows(split, learner, orderer, params, draw, runs[0].order)
                             runs = [runs[0]._replace(other_rows=again, check_seconds=time.process_time() - start)]
                 except TaskOrderError as error:
-                    where = f"{learner.name}, {purpose} split {number}; {cell_text(cell)}"
+                    where = f"{learner.name}, {purpose} split {number}; {params_text(params)}"
                     raise TaskOrderError(f"{error} ({where})") from error
                 # Only Random's scores on single tasks are looked at.
-                by_task = {"chance": stage.chance} if purpose == "final" and is_random else {"served": None}
-                yield from ((cell, number, repeat, run._replace(**by_task)) for run in runs)
+                by_task = {"chance": split.chance} if purpose == "final" and is_random else {"served": None}
+                yield from ((params, number, repeat, run._replace(**by_task)) for run in runs)

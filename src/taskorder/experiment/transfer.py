@@ -5,22 +5,23 @@ from typing import Any
 
 import numpy as np
 
-from taskorder.arrays import Floats, Ints, early_mean
-from taskorder.cells import Cell
-from taskorder.errors import TaskOrderError
+from taskorder.core.arrays import Floats, Ints, early_mean
+from taskorder.core.errors import TaskOrderError
+from taskorder.core.params import Params
+from taskorder.core.seeds import Key, stream
 from taskorder.experiment.loop import learn_in_order
+from taskorder.experiment.prepared_split import PreparedSplit
 from taskorder.experiment.runs import Run
-from taskorder.experiment.stage import Stage
-from taskorder.learners.contract import Learner
-from taskorder.orderers.contract import Orderer, View
-from taskorder.seeds import Key, stream
+from taskorder.learners.base.learner import Learner
+from taskorder.learners.base.roles import TransferEngine
+from taskorder.orderers.base import Orderer, View
 
 
 def run(
-    stage: Stage,
+    split: PreparedSplit,
     learner: Learner,
     orderer: Orderer,
-    cell: Cell,
+    params: Params,
     draw: Key,
     rng: np.random.Generator,
     last_only: bool = False,
@@ -31,38 +32,38 @@ def run(
     With `swap`, the pool is learned from its test rows. Tests are then on training rows, if they would
     otherwise be on the rows or on the period that was learned.
     """
-    scenario, (pool, scored) = stage.scenario, stage.draw(stream(*draw, "pool"))
-    stage = source = stage.for_pool(pool)
+    scenario, (pool, scored) = split.scenario, split.draw(stream(*draw, "pool"))
+    split = source = split.for_pool(pool)
     if swap:
-        source = stage.swapped
-        if scored[0] in pool or (stage.train[0]._times is not None and not scenario.targeted):
-            stage, scored = source, scored[source.scorable[scored]]
+        source = split.swapped
+        if scored[0] in pool or (split.train[0]._times is not None and not scenario.targeted):
+            split, scored = source, scored[source.scorable[scored]]
         if not len(scored):
             raise TaskOrderError("No task can be scored on its training rows.")
-    engine = learner.start(cell, stage.problem, (*draw, "basis"))
-    batch, target = stage.batch(engine, scored), len(pool) if scenario.targeted else None
+    engine: TransferEngine = learner.start(params, split.problem, (*draw, "basis"))
+    batch, target = split.batch(engine, scored), len(pool) if scenario.targeted else None
     if target is not None:
         engine.receive(np.array([target]), batch)
     order: list[int] = []
     when_learned: dict[int, float] = {}
 
     def peek(candidates: Ints) -> Floats:
-        return engine.scores(engine.trials(candidates), batch, stage.metric).mean(axis=1)
+        return engine.scores(engine.trials(candidates), batch, split.metric).mean(axis=1)
 
     def learned_scores(tasks: list[int]) -> Floats:
-        return engine.learned_scores(np.array(tasks), pool[tasks], stage.metric)
+        return engine.learned_scores(np.array(tasks), pool[tasks], split.metric)
 
     def snapshots(orderer: Orderer) -> Iterator[Any]:
         for task, _ in learn_in_order(engine, source.arrivals(engine, pool), orderer.start(), rng, target):
             order.append(task)
-            if scenario.backward_transfer and not swap and stage.scorable[pool[task]]:
+            if scenario.backward_transfer and not swap and split.scorable[pool[task]]:
                 when_learned[task] = learned_scores([task]).item()
             if not last_only:
                 yield engine.snapshot()
         if last_only:
             yield engine.snapshot()
 
-    scores = engine.scores(snapshots(orderer.peeking(peek)), batch, stage.metric)
+    scores = engine.scores(snapshots(orderer.peeking(peek)), batch, split.metric)
     curve = scores.mean(axis=1)
     if not np.isfinite(curve).all():
         raise TaskOrderError("A test score is non-finite. Scale the data, or raise the penalties.")
@@ -73,16 +74,24 @@ def run(
     backward = None
     if when_learned:  # the mean change in test score, from when a task was last learned to the end
         backward = float(np.mean(learned_scores(list(when_learned)) - list(when_learned.values())))
-    unscored = int((~stage.scorable).sum())
+    unscored = int((~split.scorable).sum())
     found = Run(
-        pool[order], curve, engine.zero_codes(batch), unscored, backward, engine.labels_used(), engine.tally.trainings
+        pool[order],
+        curve,
+        engine.zero_codes(batch),
+        unscored,
+        backward,
+        engine.labels_used(),
+        engine.for_orderer.trainings,
     )
-    return found._replace(served=stage.by_position(scored, scores[-1]))
+    return found._replace(served=split.by_position(scored, scores[-1]))
 
 
-def on_other_rows(stage: Stage, learner: Learner, orderer: Orderer, cell: Cell, draw: Key, order: Ints) -> float:
+def on_other_rows(
+    split: PreparedSplit, learner: Learner, orderer: Orderer, params: Params, draw: Key, order: Ints
+) -> float:
     """The early mean of the curve, when the order is learned again from rows that the orderer did not see."""
-    waiting = [stage.train[task].name for task in order.tolist()]
+    waiting = [split.train[task].name for task in order.tolist()]
 
     def follow(view: View) -> Floats:
         names = dict.fromkeys(view.tasks[task].name for task in view.candidates.tolist())
@@ -90,4 +99,6 @@ def on_other_rows(stage: Stage, learner: Learner, orderer: Orderer, cell: Cell, 
             waiting.remove(picked)
         return np.array([name == picked for name in names], dtype=float)
 
-    return float(early_mean(run(stage, learner, Orderer(orderer.name, follow), cell, draw, stream(), swap=True).curve))
+    return float(
+        early_mean(run(split, learner, Orderer(orderer.name, follow), params, draw, stream(), swap=True).curve)
+    )

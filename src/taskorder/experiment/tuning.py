@@ -3,17 +3,18 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from taskorder.analysis.choice import Choice, Tried, best_cell
-from taskorder.cells import Cell
+from taskorder.core.params import Params
+from taskorder.core.tasks import TaskSet
+from taskorder.experiment.choice import Choice, Tried, best_params
+from taskorder.experiment.prepared_split import PreparedSplit, Preparer
 from taskorder.experiment.scenario import Scenario
 from taskorder.experiment.simulate import simulate
-from taskorder.experiment.stage import Stage, Staging
-from taskorder.learners.contract import Learner
-from taskorder.orderers import BASELINE, random
-from taskorder.orderers.contract import Orderer
-from taskorder.tasks import TaskSet
+from taskorder.learners.base.learner import Learner
+from taskorder.orderers import RANDOM
+from taskorder.orderers.base import Orderer
+from taskorder.orderers.stepwise import random
 
-AT_RANDOM = Orderer(BASELINE, random.scores)
+AT_RANDOM = Orderer(RANDOM, random.scores)
 
 
 @dataclass(frozen=True)
@@ -26,17 +27,26 @@ class Tuner:
     splits: int
     repeats: int
     measure: str
-    staged: Staging = Stage.of
+    prepare: Preparer = PreparedSplit.of
 
-    def choose(self, learner: Learner, cells: Sequence[Cell], after_run: Callable[[], object] | None = None) -> Choice:
+    def choose(
+        self, learner: Learner, param_grid: Sequence[Params], after_run: Callable[[], object] | None = None
+    ) -> Choice:
         block, tried = (self.seed, "tuning", range(self.splits), range(self.repeats)), []
-        for cell, _, _, run in simulate(
-            self.tasks, learner, AT_RANDOM, self.scenario, cells, *block, self.measure == "last", staged=self.staged
+        for params, _, _, run in simulate(
+            self.tasks,
+            learner,
+            AT_RANDOM,
+            self.scenario,
+            param_grid,
+            *block,
+            self.measure == "last",
+            prepare=self.prepare,
         ):
-            tried.append(Tried(cell, run.curve, run.zero_codes))
+            tried.append(Tried(params, run.curve, run.zero_codes))
             if after_run:
                 after_run()
-        return best_cell(learner, tried, self.measure, *self.size)
+        return best_params(learner, tried, self.measure, *self.size)
 
     @property
     def size(self) -> tuple[int | None, int]:

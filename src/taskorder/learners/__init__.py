@@ -1,1 +1,1 @@
-"""Learners: the contract, the adapter for a user's own, and a folder for each built-in one."""
+"""Learners: what one is, a user's own, and the built-in ones."""

@@ -6,16 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from taskorder.arrays import Floats
-from taskorder.data.builtin import small
-from taskorder.errors import TaskOrderError
-from taskorder.isolation import one_thread
-from taskorder.learners.adapted import built_in_kind
-from taskorder.learners.adapter import Adapter
-from taskorder.learners.contract import Learner
+from taskorder.core.arrays import Floats
+from taskorder.core.errors import TaskOrderError
+from taskorder.core.problem import Problem
+from taskorder.core.tasks import LOSSES, Task
+from taskorder.data.named.builtin import small
+from taskorder.learners.base.learner import Learner
 from taskorder.learners.registry import from_class, load
-from taskorder.problem import Problem
-from taskorder.tasks import LOSSES, Task
+from taskorder.learners.user.engine import UserEngine
+from taskorder.learners.user.isolation import one_thread
+from taskorder.learners.user.spec import built_in_kind
 
 _SHARED = "changed when its copy learned. Keep its state on the instance, not on the class."
 
@@ -24,7 +24,7 @@ def check_learner(learner: str | type) -> None:
     """Raise TaskOrderError unless the learner predicts valid numbers, is seeded, and can be copied.
 
     `learner` is a name or a class. It runs on small generated tasks, with each loss that it can learn,
-    and on every cell of its own `grid`. Predicting must change nothing, and a `transfer` no other task.
+    and on every setting of its own `grid`. Predicting must change nothing, and a `transfer` no other task.
 
     >>> check_learner("random_effects[nu=1,tau=1]")
     """
@@ -35,18 +35,18 @@ def check_learner(learner: str | type) -> None:
     if not problems:
         found.require(Problem("logistic"))
     for problem in problems:
-        for cell in found.listed_cells():
+        for params in found.listed_params():
             with one_thread():
-                _check(found, cell, problem)
+                _check(found, params, problem)
 
 
-def check_copies(learner: Learner, cell: dict[str, Any], tasks: Sequence[Task], problem: Problem) -> str:
+def check_copies(learner: Learner, params: dict[str, Any], tasks: Sequence[Task], problem: Problem) -> str:
     """Refuse a learner whose copies share state, on a few of the tasks that it is to run on: held-out tasks
     would leak into it. If it does not even repeat itself, that cannot be told, and this gives a warning.
     """
     *some, new = (task[:: -(-len(task) // 100)] for task in tasks[:4])
-    model = learner.model(cell, problem, 0)
-    engine = Adapter(learner.name, model, replace(problem, own={}) if built_in_kind(type(model)) else problem)
+    model = learner.model(params, problem, 0)
+    engine = UserEngine(learner.name, model, replace(problem, own={}) if built_in_kind(type(model)) else problem)
     engine.spent = learner.spent
     engine.receive(np.arange(len(some)), engine.batch(some))
     engine.learn(0)
@@ -62,12 +62,12 @@ def check_copies(learner: Learner, cell: dict[str, Any], tasks: Sequence[Task], 
     return ""
 
 
-def _check(learner: Learner, cell: dict[str, Any], problem: Problem) -> None:
+def _check(learner: Learner, params: dict[str, Any], problem: Problem) -> None:
     *tasks, late, new = small(problem.loss).tasks[:6]
 
-    def trained() -> Adapter:
+    def trained() -> UserEngine:
         """Half of each task's rows, and then the rest."""
-        engine = Adapter(learner.name, learner.model(cell, problem, 0), problem)
+        engine = UserEngine(learner.name, learner.model(params, problem, 0), problem)
         for rows in ([task[:15] for task in tasks], tasks):
             engine.receive(np.arange(len(tasks)), engine.batch(rows))
             for task in range(len(tasks)):
@@ -86,14 +86,14 @@ def _check(learner: Learner, cell: dict[str, Any], problem: Problem) -> None:
     expected = predictions(engine.model)
     require(engine.model, "gave other predictions when asked again. Let predict change nothing, and draw nothing.")
     require(engine.copy().model, "predicts otherwise once it is copied. Let copy.deepcopy keep all of its state.")
-    twin = engine.after(np.array([len(tasks)]))
+    clone = engine.after(np.array([len(tasks)]))
     require(engine.model, _SHARED)
-    warning = check_copies(learner, cell, small(problem.loss).tasks, problem)
+    warning = check_copies(learner, params, small(problem.loss).tasks, problem)
     served = engine.serving(new)
     engine.margins(served, new)
     if hasattr(served, "transfer"):
         require(served, "changed other tasks' predictions in transfer. Leave what the tasks share as it is.")
-    twin.losses(np.arange(len(tasks) + 1))
+    clone.losses(np.arange(len(tasks) + 1))
     require(trained().model, "gave other predictions from the same seed. Take random_state, and draw from it alone.")
     if warning:
         raise TaskOrderError(warning)

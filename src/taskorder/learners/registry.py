@@ -4,14 +4,14 @@ import inspect
 from collections.abc import Mapping
 from typing import Any
 
-from taskorder.errors import TaskOrderError
-from taskorder.fingerprint import code_hash, digest
-from taskorder.learners.contract import Learner
-from taskorder.learners.scikit import is_estimator
-from taskorder.names import parse
-from taskorder.plugins import LEARNERS, Plugin, signature
-from taskorder.problem import Problem
-from taskorder.tasks import Loss
+from taskorder.core.errors import TaskOrderError
+from taskorder.core.fingerprint import code_hash, digest
+from taskorder.core.names import parse
+from taskorder.core.plugins import LEARNERS, Plugin, signature
+from taskorder.core.problem import Problem
+from taskorder.core.tasks import Loss
+from taskorder.learners.base.learner import Learner
+from taskorder.learners.user.scikit import is_estimator
 
 
 def load(learner: str | Plugin) -> Learner:
@@ -36,11 +36,11 @@ def load(learner: str | Plugin) -> Learner:
 
 
 def from_class(name: str, definition: Any, parameters: Mapping[str, Any]) -> Learner:
-    from taskorder.learners.adapted import Adapted, Subclassed, built_in_kind
+    from taskorder.learners.user.spec import SubclassLearner, UserLearner, built_in_kind
 
     if not inspect.isclass(definition):
         raise TaskOrderError(f"Learner '{name}' must be a class with the methods partial_fit and predict.")
-    return (Subclassed if built_in_kind(definition) else Adapted)(name, parameters, definition)
+    return (SubclassLearner if built_in_kind(definition) else UserLearner)(name, parameters, definition)
 
 
 def learner_hash(plugin: Plugin, learner: Learner) -> str:

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from taskorder.arrays import Floats, Ints, with_bias
-from taskorder.learners.fits import log_softmax, row_loss
-from taskorder.orderers.contract import View
+from taskorder.core.arrays import Floats, Ints, with_bias
+from taskorder.numerics.fits import log_softmax, row_loss
+from taskorder.orderers.base import View
 
 
 def dissimilarity(view: View, tasks: Ints) -> Floats:

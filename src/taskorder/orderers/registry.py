@@ -3,12 +3,12 @@
 from collections.abc import Callable
 from typing import Any
 
-from taskorder.errors import TaskOrderError
-from taskorder.fingerprint import digest
+from taskorder.core.errors import TaskOrderError
+from taskorder.core.fingerprint import digest
+from taskorder.core.plugins import LEARNERS, ORDERERS, Plugin, signature
 from taskorder.learners import registry as learners
-from taskorder.orderers import YARDSTICKS
-from taskorder.orderers.contract import Orderer
-from taskorder.plugins import LEARNERS, ORDERERS, Plugin, signature
+from taskorder.orderers import BEST_AND_WORST
+from taskorder.orderers.base import Orderer
 
 
 def load(orderer: str | Plugin) -> Orderer:
@@ -30,11 +30,11 @@ def resolve(orderer: str | Callable[..., Any]) -> Orderer:
     """An orderer for real use, where there are no test rows."""
     if not isinstance(orderer, str) and not callable(orderer):
         raise TaskOrderError("Give the orderer as a name, a function or a class, and not as an instance.")
-    if orderer in YARDSTICKS:
-        raise TaskOrderError(f"'{orderer}' looks at test rows, so it is only a yardstick. Use 'rehearsal'.")
+    if orderer in BEST_AND_WORST:
+        raise TaskOrderError(f"'{orderer}' looks at test rows, so it runs only in the benchmark. Use 'rehearsal'.")
     found = load(orderer) if isinstance(orderer, str) else Orderer(_name(orderer), orderer)
     if found.traits.role == "peeks":
-        raise TaskOrderError(f"'{found.name}' looks at test rows, so it is only a yardstick. Use 'lookahead'.")
+        raise TaskOrderError(f"'{found.name}' looks at test rows, so it runs only in the benchmark. Use 'lookahead'.")
     return found
 
 

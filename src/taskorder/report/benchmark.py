@@ -1,47 +1,43 @@
 """Every figure, table and the page of a result folder."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from taskorder.report import curves, figures, sentences
-from taskorder.report.cases import Case, cases, competing, learners_of, run_counts
+from matplotlib.figure import Figure
+
+from taskorder.report import sentences
+from taskorder.report.cases import CaseResults, cases, competing, learners_of, run_counts
 from taskorder.report.fonts import use_fonts_for
 from taskorder.report.page import write_page
-from taskorder.report.retention import figures as retention_figures
-from taskorder.report.retention import sentences as retention_sentences
-from taskorder.report.retention.tables import retention_table, variance_table
-from taskorder.report.savings_tables import interval_table, learners_table, pairs_table, picks_table, savings_table
-from taskorder.report.style import save
+from taskorder.report.retention.figures import landscape, matrices
+from taskorder.report.retention.sentences import ranking
+from taskorder.report.retention.tables import overview_table, retention_table, variance_table
+from taskorder.report.style import nothing_to_draw, save
 from taskorder.report.tables import save_tables
+from taskorder.report.transfer.curves import curves
+from taskorder.report.transfer.figures import figure1, grid, pairs, picks, spread
+from taskorder.report.transfer.tables import interval_table, learners_table, pairs_table, picks_table, savings_table
 from taskorder.store.results import Results
 
-_FIGURES = {
-    "pairs": figures.pairs,
-    "figure1": figures.figure1,
-    "curves": curves.curves,
-    "picks": figures.picks,
-    "spread": figures.spread,
-    "grid": figures.grid,
-    "landscape": retention_figures.landscape,
-    "matrices": retention_figures.matrices,
+_FIGURES: dict[str, Callable[[list[CaseResults]], Figure]] = {
+    draw.__name__: draw for draw in (pairs, figure1, curves, picks, spread, grid, landscape, matrices)
 }
+_NEEDS = {"figure1": "levels", "grid": "grid"}
+"""A case with no rows in this frame gets no panel."""
+_HEAT_MAPS = ("pairs", "picks", "grid")
+"""The page shows these whole. Of any other figure it shows a panel at a time, so that a phone can stack them."""
 
 
 def write_report(results: Results, names: list[str], folder: Path) -> None:
     """`names` are those of the figures to draw."""
     provenance, protocol = results.provenance, results.provenance["config"]["protocol"]
     use_fonts_for(_users_text(results))
-    drawn = {name: _FIGURES[name](results) for name in names}
-    for name, figure in drawn.items():
-        save(figure, folder / "figures" / name)
-    content = (_retention if protocol == "retention" else _transfer)(results, folder / "tables")
-    findings, best = sentences.findings(results), _best_cases(results)
-    said = " ".join(text for _, text in findings)
-    content["openings"] = {
-        case.title: (sentences.opening(case), curves.of_case(case) if protocol == "transfer" else None) for case in best
-    }
-    content["findings"] = [each for each in findings if each[0] not in content["openings"]]
-    content["several"] = len(learners_of(results)) > 1
+    drawn = {name: _draw(name, cases(results), folder / "figures") for name in names}
+    best = {case.dataset: case.title for case in sorted(cases(results), key=lambda case: case.verdicts.score or 0)}
+    openings = {case.title: sentences.opening(case) for case in cases(results)}
+    left_out = sentences.left_out(results)
+    said = " ".join([*(text for each in openings.values() for text in each.details.values()), *dict(left_out).values()])
     write_page(
         folder / "report.html",
         f"{protocol}.html",
@@ -49,21 +45,29 @@ def write_report(results: Results, names: list[str], folder: Path) -> None:
         counts=run_counts(results),
         notices=[notice for notice in provenance["notices"] if notice.rpartition(": ")[2] not in said],
         figures=drawn,
-        **content,
+        best={title: words for title, words in openings.items() if title in best.values()},
+        others={title: words for title, words in openings.items() if title not in best.values()},
+        left_out=left_out,
+        **(_retention if protocol == "retention" else _transfer)(results, folder / "tables"),
     )
+
+
+def _draw(name: str, every: list[CaseResults], folder: Path) -> dict[str, Figure]:
+    """Save a figure, and give its parts for the page by their titles."""
+    draw, wanted = _FIGURES[name], [case for case in every if len(case.rows(_NEEDS.get(name, "summary")))]
+    if name == "landscape":
+        wanted = [case for case in wanted if len(case.rows("landscape")) or len(case.rows("summary")) > 1]
+    whole = draw(wanted) if wanted else nothing_to_draw("There is nothing to draw here. report.html says why.")
+    save(whole, folder / name)
+    if name in _HEAT_MAPS or len(wanted) < 2:
+        return {case.title: whole for case in wanted[:1]}
+    return {case.title: draw([case]) for case in wanted}
 
 
 def _users_text(results: Results) -> str:
     """All the names that a figure may show."""
     tasks = [*results.picks.get("task", []), *(name for order in results.matrices.get("order", []) for name in order)]
     return "".join({*tasks, *results.provenance["titles"].values(), *results.summary.orderer, *results.summary.learner})
-
-
-def _best_cases(results: Results) -> list[Case]:
-    """On each data set, that of the learner which ends highest."""
-    ranked = sorted(cases(results), key=lambda case: case.verdicts.score or 0)
-    best = {case.dataset: case for case in ranked}
-    return [best[dataset] for dataset in results.provenance["titles"] if dataset in best]
 
 
 def _transfer(results: Results, folder: Path) -> dict[str, Any]:
@@ -88,7 +92,8 @@ def _retention(results: Results, folder: Path) -> dict[str, Any]:
     save_tables(folder / "variance", variance)
     titles, several = results.provenance["titles"], [name for name in datasets if len(datasets[name]["learners"]) > 1]
     return {
-        "rankings": [(titles[name], retention_sentences.ranking(results, name)) for name in several],
+        "rankings": [(titles[name], ranking(results, name)) for name in several],
+        "overview": overview_table(results),
         "tables": tables,
         "variance": variance,
     }

@@ -5,12 +5,12 @@ from typing import Any
 
 from taskorder.analysis.standings import LINES
 from taskorder.analysis.verdicts import Verdicts
-from taskorder.orderers import BASELINE, YARDSTICKS
+from taskorder.orderers import BEST_AND_WORST, RANDOM
 from taskorder.store.results import Results, case_title
 
 
 @dataclass(frozen=True)
-class Case:
+class CaseResults:
     results: Results
     dataset: str
     learner: str
@@ -39,20 +39,20 @@ class Case:
         return rows[(rows.dataset == self.dataset) & (rows.learner == self.learner)]
 
     @property
-    def baseline(self) -> Any:
+    def random(self) -> Any:
         """Random's row of the summary."""
-        return self.rows("summary").set_index("orderer").loc[BASELINE]
+        return self.rows("summary").set_index("orderer").loc[RANDOM]
 
     @property
-    def fitted_lines(self) -> list["Case"]:
+    def fitted_lines(self) -> list["CaseResults"]:
         """The learners that stand as reference lines on its data set."""
-        lines = (Case(self.results, self.dataset, name) for name in self.results.provenance["lines"])
+        lines = (CaseResults(self.results, self.dataset, name) for name in self.results.provenance["lines"])
         return [line for line in lines if line.ran]
 
     def against(self, learner: str) -> Any:
         """Its row of the standings against another learner, after a random order."""
         rows = self.rows("standings")
-        return rows[(rows.rival == learner) & (rows.get("orderer", BASELINE) == BASELINE)].iloc[-1]
+        return rows[(rows.rival == learner) & (rows.get("orderer", RANDOM) == RANDOM)].iloc[-1]
 
     @property
     def over_best_line(self) -> Any:
@@ -73,21 +73,23 @@ def learners_of(results: Results) -> list[str]:
     return [name for name in results.provenance["config"]["learners"] if name not in results.provenance["lines"]]
 
 
-def all_cases(results: Results) -> list[Case]:
+def all_cases(results: Results) -> list[CaseResults]:
     """Those of the config, whether they ran or not."""
     return [
-        Case(results, dataset, learner) for dataset in results.provenance["titles"] for learner in learners_of(results)
+        CaseResults(results, dataset, learner)
+        for dataset in results.provenance["titles"]
+        for learner in learners_of(results)
     ]
 
 
-def cases(results: Results) -> list[Case]:
+def cases(results: Results) -> list[CaseResults]:
     return [case for case in all_cases(results) if case.ran]
 
 
 def roles(results: Results) -> dict[str, str]:
     """Of each orderer that ran, in the config's order."""
     found = results.summary[results.summary.role != "line"].groupby("orderer").role.first()
-    return {name: found[name] for name in (*results.provenance["config"]["orderers"], *YARDSTICKS) if name in found}
+    return {name: found[name] for name in (*results.provenance["config"]["orderers"], *BEST_AND_WORST) if name in found}
 
 
 def competing(results: Results) -> list[str]:

@@ -8,7 +8,7 @@ from typing import Any
 from jinja2 import Environment, FileSystemLoader, StrictUndefined, select_autoescape
 from matplotlib.figure import Figure
 
-from taskorder.files import write_text
+from taskorder.core.files import write_text
 from taskorder.report.tables import Bold
 
 

@@ -6,10 +6,10 @@ from typing import NamedTuple
 from taskorder.analysis import orders
 from taskorder.analysis.standings import LINES
 from taskorder.analysis.verdicts import Answer, Reason
-from taskorder.cells import cell_text
-from taskorder.orderers import YARDSTICKS
+from taskorder.core.params import params_text
+from taskorder.orderers import BEST_AND_WORST
 from taskorder.report import verdicts
-from taskorder.report.cases import Case, all_cases
+from taskorder.report.cases import CaseResults
 from taskorder.report.units import Units
 from taskorder.store.results import Results
 
@@ -19,36 +19,33 @@ class Opening(NamedTuple):
     details: dict[str, str]
     """Questions, with their answers."""
 
-    def __str__(self) -> str:
-        return " ".join([*self.decision, *self.details.values()])
 
-
-def findings(results: Results) -> list[tuple[str, str]]:
-    """A title and a statement for each case, whether it ran or not. A data set that is missing gets one for all."""
-    provenance, found = results.provenance, {}
-    skipped = {(entry["dataset"], entry["learner"]): entry["reason"] for entry in provenance["skipped"]}
-    for case in all_cases(results):
-        if case.dataset not in provenance["missing"]:
-            found[case.title] = str(opening(case)) if case.ran else skipped[case.dataset, case.learner]
+def left_out(results: Results) -> list[tuple[str, str]]:
+    """A title and a reason for each case that did not run. A data set that is missing gets one for all."""
+    provenance = results.provenance
+    unfit = [entry for entry in provenance["skipped"] if entry["dataset"]]
     absent = "Not available: its file could not be had. The end of the run says where to put it."
-    return [*found.items(), *((provenance["titles"][dataset], absent) for dataset in provenance["missing"])]
+    return [
+        *((CaseResults(results, entry["dataset"], entry["learner"]).title, entry["reason"]) for entry in unfit),
+        *((provenance["titles"][dataset], absent) for dataset in provenance["missing"]),
+    ]
 
 
-def opening(case: Case) -> Opening:
+def opening(case: CaseResults) -> Opening:
     found, top = case.verdicts, None
     if found.reason == Reason.GAIN and found.protocol == "transfer" and not case.about.get("dealt"):
         top = orders.top_of_picks(case.rows("picks").query("orderer == @found.orderer"))
     step = "step" if case.results.provenance["config"]["rounds"] > 1 else "task"
     more = {"How many labels are saved?": labels_saved(case)}
     if found.protocol == "retention":
-        more["What else could be had?"] = _yardsticks(case)
+        more["What else could be had?"] = _best_and_worst(case)
     else:
-        more["What do the savings mean here?"] = case.baseline.note or case.about["caution"] or _luck(case)
+        more["What do the savings mean here?"] = case.random.note or case.about["caution"] or _luck(case)
     details = verdicts.details(found, top, step) | {question: answer for question, answer in more.items() if answer}
-    return Opening([*verdicts.decision(found), *_order(case)], details)
+    return Opening([*verdicts.decision(found), *winning_order(case)], details)
 
 
-def _order(case: Case) -> list[str]:
+def winning_order(case: CaseResults) -> list[str]:
     """That of the orderer which the decision speaks of. Each run has its own, so tasks go by their mean place."""
     found = case.verdicts
     wanted = found.order == Answer.YES and found.orderer in (*found.better, *found.reversed)
@@ -65,7 +62,7 @@ def _order(case: Case) -> list[str]:
     return [verdicts.the_order(orders.by_mean_place(runs.order), "Its order, by each task's mean place")]
 
 
-def _luck(case: Case) -> str:
+def _luck(case: CaseResults) -> str:
     """The tables stay as the paper defines them."""
     unproven = case.ranked[(case.ranked.verdict == "better") & ~case.ranked.orderer.isin(case.verdicts.better)]
     if unproven.empty or case.verdicts.reason == Reason.UNCHECKED:
@@ -76,36 +73,36 @@ def _luck(case: Case) -> str:
     )
 
 
-def _yardsticks(case: Case) -> str:
+def _best_and_worst(case: CaseResults) -> str:
     score, rows, words = Units.of(case).phrase, case.rows("summary").set_index("orderer"), []
-    if case.baseline.notna().joint:
-        words.append(f"When it learns all tasks at once, it gets {score(case.baseline.joint)}.")
+    if case.random.notna().joint:
+        words.append(f"When it learns all tasks at once, it gets {score(case.random.joint)}.")
     if (
-        YARDSTICKS[0] in rows.index
+        BEST_AND_WORST[0] in rows.index
         and case.verdicts.order != Answer.NO
-        and rows.retained[list(YARDSTICKS)].diff().iloc[-1] < 0
+        and rows.retained[list(BEST_AND_WORST)].diff().iloc[-1] < 0
     ):
-        (best, worst), landscape = (score(rows.retained[name]) for name in YARDSTICKS), case.about["landscape"]
+        (best, worst), landscape = (score(rows.retained[name]) for name in BEST_AND_WORST), case.about["landscape"]
         among = f"{'all' if landscape['every'] else 'a sample of'} {landscape['orders']:,} orders"
         words.append(f"Of {among}, the one that is worst under other seeds gives {worst}, and the best {best}.")
     return " ".join(words)
 
 
-def labels_saved(case: Case) -> str:
+def labels_saved(case: CaseResults) -> str:
     """Empty unless the learner asks for only some labels."""
     if "control" not in case.about:
         return ""
     units, lost = Units.of(case), case.against(control := case.about["control"])
-    ours, theirs = case.about["cell"], Case(case.results, case.dataset, control).about["cell"]
+    ours, theirs = case.about["cell"], CaseResults(case.results, case.dataset, control).about["cell"]
     apart = {key: value for key, value in theirs.items() if key != "labels" and ours[key] != value}
-    control += f" at its own tuned {cell_text(apart)}" if apart else ""
+    control += f" at its own tuned {params_text(apart)}" if apart else ""
     return (
-        f"After a random order it has saved {1 - case.baseline.labels:.1%} of the labels. Against {control}, which "
+        f"After a random order it has saved {1 - case.random.labels:.1%} of the labels. Against {control}, which "
         f"takes them all, its {units.heading} differs by {units.ranged(lost.difference, lost.low, lost.high)}."
     )
 
 
-def shortfall(case: Case) -> str:
+def shortfall(case: CaseResults) -> str:
     """Empty if the learner beats the best reference line, by the paired interval."""
     best = case.over_best_line
     if best.low > 0:
@@ -117,20 +114,20 @@ def shortfall(case: Case) -> str:
     return f"{case.learner} does not clearly beat a simple fit here: {_against_the_best(case)}."
 
 
-def _against_the_best(case: Case) -> str:
-    best, random, units = case.over_best_line, case.baseline, Units.of(case)
+def _against_the_best(case: CaseResults) -> str:
+    best, random, units = case.over_best_line, case.random, Units.of(case)
     text = (
         f"after a random order its {units.name} is {units.phrase(random.last_performance)}, "
         f"and {LINES[best.rival]} gets {units.phrase(random[best.rival])}"
     )
     if math.isnan(best.low):
         return text
-    return f"{text} (95% interval of the {units.gained}: {units.change(best.low)} to {units.change(best.high)})"
+    return f"{text} (95% interval of the {units.gained}: {units.interval(best.low, best.high)})"
 
 
-def spread(case: Case) -> str:
+def spread(case: CaseResults) -> str:
     units = Units.of(case)
-    first, last = map(units.phrase, (case.baseline.first_performance, case.baseline.last_performance))
+    first, last = map(units.phrase, (case.random.first_performance, case.random.last_performance))
     return (
         f"Between random orders of one pool, the mean {units.heading} over the curve has a standard deviation of "
         f"{units.scale * case.about['spread']:.2g}. Random's own curve runs from {first} to {last}."

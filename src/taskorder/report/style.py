@@ -11,9 +11,9 @@ import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from taskorder.files import whole
-from taskorder.names import parse
-from taskorder.report.cases import Case, label, roles
+from taskorder.core.files import atomic_write
+from taskorder.core.names import parse
+from taskorder.report.cases import CaseResults, label, roles
 
 matplotlib.rcParams.update(
     {
@@ -69,12 +69,12 @@ def looks(orderers: Mapping[str, str]) -> dict[str, dict[str, Any]]:
     return found
 
 
-def leader(case: Case) -> str:
+def leader(case: CaseResults) -> str:
     """The orderer that does best. Empty if only baselines ran."""
     return next(iter(case.ranked.orderer), "")
 
 
-def orderer_lines(case: Case, frame: str) -> Iterator[tuple[str, Any, dict[str, Any]]]:
+def orderer_lines(case: CaseResults, frame: str) -> Iterator[tuple[str, Any, dict[str, Any]]]:
     """The name, the rows and the look of each orderer that ran. The leader and Random stand out."""
     rows, known, best = case.rows(frame), roles(case.results), leader(case)
     for name, look in looks(known).items():
@@ -89,7 +89,7 @@ def panels(
     titles: Sequence[str], columns: int = 3, height: float = 2.3, letters: int = 88
 ) -> tuple[Figure, list[Axes]]:
     """A row has room for titles of so many `letters` in all."""
-    share = 0.6 if columns > len(titles) == 1 else 1  # of the width: a lone panel stays legible on a phone
+    share = 0.5 if columns > len(titles) == 1 else 1  # of the width: a lone panel stays legible on a phone
     columns = 2 if (columns, len(titles)) == (3, 4) else min(columns, len(titles))
     rows = math.ceil(len(titles) / columns)
     figure = Figure(figsize=(share * WIDTH, rows * height + 0.6), layout="constrained")
@@ -125,9 +125,11 @@ def task_labels(names: Iterable[str]) -> list[str]:
     return [name if len(name) <= NAME else shorten(name, NAME) for name in names]
 
 
-def blank(axes: Axes, text: str) -> None:
-    axes.set_axis_off()
-    axes.text(0.5, 0.5, text, ha="center", va="center", color=GREY, transform=axes.transAxes)
+def nothing_to_draw(why: str) -> Figure:
+    """For the file of a figure that has no panel. The page leaves such a figure out."""
+    figure = Figure(figsize=(WIDTH, 0.5))
+    figure.text(0.5, 0.5, why, ha="center", va="center", color=GREY)
+    return figure
 
 
 def legend(figure: Figure) -> None:
@@ -147,6 +149,6 @@ def legend(figure: Figure) -> None:
 
 def save(figure: Figure, stem: Path) -> None:
     for suffix, options in ((".pdf", {"metadata": {"CreationDate": None}}), (".png", {"dpi": 180})):
-        with whole(stem.with_suffix(suffix)) as temporary:
+        with atomic_write(stem.with_suffix(suffix)) as temporary:
             figure.savefig(temporary, **options)
         figure.set_layout_engine(None)  # laid out once, for every format

@@ -6,7 +6,7 @@ import unicodedata
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from taskorder.files import write_text
+from taskorder.core.files import write_text
 
 PAGE, NOTES = 36, 4  # rows of a LaTeX table that fit on a page, and notes that fit below them
 
@@ -81,11 +81,11 @@ def save_tables(stem: Path, *tables: Table) -> None:
 
 
 def number(value: float, spec: str = ".1f") -> str:
-    """A dash for no value, and no minus before a zero."""
+    """A dash for no value, and no sign before a zero."""
     if value is None or math.isnan(value):
         return "-"
     text = format(value, spec)
-    return format(0.0, spec) if float(text) == 0 else text
+    return format(0.0, spec.lstrip("+")) if float(text) == 0 else text
 
 
 def decimals(value: float, digits: int) -> int:
@@ -97,12 +97,19 @@ def decimals(value: float, digits: int) -> int:
     return max(0, digits - 1 - math.floor(math.log10(abs(value)))) if abs(value) > 1e-12 else 0
 
 
+def bound(value: float, spec: str = ".1f") -> str:
+    """An end of an interval. One that would round to 0 gets more decimals, since its sign is the verdict."""
+    if abs(value) > 1e-9 and float(format(value, spec)) == 0:
+        spec = f"{spec.partition('.')[0]}.{decimals(value, 1)}f"
+    return number(value, spec)
+
+
 def ranged(value: float, low: float, high: float, spec: str = ".1f") -> str:
     """
-    >>> ranged(12.34, -0.01, 20), ranged(1, math.nan, math.nan)
-    ('12.3 [0.0, 20.0]', '1.0')
+    >>> ranged(12.34, 0.012, 20, "+.1f"), ranged(0, 0, 0, "+.1f"), ranged(1, math.nan, math.nan)
+    ('+12.3 [+0.01, +20.0]', '0.0 [0.0, 0.0]', '1.0')
     """
-    return number(value, spec) + ("" if math.isnan(low) else f" [{number(low, spec)}, {number(high, spec)}]")
+    return number(value, spec) + ("" if math.isnan(low) else f" [{bound(low, spec)}, {bound(high, spec)}]")
 
 
 def markdown(text: str) -> str:

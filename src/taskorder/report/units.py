@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from taskorder.analysis.standings import is_error
-from taskorder.report.cases import Case
-from taskorder.report.tables import decimals, number, ranged
+from taskorder.report.cases import CaseResults
+from taskorder.report.tables import bound, decimals, number, ranged
 
 
 @dataclass(frozen=True)
@@ -17,7 +17,7 @@ class Units:
     """A typical score, which decides the decimals."""
 
     @classmethod
-    def of(cls, case: Case) -> "Units":
+    def of(cls, case: CaseResults) -> "Units":
         """They are the same for all learners on a data set."""
         rows = case.results.summary[case.results.summary.dataset == case.dataset]
         return cls(case.about["metric"], rows.get("retained", rows.get("last_performance")).abs().min())
@@ -61,6 +61,10 @@ class Units:
 
     def change(self, change: float, sign: str = "+") -> str:
         return number(self.scale * change, f"{sign}.{self.places}f")
+
+    def interval(self, low: float, high: float) -> str:
+        """For a sentence."""
+        return " to ".join(bound(self.scale * end, f".{self.places}f") for end in (low, high))
 
     def size_of(self, change: float) -> str:
         """For a sentence, and without its sign."""

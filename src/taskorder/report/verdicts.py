@@ -87,7 +87,7 @@ def _interval(found: Verdicts) -> str:
         return ""
     sign, units = 1 if (found.gain or 0) >= 0 else -1, _units(found)
     low, high = sorted((sign * found.gain_low, sign * found.gain_high))
-    return f" (95% interval: {units.change(low, '')} to {units.change(high, '')})"
+    return f" (95% interval: {units.interval(low, high)})"
 
 
 def _clear(found: Verdicts) -> list[str]:

@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 
-from taskorder.files import write_text
+from taskorder.core.files import write_text
 from taskorder.store.formats import FORMAT
 from taskorder.store.parquet import write_table
 from taskorder.store.spreadsheet import csv_text

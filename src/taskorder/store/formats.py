@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from taskorder.errors import TaskOrderError
+from taskorder.core.errors import TaskOrderError
 
 FORMAT = 3
 

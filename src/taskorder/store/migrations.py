@@ -51,8 +51,8 @@ def present_frames(frames: dict[str, "pd.DataFrame"], provenance: dict[str, Any]
     for name in ("summary", "curves"):
         frames[name] = frames[name].assign(pooled=absent, partly_pooled=absent, labels=absent)
     for name in ("summary", "grid"):
-        cells = frames[name][["k", "ridge", "mu", "lam"]].to_dict("records")
-        frames[name] = frames[name].assign(cell=list(map(json.dumps, cells)))
+        param_grid = frames[name][["k", "ridge", "mu", "lam"]].to_dict("records")
+        frames[name] = frames[name].assign(cell=list(map(json.dumps, param_grid)))
     roles = [_ROLES.get(name, "ranked") for name in frames["summary"].orderer]
     return frames | {"summary": frames["summary"].assign(enough=absent, role=roles)}
 

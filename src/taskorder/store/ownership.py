@@ -11,8 +11,8 @@ from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from taskorder.errors import TaskOrderError
-from taskorder.files import sha256, write_text
+from taskorder.core.errors import TaskOrderError
+from taskorder.core.files import sha256, write_text
 from taskorder.store.migrations import is_from_a_release
 
 WORK = ".taskorder"

@@ -8,8 +8,8 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from taskorder.errors import TaskOrderError
-from taskorder.files import Damaged, whole
+from taskorder.core.errors import TaskOrderError
+from taskorder.core.files import Damaged, atomic_write
 from taskorder.store.formats import FORMAT, check_format
 
 _KEY = b"taskorder"
@@ -31,7 +31,7 @@ def do_without_pandas() -> None:
 
 def write_table(path: Path, table: pa.Table, **metadata: Any) -> None:
     table = table.replace_schema_metadata({_KEY: json.dumps({"format": FORMAT, **metadata}, sort_keys=True)})
-    with whole(path) as temporary, temporary.open("wb") as file:
+    with atomic_write(path) as temporary, temporary.open("wb") as file:
         pq.write_table(table, file, compression="zstd", write_page_checksum=True)
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from taskorder.errors import TaskOrderError
+from taskorder.core.errors import TaskOrderError
 from taskorder.store.formats import check_format
 from taskorder.store.migrations import present_frames, present_provenance
 

@@ -1,4 +1,4 @@
-"""A few runs of each series, kept in a result folder, by which other code can show that it gives the same numbers."""
+"""A few runs of each run group, kept in a result folder, by which other code can show that its numbers agree."""
 
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -35,8 +35,8 @@ def agree(one: Sample, other: Sample) -> bool:
         a, b = np.array(a, dtype=float), np.array(b, dtype=float)  # None becomes NaN
         return a.shape == b.shape and np.allclose(a, b, rtol=1e-7, atol=1e-9, equal_nan=True)
 
-    cells = {row["cell"] for row in other}
-    one = [row for row in one if row["cell"] in cells]  # a later release may fit more reference lines
+    param_grid = {row["cell"] for row in other}
+    one = [row for row in one if row["cell"] in param_grid]  # a later release may fit more reference lines
     return len(one) == len(other) > 0 and all(
         all(a[name] == b[name] for name in _EXACT) and all(close(a[name], b[name]) for name in _ROUNDED)
         for a, b in zip(one, other, strict=True)

@@ -1,4 +1,4 @@
-"""Shards: the runs of one block, under the identity of their series."""
+"""Shards: the runs of one block, under the identity of their run group."""
 
 import json
 from collections.abc import Iterable, Sequence
@@ -10,9 +10,9 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from taskorder.arrays import Floats, Ints
-from taskorder.cells import Cell
-from taskorder.files import Damaged
+from taskorder.core.arrays import Floats, Ints
+from taskorder.core.files import Damaged
+from taskorder.core.params import Params
 from taskorder.store.parquet import read_table, write_table
 
 SCALARS = ("zero_codes", "unscored", "backward_transfer", "labels")
@@ -38,13 +38,15 @@ def write_shard(path: Path, table: pa.Table, identity: dict[str, Any], **about: 
     write_table(path, table, series=identity, **about)
 
 
-def read_shards(files: Iterable[Path], identity: dict[str, Any], cells: Sequence[Cell] | None = None) -> list[Shard]:
-    """Raises Damaged with every shard that is unreadable, or not of this very series and these cells."""
+def read_shards(
+    files: Iterable[Path], identity: dict[str, Any], param_grid: Sequence[Params] | None = None
+) -> list[Shard]:
+    """Raises Damaged with every shard that is unreadable, or not of this very run group and these settings."""
     shards, bad = [], []
     for path in files:
         try:
             table, about = read_table(path)
-            if about.get("series") != identity or (cells is not None and about["cells"] != list(cells)):
+            if about.get("series") != identity or (param_grid is not None and about["cells"] != list(param_grid)):
                 raise Damaged([path])
         except Damaged:
             bad.append(path)
@@ -56,15 +58,15 @@ def read_shards(files: Iterable[Path], identity: dict[str, Any], cells: Sequence
 
 
 def runs_table(rows: list[dict[str, Any]]) -> pa.Table:
-    """A row for each run. Its `cell` is JSON, and its `matrix` is flat, a step after another."""
+    """A row for each run. Its `params` is JSON, and its `matrix` is flat, a step after another."""
     return pa.Table.from_pylist(rows, _SCHEMA)
 
 
 @dataclass
 class Runs:
-    """A series in arrays of (cells, splits, repeats, ...), whatever blocks it came in."""
+    """A run group in arrays of (params, splits, repeats, ...), whatever blocks it came in."""
 
-    cells: list[Cell]
+    param_grid: list[Params]
     curves: Floats
     orders: Ints
     """Padded with -1."""
@@ -72,7 +74,7 @@ class Runs:
 
     @classmethod
     def of(cls, shards: Sequence[Shard], splits: int, repeats: int) -> "Runs":
-        table, cells, row = _arranged(shards, splits, repeats)
+        table, param_grid, row = _arranged(shards, splits, repeats)
         row = row[..., 0]
         curves = table["curve"].combine_chunks().flatten().to_numpy().reshape(len(table), -1)
         listed = table["order"].combine_chunks()
@@ -80,12 +82,12 @@ class Runs:
         orders = np.full((len(table), lengths.max()), -1, dtype=np.int64)
         orders[np.arange(lengths.max()) < lengths[:, None]] = listed.flatten().to_numpy()
         scalars = {name: table[name].to_numpy().astype(float)[row] for name in SCALARS}
-        return cls(cells, curves[row], orders[row], scalars)
+        return cls(param_grid, curves[row], orders[row], scalars)
 
 
 @dataclass
 class Matrices:
-    """A series of the retention protocol with one cell, in arrays of (splits, repeats, orders, ...)."""
+    """A run group of the retention protocol with one setting, in arrays of (splits, repeats, orders, ...)."""
 
     scores: Floats
     names: NDArray[np.object_]
@@ -102,7 +104,7 @@ class Matrices:
 
 
 def column(shards: Sequence[Shard], name: str, splits: int, repeats: int) -> Floats:
-    """Of numbers, or of lists of them, as (cells, splits, repeats, ...). An empty field is NaN."""
+    """Of numbers, or of lists of them, as (params, splits, repeats, ...). An empty field is NaN."""
     table, _, row = _arranged(shards, splits, repeats)
     values = table[name].combine_chunks()
     if pa.types.is_list(values.type):
@@ -110,15 +112,15 @@ def column(shards: Sequence[Shard], name: str, splits: int, repeats: int) -> Flo
     return values.to_numpy(zero_copy_only=False)[row[..., 0]]
 
 
-def _arranged(shards: Sequence[Shard], splits: int, repeats: int) -> tuple[pa.Table, list[Cell], Ints]:
-    """The shards as one table, its cells, and its row for each cell, split, repeat and number."""
+def _arranged(shards: Sequence[Shard], splits: int, repeats: int) -> tuple[pa.Table, list[Params], Ints]:
+    """The shards as one table, its settings, and its row for each setting, split, repeat and number."""
     table = pa.concat_tables([shard.table for shard in shards])
     texts = table["cell"].combine_chunks().dictionary_encode()
-    cells = [json.loads(text) for text in texts.dictionary.to_pylist()]
+    param_grid = [json.loads(text) for text in texts.dictionary.to_pylist()]
     split, repeat, number = (table[name].to_numpy() for name in ("split", "repeat", "number"))
-    row = np.full((len(cells), max(splits, split.max() + 1), max(repeats, repeat.max() + 1), number.max() + 1), -1)
+    row = np.full((len(param_grid), max(splits, split.max() + 1), max(repeats, repeat.max() + 1), number.max() + 1), -1)
     row[texts.indices.to_numpy(), split, repeat, number] = np.arange(len(table))
     row = row[:, :splits, :repeats]
     if (row < 0).any():
         raise Damaged([shard.path for shard in shards])
-    return table, cells, row
+    return table, param_grid, row

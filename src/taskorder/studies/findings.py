@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from taskorder.report.cases import cases
 from taskorder.report.retention.figures import landscape
 from taskorder.report.style import save
 from taskorder.report.tables import save_tables
@@ -16,4 +17,7 @@ def write_findings(folders: list[Path], output: Path) -> None:
     for study in (paper, learners, retention):
         for name, table in study.tables(presets).items():
             save_tables(output / name, table)
-    save(landscape(presets["retention_shared"], "network"), output / "fine_tuning")
+    save(
+        landscape([case for case in cases(presets["retention_shared"]) if case.learner == "network"]),
+        output / "fine_tuning",
+    )

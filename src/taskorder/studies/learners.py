@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from taskorder.analysis.standings import LINES
-from taskorder.orderers import BASELINE
-from taskorder.report.cases import Case, cases, competing, learners_of, run_counts
+from taskorder.orderers import RANDOM
+from taskorder.report.cases import CaseResults, cases, competing, learners_of, run_counts
 from taskorder.report.tables import Bold, Table, ranged
 from taskorder.report.units import Units
 from taskorder.store.results import Results
@@ -28,19 +28,19 @@ def tables(presets: Mapping[str, Results]) -> dict[str, Table]:
     }
 
 
-def _gain(case: Case, row: Any) -> str:
+def _gain(case: CaseResults, row: Any) -> str:
     text = Units.of(case).ranged(row.difference, row.low, row.high)
     return Bold(text) if row.low > 0 else text
 
 
 def _any_learner(results: Results) -> Table:
-    sound = [case for case in cases(results) if not (case.about["caution"] or case.baseline.note)]
+    sound = [case for case in cases(results) if not (case.about["caution"] or case.random.note)]
     kinds = {
         "ELLA and its variants": [case for case in sound if case.learner.startswith("ella")],
         "Other learners": [case for case in sound if not case.learner.startswith("ella")],
     }
 
-    def counts(orderer: str, own: list[Case]) -> list[str]:
+    def counts(orderer: str, own: list[CaseResults]) -> list[str]:
         verdicts = [row.verdict for case in own for row in case.rows("summary").itertuples() if row.orderer == orderer]
         return [str(verdicts.count(verdict)) if verdicts else "-" for verdict in ("better", "worse")]
 
@@ -57,22 +57,22 @@ def _any_learner(results: Results) -> Table:
 
 def _labels(results: Results) -> Table:
     rows = [
-        [case.title, f"{1 - case.baseline.labels:.1%}", _gain(case, case.against(case.about["control"]))]
+        [case.title, f"{1 - case.random.labels:.1%}", _gain(case, case.against(case.about["control"]))]
         for case in cases(results)
         if "control" in case.about
     ]
     caption = "Asking for only some labels, against the same learner with all of them, after a random order."
-    return Table(caption, ["Case", "Labels saved", "AUC gained"], [rows])
+    return Table(caption, ["CaseResults", "Labels saved", "AUC gained"], [rows])
 
 
 def _all_learned(results: Results) -> Table:
     groups = []
     for dataset, published in _PUBLISHED.items():
-        own = [Case(results, dataset, learner) for learner in _THEIR_MODELS]
+        own = [CaseResults(results, dataset, learner) for learner in _THEIR_MODELS]
         units = Units.of(own[0])
-        scores = [units.text(case.baseline.last_performance) if case.ran else "" for case in own]
+        scores = [units.text(case.random.last_performance) if case.ran else "" for case in own]
         title = f"{results.provenance['titles'][dataset]} ({units.heading}), ours"
-        groups.append([[title, *scores, units.text(own[0].baseline.single_task)], ["the same, published", *published]])
+        groups.append([[title, *scores, units.text(own[0].random.single_task)], ["the same, published", *published]])
     caption = f"Scores once all tasks are learned. {run_counts(results)}."
     return Table(caption, ["", *_THEIR_MODELS, "Each task alone"], groups)
 
@@ -81,8 +81,8 @@ def _scores(results: Results) -> Table:
     first, second = learners_of(results)
 
     def line(dataset: str, title: str) -> list[str]:
-        one, other = Case(results, dataset, first), Case(results, dataset, second)
-        lines = [Units.of(one).text(one.baseline[name]) for name in LINES]
+        one, other = CaseResults(results, dataset, first), CaseResults(results, dataset, second)
+        lines = [Units.of(one).text(one.random[name]) for name in LINES]
         gains = [*(_gain(case, case.over_best_line) for case in (one, other)), _gain(other, other.against(first))]
         return [f"{title} ({Units.of(one).heading})", *lines, *gains]
 
@@ -96,7 +96,7 @@ def _scores(results: Results) -> Table:
 
 
 def _savings(results: Results) -> Table:
-    def saving(case: Case, orderer: str) -> str:
+    def saving(case: CaseResults, orderer: str) -> str:
         row = case.rows("summary").set_index("orderer").loc[orderer]
         text = ranged(row.average, row.average_low, row.average_high, ".0f")
         return "no rise" if row.note or case.about["caution"] else Bold(text) if row.verdict == "better" else text
@@ -119,6 +119,6 @@ def _costs(results: Results) -> Table:
     rows = [
         [learner, orderer, *(f"{cost[learner, orderer, dataset]:.0f}" for dataset in titles)]
         for learner in learners_of(results)
-        for orderer in (BASELINE, "lookahead")
+        for orderer in (RANDOM, "lookahead")
     ]
     return Table("CPU time for one whole run, in ms.", ["Learner", "Orderer", *titles.values()], [rows], left=2)

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from taskorder.analysis.intervals import mean_interval
-from taskorder.arrays import Floats
-from taskorder.orderers import BASELINE, YARDSTICKS
-from taskorder.report.cases import Case, cases, label, learners_of, roles, run_counts
+from taskorder.core.arrays import Floats
+from taskorder.orderers import BEST_AND_WORST, RANDOM
+from taskorder.report.cases import CaseResults, cases, label, learners_of, roles, run_counts
 from taskorder.report.tables import Bold, Table, number
 from taskorder.report.units import Units
 from taskorder.store.results import Results
@@ -37,15 +37,15 @@ def _method(learner: str) -> str:
     return _METHODS.get(learner, learner)
 
 
-def _by_dataset(results: Results, learner: str) -> Iterator[Case]:
+def _by_dataset(results: Results, learner: str) -> Iterator[CaseResults]:
     return (case for case in cases(results) if case.learner == learner)
 
 
 def _heads(heads: Heads) -> Table:
     def line(name: str, learner: str, column: str) -> list[str]:
-        ours = [Case(results, dataset, learner) for dataset in titles for results in heads.values()]
+        ours = [CaseResults(results, dataset, learner) for dataset in titles for results in heads.values()]
         published = [number(_PUBLISHED.get(name, {}).get(kind, math.nan)) for kind in heads]
-        return [name, *(Units.of(case).text(case.baseline[column]) for case in ours), *published]
+        return [name, *(Units.of(case).text(case.random[column]) for case in ours), *published]
 
     titles = (first := heads["shared"]).provenance["titles"]
     rows = [line(_method(learner), learner, "retained") for learner in learners_of(first)]
@@ -69,7 +69,7 @@ def _head_to_head(heads: Heads) -> Table:
         return [label(orderer, role), cost, *gains, count(own.verdict), count(duels.verdict[duels.rival == orderer])]
 
     known, ranking = roles(heads["shared"]), summary.groupby("orderer").gain.mean().sort_values(ascending=False)
-    rows = [line(str(name), known[str(name)]) for name in ranking.index if name != BASELINE]
+    rows = [line(str(name), known[str(name)]) for name in ranking.index if name != RANDOM]
     header = ["Orderer", "Cost", *(f"Gain: {kind}" for kind in heads), "Clearly above / below the mean order"]
     caption = (
         "Points of accuracy gained over the mean order, as a mean over all methods and data sets under each kind of "
@@ -80,7 +80,7 @@ def _head_to_head(heads: Heads) -> Table:
 
 
 def _gains(kind: str, results: Results) -> Table:
-    def gain(case: Case, orderer: str) -> str:
+    def gain(case: CaseResults, orderer: str) -> str:
         row = case.rows("summary").set_index("orderer").loc[orderer]
         text = Units.of(case).ranged(row.gain, row.gain_low, row.gain_high)
         return Bold(text) if row.verdict in ("better", "worse") else text
@@ -88,9 +88,9 @@ def _gains(kind: str, results: Results) -> Table:
     groups = []
     for dataset, title in results.provenance["titles"].items():
         own = [case for case in cases(results) if case.dataset == dataset]
-        rows = [[Bold(f"{title}: the mean order"), *(Units.of(case).text(case.baseline.retained) for case in own)]]
+        rows = [[Bold(f"{title}: the mean order"), *(Units.of(case).text(case.random.retained) for case in own)]]
         for name, role in roles(results).items():
-            if name != BASELINE:
+            if name != RANDOM:
                 rows.append([label(name, role), *(gain(case, name) for case in own)])
         groups.append(rows)
     caption = (
@@ -108,11 +108,11 @@ def least_of(draws: int, scores: Floats) -> Floats:
 
 
 def _three_orders(heads: Heads) -> Table:
-    def drops(case: Case) -> list[str]:
+    def drops(case: CaseResults) -> list[str]:
         orders = case.rows("landscape").groupby(["split", "repeat"]).retained
         seen = orders.agg(lambda scores: least_of(_CUSTOM, scores.to_numpy())).groupby("split").mean()
-        worst = case.rows("matrices").query("orderer == @YARDSTICKS[1]").groupby("split").retained.mean()
-        units, mean = Units.of(case), case.baseline.retained
+        worst = case.rows("matrices").query("orderer == @BEST_AND_WORST[1]").groupby("split").retained.mean()
+        units, mean = Units.of(case), case.random.retained
         missed, low, high = map(float, mean_interval((seen - worst).to_numpy()))
         text = units.ranged(missed, low, high)
         changes = [units.change(scores.mean() - mean) for scores in (seen, orders.min(), worst)]
@@ -126,9 +126,10 @@ def _three_orders(heads: Heads) -> Table:
         for kind, results in heads.items()
     ]
     titles = heads["shared"].provenance["titles"].values()
-    columns = [name for title in titles for name in (f"{title}: worst of 3", "of all", YARDSTICKS[1], "Missed")]
+    columns = [name for title in titles for name in (f"{title}: worst of 3", "of all", BEST_AND_WORST[1], "Missed")]
     caption = (
         "Points of accuracy against the mean order. The worst of 3 is the exact mean over all ways to draw three "
-        f"orders. Missed is how far that lies above {YARDSTICKS[1]}, with a paired 95% interval. A clear gap is bold."
+        f"orders. Missed is how far that lies above {BEST_AND_WORST[1]}, with a paired 95% interval. "
+        "A clear gap is bold."
     )
     return Table(caption, ["Heads", "Method", *columns], groups, left=2)

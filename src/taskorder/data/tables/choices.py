@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from taskorder.core.errors import TaskOrderError, unknown
+from taskorder.core.limits import check_size
+from taskorder.core.tasks import LOSSES, Loss
 from taskorder.data.deal import ClassesPerTask
-from taskorder.errors import TaskOrderError, unknown
-from taskorder.limits import check_size
-from taskorder.tasks import LOSSES, Loss
 
 _LISTS, _SINGLE = ("features", "exclude", "categorical"), ("task", "target", "time", "group")
 ID_NAME = re.compile(r"(.* )?(id|uid|uuid)|id .*|.* key|unnamed: \d+")

@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from taskorder import limits
-from taskorder.arrays import Floats, Ints
+from taskorder.core import limits
+from taskorder.core.arrays import Floats, Ints
+from taskorder.core.errors import TaskOrderError
 from taskorder.data.scaling import Scaling
 from taskorder.data.tables.choices import Choices
 from taskorder.data.tables.columns import Categories, Column, Numbers, few, folded
-from taskorder.errors import TaskOrderError
 
 
 class Part(NamedTuple):

@@ -15,12 +15,12 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from taskorder.arrays import Bools, Floats, Ints
+from taskorder.core.arrays import Bools, Floats, Ints
+from taskorder.core.errors import TaskOrderError
+from taskorder.core.limits import check_size
 from taskorder.data.tables import text
 from taskorder.data.tables.choices import tidy
 from taskorder.data.tables.sheets import Sheet
-from taskorder.errors import TaskOrderError
-from taskorder.limits import check_size
 
 LARGEST = 1e100  # its square must not overflow in a sum
 _SHORT_DATE = r"^(\d\d?)([-/.])(\d\d?)[-/.](\d+)"

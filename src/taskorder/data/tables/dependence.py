@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from taskorder.arrays import Floats, Ints
-from taskorder.errors import TaskOrderError
+from taskorder.core.arrays import Floats, Ints
+from taskorder.core.errors import TaskOrderError
 
 CORRELATION, SURE = 0.1, 3.0  # the least correlation of neighbours in time, and the least in standard errors
 LARGEST = 2 / 3  # the share of a task's rows in one subject; a value that has more is likely a placeholder

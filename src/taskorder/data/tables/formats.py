@@ -18,11 +18,11 @@ import chardet
 import numpy as np
 import pandas as pd
 
+from taskorder.core.errors import TaskOrderError, unknown
 from taskorder.data.tables import sheets
 from taskorder.data.tables.choices import Choices
 from taskorder.data.tables.columns import UnsavedFormula, few
 from taskorder.data.tables.sheets import HEAD, Row, Sheet
-from taskorder.errors import TaskOrderError, unknown
 
 _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
 _TEXT = re.compile(r"\.(csv|tsv|txt|tab)(\.(gz|bz2|xz|zip))?$", re.IGNORECASE)

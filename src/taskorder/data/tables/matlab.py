@@ -7,9 +7,9 @@ import numpy as np
 from scipy.io import loadmat
 from scipy.sparse import issparse
 
-from taskorder.arrays import Floats
-from taskorder.errors import TaskOrderError, unknown
-from taskorder.tasks import Loss, Task, TaskSet
+from taskorder.core.arrays import Floats
+from taskorder.core.errors import TaskOrderError, unknown
+from taskorder.core.tasks import Loss, Task, TaskSet
 
 PAIRS = (("feature", "label"), ("features", "labels"), ("x", "y"))
 

@@ -9,6 +9,10 @@ from typing import Any, TypeAlias
 
 import pandas as pd
 
+from taskorder.core.errors import TaskOrderError
+from taskorder.core.files import Damaged
+from taskorder.core.limits import check_size
+from taskorder.core.tasks import FEW_ROWS, Loss, Task, TaskSet
 from taskorder.data import prepared
 from taskorder.data.deal import ClassesPerTask, deal
 from taskorder.data.scaling import Scaling, to_be_projected
@@ -20,11 +24,7 @@ from taskorder.data.tables.formats import read_file
 from taskorder.data.tables.matlab import read_cells
 from taskorder.data.tables.sheets import from_frame
 from taskorder.data.tables.table import to_tasks
-from taskorder.errors import TaskOrderError
-from taskorder.files import Damaged
-from taskorder.limits import check_size
 from taskorder.store.parquet import read_metadata
-from taskorder.tasks import FEW_ROWS, Loss, Task, TaskSet
 
 Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame
 

@@ -10,9 +10,9 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 
+from taskorder.core.errors import TaskOrderError
+from taskorder.core.limits import check_size
 from taskorder.data.tables.choices import Choices, header_key, tidy
-from taskorder.errors import TaskOrderError
-from taskorder.limits import check_size
 
 Row = tuple[int, list[Any]]
 

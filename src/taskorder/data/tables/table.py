@@ -7,16 +7,16 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from taskorder import limits
-from taskorder.arrays import Bools, Floats, Ints
+from taskorder.core import limits
+from taskorder.core.arrays import Bools, Floats, Ints
+from taskorder.core.errors import TaskOrderError
+from taskorder.core.tasks import Task, TaskSet
 from taskorder.data.tables import coding, dependence
 from taskorder.data.tables.choices import ID_NAME, Choices, words_of
 from taskorder.data.tables.coding import Coding, Part
 from taskorder.data.tables.columns import Categories, Column, ColumnReader, few
 from taskorder.data.tables.sheets import Sheet
 from taskorder.data.tables.target import may_be_labels, read_target, target_like, without_missing_words
-from taskorder.errors import TaskOrderError
-from taskorder.tasks import Task, TaskSet
 
 _COUNTER_NAME = re.compile(r"(row )?index|key|row")
 _AN_ID = "it looks like an ID or free text. Name it among the features to keep it."

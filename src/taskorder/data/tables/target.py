@@ -4,14 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from taskorder import limits
-from taskorder.arrays import Floats, Ints
+from taskorder.core import limits
+from taskorder.core.arrays import Floats, Ints
+from taskorder.core.errors import TaskOrderError
+from taskorder.core.tasks import Loss
 from taskorder.data.tables.coding import places
 from taskorder.data.tables.columns import Categories, Column, few, folded, natural
 from taskorder.data.tables.sheets import Sheet
 from taskorder.data.tables.text import MISSING, MISSING_OR_NAMES
-from taskorder.errors import TaskOrderError
-from taskorder.tasks import Loss
 
 FEWEST = 4  # rows of a class, where there are more than two: two to train on, and two to test
 _POSITIVE = {"yes", "y", "true", "t", "positive", "pass", "ja", "oui", "si", "sí", "wahr"}

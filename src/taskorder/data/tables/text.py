@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from taskorder.arrays import Bools, Floats
+from taskorder.core.arrays import Bools, Floats
 
 ERRORS = ["#n/a", "#null!", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#spill!", "#calc!"]  # a spreadsheet's
 MISSING = ["", "na", "n/a", "nan", "null", "<na>", "\\n", "?", ".", *ERRORS]

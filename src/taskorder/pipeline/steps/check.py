@@ -6,17 +6,18 @@ from typing import Any
 
 import numpy as np
 
+from taskorder.core.errors import PREFIX, TaskOrderError
+from taskorder.core.files import write_text
 from taskorder.data import prepared
 from taskorder.data.protocols import as_tested
-from taskorder.errors import PREFIX, TaskOrderError
 from taskorder.experiment.check import warm_up
+from taskorder.experiment.prepared_split import PreparedSplit
 from taskorder.experiment.simulate import check_suitable
-from taskorder.experiment.stage import Stage
-from taskorder.files import write_text
+from taskorder.learners.base.learner import cannot_learn
 from taskorder.learners.check import check_copies
-from taskorder.learners.contract import cannot_learn
-from taskorder.pipeline.jobs import on_dataset, require_unchanged
-from taskorder.pipeline.plan import Plan
+from taskorder.pipeline.plan.hashes import require_unchanged
+from taskorder.pipeline.plan.plan import Plan
+from taskorder.pipeline.runtime.jobs import on_dataset
 
 
 def main(output: Path, job: dict[str, Any], inputs: list[Path]) -> None:
@@ -27,17 +28,17 @@ def main(output: Path, job: dict[str, Any], inputs: list[Path]) -> None:
         tested = as_tested(tasks, plan.config["protocol"])
         with on_dataset(benchmark.dataset.name):
             for case in benchmark.cases:
-                cells = case.cells if case.given is None else [case.given]
+                param_grid = case.param_grid if case.given is None else [case.given]
                 for name in case.finals:
-                    check_suitable(tasks, case.learner, plan.cast.orderers[name].orderer, case.scenario, cells)
-                stage = Stage.of(tested, (0,), case.scenario)  # it refuses tasks that cannot be scored
-                stage = stage.for_pool(np.arange(len(tested)))
-                if unfit := case.learner.unfit(stage.problem):
+                    check_suitable(tasks, case.learner, plan.plugins.orderers[name].orderer, case.scenario, param_grid)
+                split = PreparedSplit.of(tested, (0,), case.scenario)  # it refuses tasks that cannot be scored
+                split = split.for_pool(np.arange(len(tested)))
+                if unfit := case.learner.unfit(split.problem):
                     refusals[case] = f"Data set '{benchmark.dataset.name}': {cannot_learn(case.name, unfit)}"
                 elif case.learner.has_kernels:
                     wanted[case.name, tested.loss] = case.learner
-                elif case.learner.is_adapted and (
-                    warning := check_copies(case.learner, cells[0], stage.train, stage.problem)
+                elif case.learner.is_users and (
+                    warning := check_copies(case.learner, param_grid[0], split.train, split.problem)
                 ):
                     print(PREFIX + warning, file=sys.stderr)
     if all(case in refusals or case.learner.is_line for case in plan.cases):

@@ -1,15 +1,15 @@
-"""Choose one learner's cell on one data set, from its sweep."""
+"""Choose one learner's setting on one data set, from its sweep."""
 
 from pathlib import Path
 from typing import Any
 
-from taskorder.pipeline.jobs import require_unchanged
-from taskorder.pipeline.plan import Plan
-from taskorder.pipeline.reading import preferred_cell, read_all
-from taskorder.pipeline.series import write_choice
+from taskorder.pipeline.collect.read_shards import preferred_params, read_all
+from taskorder.pipeline.plan.groups import write_choice
+from taskorder.pipeline.plan.hashes import require_unchanged
+from taskorder.pipeline.plan.plan import Plan
 
 
 def main(output: Path, job: dict[str, Any], inputs: list[Path]) -> None:
     cases = [case for case in Plan(**job).cases if case.choice == output]
     require_unchanged(bool(cases))
-    write_choice(output, preferred_cell(cases[0], read_all(cases[0].deciding, inputs)))
+    write_choice(output, preferred_params(cases[0], read_all(cases[0].deciding, inputs)))

@@ -4,9 +4,9 @@ import json
 import os
 from pathlib import Path
 
-from taskorder.data import download
-from taskorder.errors import TaskOrderError
-from taskorder.files import write_text
+from taskorder.core.errors import TaskOrderError
+from taskorder.core.files import write_text
+from taskorder.data.named import download
 
 
 def main(output: Path, job: dict[str, str], inputs: list[Path]) -> None:

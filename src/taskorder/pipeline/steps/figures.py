@@ -3,8 +3,8 @@
 from pathlib import Path
 from typing import Any
 
-from taskorder.files import write_text
-from taskorder.pipeline.jobs import require_unchanged, step_hash
+from taskorder.core.files import write_text
+from taskorder.pipeline.plan.hashes import require_unchanged, step_hash
 from taskorder.report.benchmark import write_report
 from taskorder.store.ownership import publishing
 from taskorder.store.results import load_results

@@ -3,10 +3,10 @@
 from pathlib import Path
 from typing import Any
 
-from taskorder.files import write_text
-from taskorder.pipeline.gather import gather
-from taskorder.pipeline.jobs import require_unchanged
-from taskorder.pipeline.plan import Plan
+from taskorder.core.files import write_text
+from taskorder.pipeline.collect.gather import gather
+from taskorder.pipeline.plan.hashes import require_unchanged
+from taskorder.pipeline.plan.plan import Plan
 from taskorder.store.ownership import remove_ours
 
 

@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from taskorder.data import prepared
-from taskorder.pipeline.datasets import Dataset
-from taskorder.pipeline.jobs import on_dataset, require_unchanged
+from taskorder.pipeline.plan.datasets import Dataset
+from taskorder.pipeline.plan.hashes import require_unchanged
+from taskorder.pipeline.runtime.jobs import on_dataset
 
 
 def main(output: Path, entry: dict[str, Any], inputs: list[Path]) -> None:

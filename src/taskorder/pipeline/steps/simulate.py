@@ -5,6 +5,7 @@ from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
+from taskorder.core.plugins import Plugin
 from taskorder.data import prepared
 from taskorder.data.heads import pose
 from taskorder.data.protocols import as_tested
@@ -12,39 +13,40 @@ from taskorder.data.sample import sample
 from taskorder.experiment.simulate import simulate
 from taskorder.learners import registry as learners
 from taskorder.orderers import registry as orderers
-from taskorder.pipeline.blocks import Block
-from taskorder.pipeline.jobs import on_dataset, require_unchanged, step_hash
-from taskorder.pipeline.reads import Reads
-from taskorder.pipeline.series import Simulation
-from taskorder.pipeline.writing import write_runs
-from taskorder.plugins import Plugin
+from taskorder.pipeline.plan.blocks import Block
+from taskorder.pipeline.plan.groups import Simulation
+from taskorder.pipeline.plan.hashes import require_unchanged, step_hash
+from taskorder.pipeline.plan.inputs import changes
+from taskorder.pipeline.runtime.input_tracking import tracking
+from taskorder.pipeline.runtime.jobs import on_dataset
+from taskorder.pipeline.runtime.write_shards import write_runs
 from taskorder.store.parquet import do_without_pandas
 
 
 def main(output: Path, job: dict[str, Any], inputs: list[Path]) -> None:
     """A learner that cannot learn these tasks leaves a shard with its reason, and no runs."""
-    series = Simulation.from_job(job)
-    if not series.reads:  # no user's code runs
+    group = Simulation.from_job(job)
+    if not group.reads:  # no user's code runs
         do_without_pandas()
-    plugins = {noun: Plugin(noun, job[noun], source) for noun, source in series.sources.items()}
-    tasks, cells, reads = prepared.load(Path(series.prepared)), series.settled_cells(), Reads(series.reads)
-    tasks = as_tested(tasks, series.scenario.protocol)
-    if series.sampled:
-        tasks = sample(tasks, series.seed)
+    plugins = {noun: Plugin(noun, job[noun], source) for noun, source in group.sources.items()}
+    tasks, param_grid = prepared.load(Path(group.prepared)), group.settled_params()
+    tasks = as_tested(tasks, group.scenario.protocol)
+    if group.sampled:
+        tasks = sample(tasks, group.seed)
     splits, repeats = Block.parse(output.stem)
-    with reads.watching(plugins.values()) if series.reads else nullcontext(), on_dataset(series.dataset):
+    with tracking(group.reads, plugins.values()) if group.reads else nullcontext(), on_dataset(group.dataset):
         learner, orderer = learners.load(plugins["learner"]), orderers.load(plugins["orderer"])
         code = {
             "learner": learners.learner_hash(plugins["learner"], learner),
             "orderer": orderers.orderer_hash(plugins["orderer"], orderer),
         }
-        require_unchanged(series.code == code | {"simulation": step_hash("simulate"), "reads": reads.changes()})
-        problem = pose(tasks, series.scenario.heads, series.scenario.protocol)[1]
+        require_unchanged(group.code == code | {"simulation": step_hash("simulate"), "reads": changes(group.reads)})
+        problem = pose(tasks, group.scenario.heads, group.scenario.protocol)[1]
         start, runs = time.process_time(), []
         if not (unfit := learner.unfit(problem)):
-            where = series.seed, series.purpose, splits, repeats
+            where = group.seed, group.purpose, splits, repeats
             runs = list(
-                simulate(tasks, learner, orderer, series.scenario, cells, *where, series.last_only, series.budget)
+                simulate(tasks, learner, orderer, group.scenario, param_grid, *where, group.last_only, group.budget)
             )
-    require_unchanged(series.code["reads"] == reads.changes())
-    write_runs(output, series, tasks, problem, learner, orderer.name, runs, start, cells=cells, unfit=unfit)
+    require_unchanged(group.code["reads"] == changes(group.reads))
+    write_runs(output, group, tasks, problem, learner, orderer.name, runs, start, cells=param_grid, unfit=unfit)

@@ -1,26 +1,27 @@
-"""One block of seeds of a lesson."""
+"""One block of seeds of a curriculum."""
 
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 
-from taskorder.pipeline.blocks import Block
-from taskorder.pipeline.jobs import on_dataset, require_unchanged, step_hash
-from taskorder.pipeline.series import Lesson
+from taskorder.experiment.curricula.runs import ExampleRuns
+from taskorder.pipeline.plan.blocks import Block
+from taskorder.pipeline.plan.groups import CurriculumRuns
+from taskorder.pipeline.plan.hashes import require_unchanged, step_hash
+from taskorder.pipeline.runtime.jobs import on_dataset
 from taskorder.store.shards import write_shard
-from taskorder.studies.curricula.train import Course
 
 
 def main(output: Path, job: dict[str, Any], inputs: list[Path]) -> None:
-    lesson = Lesson.from_job(job)
-    require_unchanged(lesson.code == {"curriculum": step_hash("train")})
-    with on_dataset(lesson.dataset):
-        course = Course(lesson.prepared, lesson.training, lesson.seed)
+    runs = CurriculumRuns.from_job(job)
+    require_unchanged(runs.code == {"curriculum": step_hash("train")})
+    with on_dataset(runs.dataset):
+        course = ExampleRuns(runs.prepared, runs.training, runs.seed)
     rows: list[dict[str, Any]] = []
     for seed in Block.parse(output.stem).splits:
-        if lesson.curriculum:
-            rows += course.curriculum(seed, **lesson.curriculum)
-        if lesson.intrinsic:
-            rows += course.intrinsic(seed, **lesson.intrinsic)
-    write_shard(output, pa.Table.from_pylist(rows), lesson.identity, metric=course.metric)
+        if runs.curriculum:
+            rows += course.curriculum(seed, **runs.curriculum)
+        if runs.intrinsic:
+            rows += course.intrinsic(seed, **runs.intrinsic)
+    write_shard(output, pa.Table.from_pylist(rows), runs.identity, metric=course.metric)

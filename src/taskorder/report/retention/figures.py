@@ -8,32 +8,31 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
-from taskorder.arrays import Floats
-from taskorder.orderers import BASELINE, YARDSTICKS
-from taskorder.report.cases import Case, cases, label, roles
+from taskorder.core.arrays import Floats
+from taskorder.orderers import BEST_AND_WORST, RANDOM
+from taskorder.report.cases import CaseResults, label, roles
 from taskorder.report.style import WIDTH, looks, panels, shorten, task_labels, width
 from taskorder.report.units import Units
-from taskorder.store.results import Results
 
 _HILL = 3.5  # the histogram's height, in rows of orderers
 _NAMED, _NUMBERED = 25, 6  # the most tasks for which a matrix shows their names, and its numbers
 _BESIDE = 16  # with longer names, matrices stand one below the other
 
 
-def landscape(results: Results, learner: str | None = None) -> Figure:
-    """Of one learner, or of all. A data set's panels share their axis. With two data sets, each gets a column."""
-    wanted, known = [case for case in cases(results) if learner in (None, case.learner)], roles(results)
-    if len(results.provenance["datasets"]) == 2:
-        wanted.sort(key=lambda case: results.provenance["config"]["learners"].index(case.learner))
+def landscape(wanted: list[CaseResults]) -> Figure:
+    """A data set's panels have the same axis. With two data sets, each gets a column."""
+    results = wanted[0].results
+    if len({case.dataset for case in wanted}) == 2:
+        wanted = sorted(wanted, key=lambda case: results.provenance["config"]["learners"].index(case.learner))
+    known = roles(results)
     figure, axes = panels([case.title for case in wanted], columns=2, height=1.1 + 0.125 * len(known), letters=64)
-    firsts: dict[str, Axes] = {}
     for ax, case in zip(axes, wanted, strict=True):
-        if firsts.setdefault(case.dataset, ax) is not ax:
-            ax.sharex(firsts[case.dataset])
-        units, orders = Units.of(case), case.rows("landscape")
+        units, gains = Units.of(case), _around_the_mean(case.rows("landscape"))
+        every, summary = (frame[frame.dataset == case.dataset] for frame in (results.landscape, results.summary))
+        reach = np.nan_to_num([*_around_the_mean(every), *summary.gain_low, *summary.gain_high, *summary.gain])
+        ax.update_datalim([(units.scale * end, 0) for end in (reach.min(), reach.max())])
         rows = case.rows("summary").query("role != 'baseline'").sort_values("gain", ascending=False, kind="stable")
-        if len(orders):
-            gains = orders.retained - orders.groupby(["split", "repeat"]).retained.transform("mean")
+        if len(gains):
             counts, edges = np.histogram((units.scale * gains).round(9), bins=30)
             ax.stairs(_HILL * counts / counts.max(), edges, fill=True, color="#cccccc")
         for place, row in enumerate(rows.itertuples(), 1):
@@ -46,26 +45,30 @@ def landscape(results: Results, learner: str | None = None) -> Figure:
         ax.grid(axis="y", color="#eeeeee")
         ax.axvline(0, color="black", linewidth=0.6)
         ax.spines.left.set_visible(False)
-        ax.set(ylim=(-len(rows) - 0.7, _HILL + 0.2 if len(orders) else 0), axisbelow=True)
+        ax.set(ylim=(-len(rows) - 0.7, _HILL + 0.2 if len(gains) else 0), axisbelow=True)
         ax.set_xlabel(f"{units.gained[0].upper()}{units.gained[1:]}\nover the mean order")
         ax.xaxis.set_major_locator(MaxNLocator(5))
     return figure
 
 
-def matrices(results: Results) -> Figure:
+def _around_the_mean(orders: Any) -> Any:
+    return orders.retained - orders.groupby(["learner", "split", "repeat"]).retained.transform("mean")
+
+
+def matrices(wanted: list[CaseResults]) -> Figure:
     """For each case, one run of the worst order, of Random, and of the orderer that leads."""
-    wanted = cases(results)
-    names = {name for order in results.matrices.order if len(order) <= _NAMED for name in order}
-    stacked = max(map(width, task_labels(names)), default=0) > _BESIDE
+    names = {name for case in wanted for order in case.rows("matrices").order if len(order) <= _NAMED for name in order}
+    long = max(map(width, task_labels(names)), default=0) > _BESIDE
+    stacked = long or len(wanted) == 1  # so that a lone case can be read on a phone
     heights = [(0.8 + 0.13 * min(max(case.about["tasks"], 5), _NAMED)) * (2.7 if stacked else 1) for case in wanted]
-    figure = Figure(figsize=(WIDTH, sum(heights)), layout="constrained")
+    figure = Figure(figsize=(WIDTH if long or wanted[1:] else 0.45 * WIDTH, sum(heights)), layout="constrained")
     for part, case in zip(
         figure.subfigures(len(wanted), squeeze=False, height_ratios=heights).flat, wanted, strict=True
     ):
         runs = _typical_runs(case)
-        shown = [name for name in (YARDSTICKS[1], BASELINE, *case.ranked.orderer[:1]) if name in runs.index]
+        shown = [name for name in (BEST_AND_WORST[1], RANDOM, *case.ranked.orderer[:1]) if name in runs.index]
         units, scores = Units.of(case), np.array([np.stack(runs.matrix[name])[1:].T for name in shown])
-        part.suptitle(shorten(case.title, 90), x=0.01, ha="left", fontsize=9)
+        part.suptitle(shorten(case.title, int(12.5 * figure.get_figwidth())), x=0.01, ha="left", fontsize=9)
         axes = part.subplots(*((len(shown), 1) if stacked else (1, len(shown))), squeeze=False).ravel()
         for ax, name, matrix in zip(axes, shown, scores, strict=True):
             _matrix(ax, units, runs.loc[name], matrix, (np.nanmin(scores), np.nanmax(scores)))
@@ -75,11 +78,11 @@ def matrices(results: Results) -> Figure:
     return figure
 
 
-def _typical_runs(case: Case) -> Any:
+def _typical_runs(case: CaseResults) -> Any:
     """Each orderer's run in the split and repeat where the leading one is ahead of Random by its median."""
     runs = case.rows("matrices").set_index(["split", "repeat"]).sort_index()
-    lead = next(iter(case.ranked.orderer), BASELINE)
-    gains = (runs[runs.orderer == lead].retained - runs[runs.orderer == BASELINE].retained).sort_values(kind="stable")
+    lead = next(iter(case.ranked.orderer), RANDOM)
+    gains = (runs[runs.orderer == lead].retained - runs[runs.orderer == RANDOM].retained).sort_values(kind="stable")
     return runs.loc[[gains.index[len(gains) // 2]]].set_index("orderer")
 
 

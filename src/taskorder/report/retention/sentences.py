@@ -1,13 +1,13 @@
 """Whether the ranking of the learners changes with the order, in plain words."""
 
 from taskorder.analysis.intervals import FEWEST_FOR_A_VERDICT
-from taskorder.orderers import BASELINE
+from taskorder.orderers import RANDOM
 from taskorder.store.results import Results
 
 
 def ranking(results: Results, dataset: str) -> str:
     summary, standings = (rows[rows.dataset == dataset] for rows in (results.summary, results.standings))
-    random = summary[summary.orderer == BASELINE].sort_values("retained", ascending=False, kind="stable")
+    random = summary[summary.orderer == RANDOM].sort_values("retained", ascending=False, kind="stable")
     words = [f"After a random order the learners rank, from the best: {', '.join(random.learner)}."]
     above = standings[standings.verdict == "better"].sort_values("difference", ascending=False, kind="stable")
     clearest = above.groupby(["learner", "rival"], sort=False).orderer.first().to_dict()

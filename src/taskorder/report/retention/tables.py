@@ -5,11 +5,24 @@ import math
 from collections.abc import Callable
 from typing import Any
 
-from taskorder.cells import cell_text
-from taskorder.report.cases import Case, cases, label, roles, run_counts
+from taskorder.core.params import params_text
+from taskorder.report.cases import CaseResults, cases, label, roles, run_counts
 from taskorder.report.tables import Bold, Table, number
 from taskorder.report.units import Units
 from taskorder.store.results import Results
+
+
+def overview_table(results: Results) -> Table:
+    """The verdict on each case."""
+    groups: dict[str, list[list[str]]] = {}
+    for case in cases(results):
+        rows, found, units = groups.setdefault(case.dataset, []), case.verdicts, Units.of(case)
+        names = [results.provenance["titles"][case.dataset], case.learner, found.order.value, found.orderer or ""]
+        gain = (math.nan if each is None else each for each in (found.gain, found.gain_low, found.gain_high))
+        rows.append([*names, units.phrase(case.random.retained), units.ranged(*gain)])
+    header = ["Data set", "Learner", "Order matters", "Orderer", "Retained at random", "Its gain"]
+    caption = "Each learner, with the orderer that its verdict is about. A gain has its 95% interval."
+    return Table(caption, header, list(groups.values()), left=4)
 
 
 def retention_table(results: Results, dataset: str) -> Table:
@@ -34,8 +47,8 @@ def retention_table(results: Results, dataset: str) -> Table:
         }
 
     retained = [[*line, ""] for line in lines(lambda row: units.text(row.retained)).values()]
-    if any(case.baseline.notna().joint for case in own):
-        retained.append(["all tasks at once", *(units.text(case.baseline.joint) for case in own), ""])
+    if any(case.random.notna().joint for case in own):
+        retained.append(["all tasks at once", *(units.text(case.random.joint) for case in own), ""])
     costs = results.summary[results.summary.dataset == dataset].groupby("orderer").trainings.max()
     gains = [[*line, number(costs[name], ",.0f")] for name, line in lines(gain, with_random=False).items()]
     forgetting = [[*line, ""] for line in lines(lambda row: units.change(row.forgetting, "")).values()]
@@ -48,16 +61,16 @@ def retention_table(results: Results, dataset: str) -> Table:
         "much better than Random, with its paired 95% interval, and is bold where it is clear. Cost is the most task "
         f"trainings that the orderer took to find an order. {run_counts(results)}."
     )
-    settings = [f"{case.learner}: {cell_text(_tuned(case))}" for case in own if case.about["tuned"]]
+    settings = [f"{case.learner}: {params_text(_tuned(case))}" for case in own if case.about["tuned"]]
     notes = [f"Tuned under a random order. {'; '.join(settings)}."] if settings else []
     header = ["", "Orderer", *(case.learner for case in own), "Cost"]
     return Table(caption, header, groups, notes + own[0].about["notes"], left=2)
 
 
-def _tuned(case: Case) -> dict[str, Any]:
-    """The part of the cell that the grid varies."""
+def _tuned(case: CaseResults) -> dict[str, Any]:
+    """The part of the setting that the grid varies."""
     tried = list(map(json.loads, case.rows("grid").cell))
-    return {key: value for key, value in case.about["cell"].items() if any(cell[key] != value for cell in tried)}
+    return {key: value for key, value in case.about["cell"].items() if any(params[key] != value for params in tried)}
 
 
 def variance_table(results: Results) -> Table:
@@ -68,7 +81,7 @@ def variance_table(results: Results) -> Table:
         names = ["" if rows else results.provenance["titles"][case.dataset], case.learner]
         orders = f"{'all' if landscape['every'] else 'a sample of'} {landscape['orders']:,}"
         deviations = [units.change(math.sqrt(parts[name]), "") for name in ("order", "seed")]
-        spread = total > 1e-20 * case.baseline.retained**2
+        spread = total > 1e-20 * case.random.retained**2
         rows.append([*names, orders, *deviations, f"{parts['order'] / total:.0%}" if spread else "-"])
     caption = (
         "The spread of the retained score within a split: the standard deviation that the order causes, that which "

@@ -10,8 +10,8 @@ import pandas as pd
 from taskorder.analysis.intervals import interval, verdict
 from taskorder.analysis.margins import NEW, OLD, margin
 from taskorder.analysis.summary import by_orderer, estimate, measures, why_no_figure
-from taskorder.arrays import Floats
-from taskorder.orderers import BASELINE
+from taskorder.core.arrays import Floats
+from taskorder.orderers import RANDOM
 
 RESAMPLES = 50_000  # the tails of a corrected interval are far out
 COMPARISONS = 29  # on three data sets: 12 against Random, 12 of new against old, 3 winners and 2 margins
@@ -56,7 +56,7 @@ def sampled(curves: pd.DataFrame, orderers: list[str], resamples: int = RESAMPLE
         if dataset in PUBLISHED["average"] and not why_no_figure(rows):
             arrays = by_orderer(rows)
             for orderer in orderers:
-                whole, _, samples = map(measures, estimate(arrays[BASELINE], arrays[orderer], resamples))
+                whole, _, samples = map(measures, estimate(arrays[RANDOM], arrays[orderer], resamples))
                 for name in whole:
                     found.setdefault(name, {}).setdefault(dataset, {})[orderer] = np.append(whole[name], samples[name])
     return dict(found)

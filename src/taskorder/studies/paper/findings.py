@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 
 from taskorder.analysis.margins import NEW, OLD
-from taskorder.cells import cell_text
-from taskorder.report.cases import Case, roles
-from taskorder.report.savings_tables import interval_table, savings_table
+from taskorder.core.params import params_text
+from taskorder.report.cases import CaseResults, roles
 from taskorder.report.tables import Table, number, ranged
+from taskorder.report.transfer.tables import interval_table, savings_table
 from taskorder.store.results import Results
 from taskorder.studies.paper.claims import PUBLISHED, Samples, Test, overall, sampled, tests
 
@@ -33,7 +33,7 @@ def tables(presets: Mapping[str, Results]) -> dict[str, Table]:
         "As a share of the pool": (paper, main["share"]),
         "Minimal-loss over all tasks": (everyone, _standing_for(pooled, "minimal_loss_pool", "minimal_loss")),
         **{name: (variants, _standing_for(qrs, name, "qr")) for name in _QRS},
-        "The cells of release 0.1.0's rule": (first_rule, sampled(first_rule.curves, _FOUR)["average"]),
+        "Tuned on the mean over the curve": (first_rule, sampled(first_rule.curves, _FOUR)["average"]),
         "Without Land Mine": (paper, {name: each for name, each in main["average"].items() if name != "land_mine"}),
         "Land Mine alone, at k = 2": (demo, sampled(demo.curves, _FOUR)["average"]),
         "The paper's mu and lambda": (penalties, sampled(penalties.curves, _FOUR)["average"]),
@@ -54,7 +54,7 @@ def tables(presets: Mapping[str, Results]) -> dict[str, Table]:
         "reading_savings": _reading_savings(paper, readings),
         "practice": _practice(paper, everyone),
         "lookahead": _lookahead(paper, everyone, variants, demo),
-        "demo_cell": interval_table(Case(demo, "land_mine", "ella")),
+        "demo_cell": interval_table(CaseResults(demo, "land_mine", "ella")),
         "variants": savings_table(variants, "average"),
     }
 
@@ -70,20 +70,22 @@ def _titles(results: Results) -> dict[str, str]:
 def _cells(paper: Results, penalties: Results) -> Table:
     random, rows = paper.summary[paper.summary.role == "baseline"].set_index("dataset"), []
     for name, title in _titles(paper).items():
-        chosen, theirs = (cell_text(each.provenance["datasets"][name]["cell"]) for each in (paper, penalties))
+        chosen, theirs = (params_text(CaseResults(each, name, "ella").about["cell"]) for each in (paper, penalties))
         scores = [
             number(random.loc[name, key], ".4g") for key in ("first_performance", "last_performance", "single_task")
         ]
         rows.append([f"{title} ({random.metric[name]})", chosen, theirs.partition(", mu")[0], *scores])
     header = [
         "Data set",
-        "Chosen cell",
+        "Chosen hyperparameters",
         "At the paper's mu and lambda",
         "Random, first step",
         "Last step",
         "Each task alone",
     ]
-    return Table(f"The cells that tuning chose. Master seed: {paper.provenance['seed']}.", header, [rows], left=3)
+    return Table(
+        f"The hyperparameters that tuning chose. Master seed: {paper.provenance['seed']}.", header, [rows], left=3
+    )
 
 
 def _beside_published(paper: Results, measure: str) -> Table:

@@ -1,0 +1,1 @@
+"""What every layer needs: tasks, errors, seeds, files, hashes and plug-ins."""

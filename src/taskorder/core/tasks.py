@@ -1,0 +1,211 @@
+"""The one data model: a task, and a set of tasks with the same features."""
+
+import copy
+import functools
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from typing import Any, Literal, TypeVar
+from weakref import WeakKeyDictionary
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from taskorder.core import limits
+from taskorder.core.arrays import Floats, Ints, read_only
+from taskorder.core.errors import TaskOrderError, unknown
+
+T = TypeVar("T")
+
+Loss = Literal["squared", "logistic"]
+LOSSES: tuple[Loss, ...] = ("squared", "logistic")
+FEW_ROWS = 4  # a task with fewer says little
+
+
+class Task:
+    """One task's rows, read only. `X` has no bias column."""
+
+    __slots__ = ("X", "__weakref__", "_columns", "_groups", "_times", "name", "y")
+
+    def __init__(self, name: str, X: ArrayLike, y: ArrayLike) -> None:
+        self.name, self._columns = str(name), column_labels(X)
+        self._times: Floats | None = None
+        self._groups: Ints | None = None
+        try:
+            self.X: Floats = read_only(np.asarray(X, dtype=np.float64, order="C"))
+            self.y: Floats = read_only(np.asarray(y, dtype=np.float64, order="C"))
+        except (TypeError, ValueError) as error:
+            raise TaskOrderError(f"Task '{name}' must hold numbers only ({error}).") from None
+        if self.X.ndim != 2 or self.y.shape != self.X.shape[:1]:
+            raise TaskOrderError(
+                f"Task '{name}' has X of shape {self.X.shape} and y of shape {self.y.shape}. "
+                "Give X as rows by features, and y as one value for each row."
+            )
+
+    def __len__(self) -> int:
+        return len(self.y)
+
+    def __repr__(self) -> str:
+        return f"Task({self.name!r}, {len(self)} rows)"
+
+    def __deepcopy__(self, memo: object) -> "Task":
+        return self
+
+    def __getitem__(self, rows: slice | Ints) -> "Task":
+        times, groups = (None if each is None else each[rows] for each in (self._times, self._groups))
+        return Task(self.name, self.X[rows], self.y[rows])._at(times, groups)
+
+    def _at(self, times: Any, groups: Any) -> "Task":
+        """Gives a new task's rows their times and their groups, or None. The benchmark splits them by those."""
+        self._times, self._groups = times, groups
+        return self
+
+    def _as(self, name: str, X: Floats, y: Floats) -> "Task":
+        """The same rows with other values."""
+        return Task(name, X, y)._at(self._times, self._groups)
+
+
+class TaskSet:
+    """Tasks that share their features. `notes` says what a reader inferred on the way.
+
+    With `loss="logistic"` a target is the number of its class, from 0, and `classes` holds the classes' names.
+    Tasks may have different classes. With `dealt`, each split of the benchmark deals them into tasks anew.
+    """
+
+    _components: int | None = None
+    """The features are still to be projected on so many, learned on training rows."""
+    _coding: Any = None
+    """How they were made from a table."""
+    _shipped: Any = None
+    """The catalog's entry, if they were loaded by name."""
+    _may_be_labels = False
+    """Whether the target was taken for amounts, but runs over a few whole numbers as labels do."""
+    _scaled_on_pool = False
+    """Whether each run learns the scaling on its own pool, and not on all of a split's training rows."""
+
+    def __init__(
+        self,
+        tasks: Iterable[Task],
+        loss: Loss,
+        features: Sequence[str] = (),
+        notes: Sequence[str] = (),
+        classes: Sequence[str] = (),
+        dealt: bool = False,
+    ) -> None:
+        self.tasks = tuple(tasks)
+        if loss not in LOSSES:
+            raise unknown("loss", loss, LOSSES)
+        if not self.tasks:
+            raise TaskOrderError("There are no tasks. Give at least one.")
+        self.loss = loss
+        self.features = tuple(features) or tuple(f"x{j + 1}" for j in range(self.tasks[0].X.shape[1]))
+        self.notes = tuple(notes)
+        name, count = Counter(self.names).most_common(1)[0]
+        if count > 1:
+            raise TaskOrderError(f"{count} tasks are named '{name}'. Give each a name of its own.")
+        first = next((task._columns for task in self.tasks if task._columns), ())
+        for task in self.tasks:
+            check_task(task, len(self.features), loss)
+            check_column_order(task.name, task._columns, first)
+        self.classes, self.dealt = _class_names(self.tasks, classes) if loss == "logistic" else (), dealt
+
+    @property
+    def names(self) -> list[str]:
+        return [task.name for task in self.tasks]
+
+    @property
+    def _width(self) -> int:
+        """The features that a learner gets."""
+        return self._components or len(self.features)
+
+    def _holding(self, tasks: Iterable[Task]) -> "TaskSet":
+        """The same set with other rows."""
+        other = copy.copy(self)
+        other.tasks = tuple(tasks)
+        return other
+
+    def __len__(self) -> int:
+        return len(self.tasks)
+
+    def __iter__(self) -> Iterator[Task]:
+        return iter(self.tasks)
+
+    def __getitem__(self, key: int | str) -> Task:
+        """A task, by position or by name."""
+        if not isinstance(key, str):
+            return self.tasks[key]
+        if key not in self.names:
+            raise unknown("task", key, self.names)
+        return self.tasks[self.names.index(key)]
+
+    def __repr__(self) -> str:
+        rows = sum(map(len, self.tasks))
+        return f"TaskSet({len(self)} tasks, {len(self.features)} features, {rows} rows, {self.loss} loss)"
+
+
+def is_uneven(tasks: Iterable[Task]) -> bool:
+    """Whether some task has over twice the usual number of rows, which alone can make it the better start."""
+    sizes = list(map(len, tasks))
+    return bool(max(sizes) > 2 * np.median(sizes))
+
+
+def pooled(tasks: Sequence[Task]) -> Task:
+    """All the tasks' rows as one task."""
+    rows = Task("pooled", np.concatenate([task.X for task in tasks]), np.concatenate([task.y for task in tasks]))
+    marks = zip(*((task._times, task._groups) for task in tasks), strict=True)
+    return rows._at(*(None if any(own is None for own in each) else np.concatenate(each) for each in marks))
+
+
+def kept_with_rows(function: Callable[..., T]) -> Callable[..., T]:
+    """Work out `function(rows, *arguments)` once, and forget it when the rows are gone."""
+    kept: WeakKeyDictionary[Task, dict[Hashable, T]] = WeakKeyDictionary()
+
+    @functools.wraps(function)
+    def remembering(rows: Task, *arguments: Hashable) -> T:
+        known = kept.setdefault(rows, {})
+        if arguments not in known:
+            known[arguments] = function(rows, *arguments)
+        return known[arguments]
+
+    return remembering
+
+
+def check_task(task: Task, features: int, loss: Loss) -> None:
+    """Refuse a task that cannot be learned."""
+    if not len(task):
+        raise TaskOrderError(f"Task '{task.name}' has no rows. Give it some, or leave it out.")
+    if task.X.shape[1] != features:
+        raise TaskOrderError(
+            f"Task '{task.name}' has {task.X.shape[1]} features where {features} are expected. "
+            "Give every task the same features."
+        )
+    if not (np.isfinite(task.X).all() and np.isfinite(task.y).all()):
+        row, column = np.argwhere(~np.isfinite(np.column_stack([task.X, task.y])))[0]
+        where = "the target" if column == features else f"feature {column + 1}"
+        raise TaskOrderError(
+            f"Task '{task.name}', row {row + 1}: {where} is missing or infinite. Fill it, or remove the row."
+        )
+    if loss == "logistic" and ((task.y < 0) | (task.y % 1 != 0)).any():
+        raise TaskOrderError(f"Task '{task.name}' has targets other than 0, 1, 2 and so on. Code the classes so.")
+
+
+def _class_names(tasks: Sequence[Task], given: Sequence[str]) -> tuple[str, ...]:
+    count = max(2, 1 + int(max(task.y.max() for task in tasks)))
+    limits.check_limit("classes", count, limits.CLASSES, "Number the classes from 0, or merge some")
+    if 0 < len(given) < count:
+        raise TaskOrderError(f"There are {count} classes and {len(given)} names. Give each class a name.")
+    return tuple(map(str, given if len(given) else range(count)))
+
+
+def column_labels(X: object) -> tuple[Hashable, ...]:
+    """Those of a DataFrame. An array has none."""
+    return tuple(getattr(X, "columns", ()))
+
+
+def check_column_order(task: Hashable, columns: Sequence[Hashable], expected: Sequence[Hashable]) -> None:
+    """Features go by position, so a column that has moved would be taken for another."""
+    if tuple(columns) != tuple(expected) and set(columns) == set(expected):
+        found, wanted = next(pair for pair in zip(columns, expected, strict=False) if pair[0] != pair[1])
+        raise TaskOrderError(
+            f"Task '{task}' has its columns in another order: '{found}' stands where '{wanted}' stood before. "
+            "Give the columns in the same order every time."
+        )

@@ -1,0 +1,32 @@
+"""The data sets that are downloaded, from their raw files."""
+
+import gzip
+from pathlib import Path
+
+import numpy as np
+
+from taskorder.core.tasks import Task, TaskSet
+from taskorder.data.tables.matlab import from_arrays, read_cells, read_variables
+
+GARMENTS = ("T-shirt", "trouser", "pullover", "dress", "coat", "sandal", "shirt", "sneaker", "bag", "boot")
+
+
+def read(name: str, *paths: Path) -> TaskSet:
+    if name == "split_fashion":
+        return _fashion(*paths)
+    return _survey(*paths) if name == "computer_survey" else read_cells(paths[0])
+
+
+def _survey(path: Path) -> TaskSet:
+    variables = read_variables(path)  # every respondent rated the same 20 computers
+    ratings, design = variables["likeBuy"].astype(float), variables["designMarix"].astype(float)
+    return from_arrays([design] * len(ratings), list(ratings), "squared", [])
+
+
+def _fashion(images: Path, labels: Path) -> TaskSet:
+    """One table, from two gzipped IDX files. Each feature is the mean of 2 by 2 pixels."""
+    pixels = np.frombuffer(gzip.decompress(images.read_bytes()), np.uint8, offset=16)
+    y = np.frombuffer(gzip.decompress(labels.read_bytes()), np.uint8, offset=8)
+    X = pixels.reshape(len(y), 14, 2, 14, 2).mean(axis=(2, 4)).reshape(len(y), -1) / 255
+    note = "These are Fashion-MNIST's 10,000 test images at 14 by 14, so figures on them are not those of the full set."
+    return TaskSet([Task("fashion", X, y)], "logistic", notes=[note], classes=GARMENTS)

@@ -1,0 +1,1 @@
+"""A user's class or a scikit-learn estimator, as a learner."""

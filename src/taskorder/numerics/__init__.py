@@ -1,0 +1,1 @@
+"""The compiled kernels, linear fits and test scores."""

@@ -1,9 +1,0 @@
-"""The most training rows first: a trivial baseline."""
-
-from taskorder.arrays import Floats
-from taskorder.orderers.contract import View, declare
-
-
-@declare(needs="nothing", work="little")
-def scores(view: View) -> Floats:
-    return view.once(lambda view: [len(view.tasks[task]) for task in view.batch])

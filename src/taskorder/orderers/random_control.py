@@ -1,9 +1,0 @@
-"""At random from another seed: its distance from 0 is the noise floor."""
-
-from taskorder.arrays import Floats
-from taskorder.orderers.contract import View, declare
-
-
-@declare(needs="nothing", work="little", role="control")
-def scores(view: View) -> Floats:
-    return view.rng.random(len(view.candidates))  # each orderer's name seeds its own generator

@@ -1,0 +1,1 @@
+"""Orderers that score the waiting tasks, one file to each."""

@@ -1,0 +1,9 @@
+"""The most training rows first: a trivial baseline."""
+
+from taskorder.core.arrays import Floats
+from taskorder.orderers.base import View, declare
+
+
+@declare(needs="nothing", work="little")
+def scores(view: View) -> Floats:
+    return view.once(lambda view: [len(view.tasks[task]) for task in view.batch])

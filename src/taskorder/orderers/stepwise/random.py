@@ -1,0 +1,9 @@
+"""Uniformly at random: the baseline."""
+
+from taskorder.core.arrays import Floats
+from taskorder.orderers.base import View, declare
+
+
+@declare(needs="nothing", work="little", role="baseline")
+def scores(view: View) -> Floats:
+    return view.rng.random(len(view.candidates))

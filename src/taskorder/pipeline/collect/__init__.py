@@ -1,0 +1,1 @@
+"""From shards to a result folder."""

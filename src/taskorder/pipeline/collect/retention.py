@@ -1,0 +1,51 @@
+"""One data set's part of a result folder, under the retention protocol."""
+
+from typing import Any
+
+import pandas as pd
+
+from taskorder.analysis import gains
+from taskorder.analysis.landscape import reversed_share, variances
+from taskorder.learners.base.prefix_tree import orders_within
+from taskorder.orderers import RANDOM
+from taskorder.pipeline.collect.frames import SHAPE, GroupResults, ResultFrames, label_summary, runs_of
+from taskorder.pipeline.plan.benchmark import Benchmark, CasePlan
+from taskorder.store.results import Results
+
+
+def gather(benchmark: Benchmark, cases: list[CasePlan], groups: GroupResults, baseline: Results | None) -> ResultFrames:
+    """`cases` are those that ran."""
+    part, landscapes = ResultFrames(_about(cases[0], groups, baseline)), {}
+    orders, every = (
+        orders_within(part.about["tasks"], budget) if (budget := benchmark.config["landscape"]) else (0, False)
+    )
+    part.about["landscape"] = {"orders": orders, "every": every}
+    for case in cases:
+        own = runs_of(case, groups, baseline)
+        splits = gains.by_split(own.frames["matrices"], own.frames.get("landscape", pd.DataFrame()), every)
+        own.add({"splits": splits, **gains.summarise(splits)})
+        label_summary(own, case, part.about["metric"])
+        labels = own.frames["matrices"].groupby("orderer").labels.mean()
+        own.frames["summary"]["labels"] = own.frames["summary"].orderer.map(labels)
+        extras = {purpose: groups[work.group.folder] for purpose, work in case.extras.items()}
+        if "joint" in extras:
+            own.frames["summary"]["joint"] = extras["joint"].tried[0].curves.mean()
+        if benchmark.repeats > 1 and budget and (retained := extras["landscape"].retained) is not None:
+            landscapes[case.name], own.about["variance"] = retained, variances(retained)
+        part.add_case(case, own)
+    if len(landscapes) > 1:
+        part.about["landscape"]["reversed"] = reversed_share(landscapes)
+    part.add({"standings": gains.standings(part.frames.pop("splits"))})
+    return part
+
+
+def _about(case: CasePlan, groups: GroupResults, baseline: Results | None) -> dict[str, Any]:
+    keys = ("features", "metric", "notes", "doubt")
+    if baseline and RANDOM in case.borrowed:
+        about = baseline.provenance["datasets"][case.benchmark.dataset.name]
+        tasks = about["tasks"]
+    else:
+        about = groups[case.finals[RANDOM].group.folder].about
+        tasks = len(about["tasks"])
+    shape = {key: about.get(key, False) for key in SHAPE}
+    return shape | {"tasks": tasks, "pool": tasks, "unscored": 0} | {key: about[key] for key in keys}

@@ -1,0 +1,1 @@
+"""From a config to the files that are to be made. Planning compiles nothing and reads no data."""

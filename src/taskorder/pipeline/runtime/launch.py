@@ -1,0 +1,33 @@
+"""How a job's process is started."""
+
+import os
+import shlex
+import sys
+from typing import Any
+
+from taskorder.core.fingerprint import PACKAGE
+from taskorder.pipeline.plan.config import ROOT
+
+
+def job_command(own_python: bool) -> str:
+    """Under `--sdm conda` a job takes the Python of its environment."""
+    words = [sys.executable if own_python else "python", "-P", ROOT / "workflow/job.py", PACKAGE]
+    # glibc would hand a step's work arrays back to the system each time, which costs a tenth of a run.
+    return "MALLOC_TOP_PAD_=67108864 MALLOC_MMAP_THRESHOLD_=33554432 " + shlex.join(map(str, words))
+
+
+def quote_scripts(executor_settings: Any) -> None:
+    """Snakemake gives a profile's scripts their full paths, and puts those in shell commands without quotes."""
+    for name in ("submit_cmd", "status_cmd", "cancel_cmd"):
+        if (command := getattr(executor_settings, name, None)) and os.path.isfile(command):  # noqa: PTH113
+            setattr(executor_settings, name, shlex.quote(command))
+
+
+def quote_python() -> None:
+    """The same goes for the path of Python, in the command of a cluster job."""
+    if (quoted := shlex.quote(sys.executable)) != sys.executable:
+        from snakemake_interface_executor_plugins.executors.real import RealExecutor
+
+        executor: Any = RealExecutor
+        plain, bare = executor.format_job_exec, f"{sys.executable} -m "
+        executor.format_job_exec = lambda self, job: plain(self, job).replace(bare, f"{quoted} -m ")

@@ -1,1 +1,0 @@
-"""Curricula over examples: `snakemake curriculum`."""

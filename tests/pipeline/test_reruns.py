@@ -1,0 +1,238 @@
+"""What runs after each kind of change, on the real workflow. Where no number is needed, a dry run tells."""
+
+import json
+import os
+import re
+import shutil
+from itertools import product
+
+import pytest
+
+from taskorder.store.parquet import read_table
+from tests.support import ROOT
+from tests.workflow import NUMBERS, SHOPS, Project
+
+DIVERSITY = "src/taskorder/orderers/stepwise/diversity.py"
+GRID = {"k": [2, 3], "ridge": [1], "penalties": [{"mu": 0.01, "lam": 0.01}]}
+
+
+@pytest.fixture(scope="module")
+def finished(tmp_path_factory):
+    """Its own orderer is the example in the docs, as it stands there."""
+    config = {"hyperparameters": "tune", "grid": GRID, "tuning": {"orderers": ["diversity"], "splits": 1}}
+    config |= {"orderers": ["diversity", "hardest"], "custom_orderers": {"hardest": "hardest.py"}}
+    project = Project(tmp_path_factory.mktemp("finished"), config=config)
+    example = re.search(r"```python\n(# hardest.py.*?)```", (ROOT / "docs/orderers.md").read_text(), re.S)[1]
+    assert len(example.splitlines()) <= 12
+    (project.folder / "hardest.py").write_text(example)
+    project.run()
+    return project
+
+
+@pytest.fixture
+def project(finished, tmp_path):
+    return Project(tmp_path, finished)
+
+
+def test_nothing_changed_or_touched_or_commented(project):
+    assert list(project.results.summary.orderer) == ["random", "diversity", "hardest"]
+    for file in (*project.folder.glob("src/**/*.py"), *project.folder.glob("*.*")):
+        os.utime(file)
+    project.edit(DIVERSITY, "def scores", "# a comment\ndef scores")
+    project.edit("src/taskorder/learners/builtin/ella/engine.py", "ELLA's state", "State")
+    assert project.run().rules == set()
+
+
+def test_orderers_in_another_order_or_removed(project):
+    assert project.run("-n", orderers=["hardest", "diversity"]).rules == {"gather", "figures"}
+    assert project.run(NUMBERS, orderers=["hardest"]).rules == {"gather"}
+    assert "diversity" not in project.numbers
+
+
+def test_a_tuning_orderer_edited_leaves_the_cell_and_the_others(project):
+    before = project.results.summary.set_index("orderer")
+    project.edit(DIVERSITY, "return view", "return -view")
+    outcome = project.run(NUMBERS)
+    assert outcome.simulated == {("shops", "diversity", "tuning"), ("shops", "diversity", "final")}
+    assert outcome.rules == {"check", "sweep", "simulate", "gather"}
+    after = project.results.summary.set_index("orderer")
+    assert after.average["diversity"] != before.average["diversity"]
+    assert after.drop("diversity").equals(before.drop("diversity"))
+
+
+def test_a_chosen_cell_stands_until_the_user_asks(project):
+    (choice,) = project.folder.glob("results/quick/shards/chosen/*.json")
+    k = project.results.summary.k[0]
+    choice.write_text(choice.read_text().replace(f'"k": {k}', f'"k": {5 - k}'))  # as if an older sweep chose it
+    for shard in project.shards("shops/*/final-*"):
+        shard.unlink()
+    project.run(NUMBERS, orderers=["random"])
+    assert project.results.summary.k[0] == 5 - k
+    assert f"now prefers k = {k}" in project.results.provenance["notices"][0]
+    assert project.run("-n", NUMBERS, tuning={"attempt": 2}).rules == {"check", "choose", "simulate", "gather"}
+
+
+def test_a_users_orderer_edited_even_in_a_file_that_it_imports_and_without_metadata(project):
+    before = project.numbers
+    shutil.rmtree(project.folder / ".snakemake")
+    (project.folder / "sign.py").write_text("SIGN = -1\n")
+    project.edit("hardest.py", "    return ", "    from sign import SIGN\n\n    return SIGN * ")
+    assert project.run(NUMBERS).simulated == {("shops", "hardest", "final")}
+    assert project.numbers != before
+    project.edit("sign.py", "-1", "1")
+    assert project.run("-n").simulated == {("shops", "hardest", "final")}
+
+
+def test_an_orderer_added(project):
+    outcome = project.run("-n", NUMBERS, orderers=["diversity", "hardest", "qr"])
+    assert (outcome.simulated, outcome.rules) == ({("shops", "qr", "final")}, {"check", "simulate", "gather"})
+
+
+def test_a_data_set_added_changed_and_removed(project):
+    shutil.copy(project.folder / "shops.csv", project.folder / "more.csv")
+    more = SHOPS | {"name": "more", "path": "more.csv", "cell": {"k": 2}}
+    added = project.run(NUMBERS, datasets=[SHOPS, more], orderers=["random"])
+    project.edit("more.csv", "weekend", "Saturday")
+    assert added.learners == {"ella", "lines"}
+    assert added.simulated == project.run("-n").simulated == {("more", "random", "final")}
+    assert project.run("-n", NUMBERS, datasets=[SHOPS]).rules == {"gather"}
+
+
+def test_a_split_added_and_removed(project):
+    outcome = project.run("-n", splits=3, orderers=["random"])
+    assert (
+        re.findall(r"wildcards: .*block=(\S+)", outcome.text) == ["splits2-2_repeats0-1"] * 2
+    )  # Random, and the lines
+    assert project.run(NUMBERS, splits=1).rules == {"gather"}
+    assert list(project.results.summary.splits) == [1]
+
+
+def test_a_kernel_edited_runs_every_simulation(project):
+    project.edit(
+        "src/taskorder/numerics/metrics.py", "return halves / 2", "return halves / 4"
+    )  # inside a called kernel
+    outcome = project.run("-n")
+    assert len(outcome.simulated) == 4
+    assert {"check", "choose"} < outcome.rules
+
+
+def test_metric_or_figure_code_runs_no_simulation(project):
+    project.edit("src/taskorder/report/style.py", "WIDTH = 7.2", "WIDTH = 7.0")
+    assert project.run("-n").rules == {"figures"}
+    project.edit("src/taskorder/analysis/savings.py", "100 * (usual", "50 * (usual")
+    assert project.run("-n").rules == {"gather", "figures"}
+
+
+def test_a_baseline_spares_its_orderers_and_gives_the_same_figures(project):
+    shutil.copytree(project.folder / "results/quick", project.folder / "kept", ignore=shutil.ignore_patterns("shards"))
+    before = project.numbers
+    shutil.rmtree(project.folder / "results")
+    project.edit("hardest.py", "    return ", "    return 1 * ")
+    (project.folder / "kept/sample.parquet").unlink()  # the same code needs none
+    outcome = project.run(NUMBERS, baseline="kept")
+    assert (outcome.simulated, outcome.learners) == ({("shops", "hardest", "final")}, {"ella"})
+    assert project.numbers == before
+
+
+def test_a_baseline_outlives_a_refactor_but_not_a_change_of_its_numbers(tmp_path):
+    def runs(folder):
+        shards = project.shards(f"shops/{folder}")
+        return {(row["split"], row["repeat"]) for shard in shards for row in read_table(shard)[0].to_pylist()}
+
+    def keep(name):
+        shutil.move(tmp_path / "results/quick", tmp_path / name)
+
+    project, whole = Project(tmp_path, config={"splits": 4, "repeats": 3}), set(product(range(4), range(3)))
+    project.run(NUMBERS)
+    before = project.numbers
+    keep("first")
+    project.edit("src/taskorder/experiment/loop.py", "waiting[waiting != task]", "np.delete(waiting, position)")
+    project.run(NUMBERS, baseline="first")
+    assert runs("random/*") == runs("diversity/*") == runs("references/*") == set(product(range(3), range(2)))
+    assert project.numbers == before
+    assert "Those that came out the same, 3, are borrowed." in project.results.provenance["notices"][-1]
+    assert project.run(NUMBERS).rules == set()
+
+    keep("second")  # it lends what it borrowed
+    project.edit("src/taskorder/orderers/stepwise/diversity.py", "return view", "return -view")
+    project.edit("src/taskorder/experiment/loop.py", "np.delete(waiting, position)", "waiting[task != waiting]")
+    project.run(NUMBERS, baseline="second")
+    assert runs("random/*") < runs("diversity/*") == whole
+    assert project.results.provenance["notices"][-1].endswith("run in full, and are of diversity.")
+    mixed = project.numbers
+    project.run(NUMBERS, baseline=None)
+    assert project.numbers == mixed != before
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new"),
+    [
+        ("data/prepared.py", "X[:, j] = table", "X[:, j] = 2 * table"),
+        ("names.py", "return readers[kind](text)", "return readers[kind](text.strip())"),
+    ],
+)
+def test_code_on_the_way_to_a_run_edited(project, file, old, new):
+    project.edit(f"src/taskorder/{file}", old, new)
+    assert len(project.run("-n").simulated) == 4
+
+
+READING = """
+import os, sys
+
+sys.path.insert(0, os.path.abspath("added"))
+import near
+
+
+def scores(view):
+    import far
+
+    with open("calls.log", "a") as log:
+        log.write("called\\n")
+    with open(f"weights.{'TXT'.lower()}") as file:
+        weight = float(file.read())
+    return view.candidates * weight * near.SIGN * far.SIGN
+"""
+
+
+def test_whatever_a_users_code_reads_is_tracked(project):
+    for name, text in {
+        "added/near.py": "SIGN = 1",
+        "path/far.py": "SIGN = 1",
+        "weights.txt": "1",
+    }.items():
+        (project.folder / name).parent.mkdir(exist_ok=True)
+        (project.folder / name).write_text(text)
+    (project.folder / "hardest.py").write_text(READING)
+    env = {"PYTHONPATH": str(project.folder / "path")}
+    project.run(NUMBERS, env=env)
+    before, (folder,) = project.numbers, project.folder.glob("results/quick/shards/reads/*/")
+    noted = {json.loads(note.read_text())[0] for note in folder.iterdir()}
+    assert noted == {"added/near.py", "path/far.py", "weights.txt"}
+    assert project.results.provenance["datasets"]["shops"]["runs"]["hardest"] == ""  # so no baseline lends them
+
+    project.edit("path/far.py", "1", "-1")
+    assert project.run(NUMBERS, env=env).simulated == {("shops", "hardest", "final")}
+    assert project.numbers != before
+    project.edit("path/far.py", "-1", "1  # as it was")
+    assert project.run(NUMBERS, env=env).rules == {"gather"}
+    assert project.numbers == before
+    project.edit("weights.txt", "1", "2")
+    assert project.run("-n", NUMBERS, env=env).simulated == {("shops", "hardest", "final")}
+
+
+def test_a_dry_run_writes_nothing(project):
+    before = project.files(), list(project.folder.glob(".snakemake/taskorder/**/*"))
+    assert "simulate" in project.run("-n", splits=3, output="other").rules
+    assert "gather" in project.run("-n", splits=1, output="results/quick").rules
+    assert (project.files(), list(project.folder.glob(".snakemake/taskorder/**/*"))) == before
+
+
+def test_rules_can_be_forced_whatever_is_on_disk(project):
+    later = {"check", "sweep", "choose", "references", "simulate", "gather", "figures"}
+    assert project.run("-n", "--forceall").rules == {"prepare", *later}
+    assert project.run("-n", "--forcerun", "prepare").rules == {"prepare", *later}
+    assert project.run("-n", "--forcerun", "figures").rules == {"figures"}
+    before = project.numbers
+    assert project.run(NUMBERS, "--forcerun", "choose").rules == {"choose", "simulate", "gather"}
+    assert project.numbers == before
+    assert not list(project.folder.glob("results/quick/figures/*")), "figures of the earlier frames stayed"

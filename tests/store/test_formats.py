@@ -1,0 +1,92 @@
+"""What earlier releases stored."""
+
+import json
+import shutil
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import taskorder as to
+from taskorder.experiment.scenario import Scenario
+from taskorder.experiment.simulate import simulate
+from taskorder.orderers.registry import load
+from taskorder.pipeline.plan.config import resolve
+from taskorder.pipeline.plan.plan import Plan
+from taskorder.store.parquet import read_table
+from taskorder.store.results import COLUMNS
+from tests.support import ELLA, ROOT
+from tests.workflow import NUMBERS, Project
+
+FIRST, SECOND = ROOT / "tests/format1", ROOT / "tests/format2"
+
+
+@pytest.mark.parametrize("folder", [FIRST / "results", FIRST / "run", FIRST / "run/curriculum", SECOND / "run"])
+def test_an_earlier_folder_opens_whole(folder):
+    results, stored = to.load_results(folder), json.loads((folder / "provenance.json").read_text())
+    for name in stored["frames"]:
+        frame, opened = pd.read_parquet(folder / f"{name}.parquet"), getattr(results, name)
+        assert len(frame) or name == "grid"
+        pd.testing.assert_frame_equal(opened[frame.columns], frame)
+        if "curves" in stored["frames"]:
+            assert set(opened.columns) == set(COLUMNS["transfer"][name])
+            assert (
+                list(frame.columns) == COLUMNS["transfer"][name][: frame.shape[1]]
+            )  # no column has gone or moved since
+    assert contains(results.provenance, stored)
+
+
+def contains(whole, part):
+    return all(contains(whole[key], part[key]) for key in part) if isinstance(part, dict) else whole == part
+
+
+def test_format_1_gains_what_it_implied():
+    results = to.load_results(FIRST / "run")
+    assert list(results.summary.role) == ["baseline", "control", "ranked", "peeks"]
+    about = results.provenance["datasets"]["shops"]
+    assert json.loads(results.summary.cell[0]) == about["learners"]["ella"]["cell"] == about["cell"]
+    assert (set(results.bands.learner), results.standings.empty) == ({"ella"}, True)
+
+
+@pytest.mark.parametrize("file", [FIRST / "prepared.parquet", SECOND / "run/resources/tasks.parquet"])
+def test_earlier_prepared_data_open(file):
+    tasks = to.read_tasks(file)
+    assert (len(tasks), tasks.features[0], tasks.loss) == (24, "price", "squared")
+    assert [y for task in tasks for y in task.y] == list(pd.read_csv(ROOT / "examples/shops.csv").sales)
+
+
+def test_format_1_shards_open_and_hold_the_runs_that_their_settings_give_today():
+    tasks, files = to.read_tasks(FIRST / "prepared.parquet"), list(FIRST.glob("run/shards/shops/*/*/*.parquet"))
+    assert len(files) == 6
+    for table, about in map(read_table, files):
+        series = about["series"]
+        for row in table.to_pylist():
+            cell, scenario = {key: row[key] for key in ELLA.defaults}, Scenario(**series["scenario"])
+            where = series["seed"], series["purpose"], [row["split"]], [row["repeat"]]
+            ((*_, run),) = simulate(tasks, ELLA, load(row["orderer"]), scenario, [cell], *where)
+            assert list(run.order) == row["order"]
+            np.testing.assert_allclose(run.curve, row["curve"])
+    assert all(len(read_table(file)[0]) for file in FIRST.glob("run/shards/curriculum/*/*/*.parquet"))
+
+
+def test_format_1_serves_as_a_baseline_and_its_shards_are_left_alone(tmp_path):
+    old = to.load_results(FIRST / "run")
+    config = {key: old.provenance["config"][key] for key in ("splits", "repeats", "backward_transfer")}
+    project = Project(tmp_path, config=config | {"orderers": ["lookahead"], "hyperparameters": "tune"})
+    shutil.copytree(FIRST / "run", tmp_path / "results/quick")
+    outcome = project.run(NUMBERS, baseline=str(FIRST / "run"))
+    assert not {"sweep", "choose"} & outcome.rules
+    columns = ["k", "ridge", "mu", "lam"]  # its curves were scaled on the held-out tasks too
+    new, stored = (each.summary.set_index("orderer").loc["lookahead", columns] for each in (project.results, old))
+    assert list(new) == pytest.approx(list(stored))
+    for shard in FIRST.glob("run/shards/**/*.parquet"):
+        assert (tmp_path / "results/quick" / shard.relative_to(FIRST / "run")).read_bytes() == shard.read_bytes()
+
+
+def test_a_config_of_the_first_release_keeps_its_own_names_that_are_now_built_in(tmp_path):
+    (tmp_path / "mine.py").write_text("def scores(view):\n    return view.candidates\n")
+    mine = {"name": "split_digits", "path": str(ROOT / "examples/shops.csv"), "task": "shop", "target": "sales"}
+    config = {"datasets": [mine], "orderers": ["rehearsal"], "custom_orderers": {"rehearsal": f"{tmp_path}/mine.py"}}
+    plan = Plan(resolve(config))
+    assert plan.plugins.orderers["rehearsal"].plugin.file.name == "mine.py"
+    assert (plan.datasets[0].raw[0].name, plan.cases[0].scenario.scale) == ("shops.csv", True)
