@@ -1,4 +1,4 @@
-# Every key, with its default. docs/configuration.md says more.
+# Every key, with its default. docs/reference/configuration.md says more.
 # Override here, with --configfile FILE, or with --config KEY=VALUE.
 
 preset: quick # one of `presets` below, laid over these defaults

@@ -1,6 +1,8 @@
+import contextlib
 import os
 from pathlib import Path
 
+import pytest
 from hypothesis import settings
 
 # Tests never reach the network, and they change folders.
@@ -12,3 +14,17 @@ if os.environ.get("TASKORDER_DATA"):
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.fixture
+def compare_in_process(monkeypatch):
+    """`compare` runs its jobs without Snakemake."""
+    from tests import in_process
+
+    def run(out, config, *_):
+        with contextlib.chdir(out):
+            outcome = in_process.run(config)
+        assert outcome.code == 0, outcome.text
+        return []
+
+    monkeypatch.setattr("taskorder.commands.compare._run", run)

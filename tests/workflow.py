@@ -1,6 +1,7 @@
 """A copy of the checkout in which a test may run the real workflow, and edit any file."""
 
 import compileall
+import functools
 import json
 import os
 import re
@@ -43,16 +44,16 @@ class Outcome:
     @property
     def simulated(self):
         """(data set, orderer, purpose) of each simulation job."""
-        return {job[:3] for job in self._series if job[2] != "reference"}
+        return {job[:3] for job in self._groups if job[2] != "reference"}
 
     @property
     def learners(self):
         """Those that have a simulation job. The reference lines are "lines"."""
-        return {job[3] for job in self._series}
+        return {job[3] for job in self._groups}
 
     @property
-    def _series(self):
-        return re.findall(r"wildcards: series=([^/]+)/([^/]+)/([a-z]+)-([^/]+)-\w+,", self.text)
+    def _groups(self):
+        return re.findall(r"wildcards: runs=([^/]+)/([^/]+)/([a-z]+)-([^/]+)-\w+,", self.text)
 
 
 def wait_for(condition):
@@ -70,7 +71,35 @@ def finish(process, ok=True):
     return Outcome(process.returncode, text)
 
 
-class Project:
+@functools.cache
+def _compile():
+    """So that each copy starts with bytecode and kernels."""
+    for learner, loss in product((ELLA, EFFECTS), LOSSES):
+        warm_up(learner, loss)
+    compileall.compile_dir(ROOT / "src", quiet=1)
+
+
+class Folder:
+    """Where a run takes place."""
+
+    def edit(self, name, old, new):
+        text = (self.folder / name).read_text()
+        assert old in text
+        (self.folder / name).write_text(text.replace(old, new))
+
+    def shards(self, pattern):
+        return sorted((self.folder / "results/quick/shards").glob(f"{pattern}/*.parquet"))
+
+    @property
+    def results(self):
+        return to.load_results(self.folder / "results/quick")
+
+    @property
+    def numbers(self):
+        return (self.folder / NUMBERS).read_text()
+
+
+class Project(Folder):
     _runs = count()
 
     def __init__(self, folder, source=None, config=None):
@@ -78,9 +107,7 @@ class Project:
         if source:
             shutil.copytree(source.folder, self.folder, dirs_exist_ok=True)
             return
-        for learner, loss in product((ELLA, EFFECTS), LOSSES):  # so that the copy starts with their kernels
-            warm_up(learner, loss)
-        compileall.compile_dir(ROOT / "src", quiet=1)
+        _compile()
         self.folder.mkdir(exist_ok=True)
         for name in ("src", "workflow", "profiles", "envs"):
             shutil.copytree(ROOT / name, self.folder / name)
@@ -103,19 +130,3 @@ class Project:
         """Every file with its time, but for the caches of Snakemake and Python."""
         paths = (path for path in self.folder.rglob("*") if path.is_file() and not path.name.startswith("test"))
         return {path: path.stat().st_mtime_ns for path in paths if not {".snakemake", "__pycache__"} & {*path.parts}}
-
-    def edit(self, name, old, new):
-        text = (self.folder / name).read_text()
-        assert old in text
-        (self.folder / name).write_text(text.replace(old, new))
-
-    def shards(self, pattern):
-        return sorted((self.folder / "results/quick/shards").glob(f"{pattern}/*.parquet"))
-
-    @property
-    def results(self):
-        return to.load_results(self.folder / "results/quick")
-
-    @property
-    def numbers(self):
-        return (self.folder / NUMBERS).read_text()

@@ -70,7 +70,7 @@ def test_the_small_benchmark_runs_what_the_workflow_would():
     found = study.Study(request, EFFECTS, orderer, [], None)
     for repeats in (1, 3):
         found.extend(1000, repeats)
-    where = request.scenario(EFFECTS), [request.cell(EFFECTS)], 0, "final", [3], range(3)
+    where = request.scenario(EFFECTS), [request.params(EFFECTS)], 0, "final", [3], range(3)
     runs = [run for *_, run in simulate(request.tested, EFFECTS, orderer, *where)]
     assert found.evidence.curves["lookahead"][3] == pytest.approx(np.mean([run.curve for run in runs], axis=0))
     assert found.evidence.other_rows["lookahead"][3] == pytest.approx(np.mean([run.other_rows for run in runs]))
@@ -398,3 +398,13 @@ def test_given_takes_the_printed_order_back(tmp_path, separator, encoding, end):
     file.write_text(text, "utf-16")
     with pytest.raises(to.TaskOrderError, match="not UTF-8"):
         listed(file=str(file))
+
+
+@pytest.mark.parametrize("orderer", ["rehearsal", "max_path", "given[order=t2|t0]"])
+@pytest.mark.parametrize("loss", ["squared", "logistic"])
+def test_a_whole_order_is_scored_by_what_the_model_retains_of_each_task(orderer, loss):
+    tasks = toy(loss, tasks=3)
+    advice = to.advise(tasks, "linear[pull=1]", orderer, protocol="retention")
+    misses = [advice.model.predict(tasks[name].X, task=name) - tasks[name].y for name in advice.order]
+    expected = [-np.sqrt(np.mean(miss**2)) if loss == "squared" else np.mean(miss == 0) for miss in misses]
+    assert advice.scores == pytest.approx(expected)

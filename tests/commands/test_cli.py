@@ -51,7 +51,8 @@ def command(tmp_path, monkeypatch, capfd):
         with pytest.raises(SystemExit) as stop:
             main()
         assert (not stop.value.code) == ok, stop.value.code
-        return capfd.readouterr().out, str(stop.value.code)
+        printed = capfd.readouterr()
+        return printed.out, printed.err if ok else str(stop.value.code)
 
     return command
 
@@ -81,7 +82,7 @@ def test_the_readmes_commands(tmp_path, monkeypatch):
     assert (tmp_path / done.stdout.split("Report: ")[1].strip()).is_file()
 
 
-def test_awkward_names_stay_text_and_the_targets_scale_changes_nothing(tmp_path, command):
+def test_awkward_names_stay_text_and_the_targets_scale_changes_nothing(tmp_path, command, request):
     frame = pd.read_csv(SHOPS[0])
     frame["shop"] = frame.shop.replace({f"shop {i + 1:02}": name for i, name in enumerate(AWKWARD)})
     (tmp_path / "mine.py").write_text(
@@ -94,11 +95,12 @@ def test_awkward_names_stay_text_and_the_targets_scale_changes_nothing(tmp_path,
         options = ["--orderers=mine.py", "--splits=2", "--repeats=3", *CELL, f"--out={out}"]
         command("compare", file, *SHOPS[1:], *options)
         summaries.append(to.load_results(out).summary)
+        assert not list(tmp_path.glob("**/hacked.csv"))
+        request.getfixturevalue("compare_in_process")  # once through the shell is enough
     assert list(summaries[0].average) == pytest.approx(list(summaries[1].average))
     assert list(summaries[0].last_performance) == pytest.approx(list(1e6 * summaries[1].last_performance))
     assert (summaries[0].dataset[0], pd.read_csv(out / "summary.csv").dataset[0]) == (file, "'" + file)
     assert "<script" not in (out / "report.html").read_text()
-    assert not list(tmp_path.glob("**/hacked.csv"))
 
     order = pd.read_csv(io.StringIO(command("order", file, *SHOPS[1:], "--orderer=mine.py", *CELL)[0]))
     assert set(order.task[:6]) == {name.replace("=", "'=") for name in AWKWARD}
@@ -120,7 +122,7 @@ def test_awkward_names_stay_text_and_the_targets_scale_changes_nothing(tmp_path,
         assert b"too large for page" not in done.stdout
 
 
-def test_order_and_compare_choose_alike_for_each_learner(tmp_path, command):
+def test_order_and_compare_choose_alike_for_each_learner(tmp_path, command, compare_in_process):
     options, learners = [*SHOPS, "--ridge=1", "--mu=e^-5", "--lam=e^-5"], ("ella", "random_effects")
     runs = ["--orderers=diversity", "--splits=5", "--repeats=1", "--out=out"]
     printed = command("compare", *options, *runs, f"--learners={','.join(learners)}")[0]
@@ -129,13 +131,13 @@ def test_order_and_compare_choose_alike_for_each_learner(tmp_path, command):
     cells = {name: about["cell"] for name, about in results.provenance["datasets"]["shops.csv"]["learners"].items()}
     assert cells["ella"]["k"] <= 5  # there are five features
     best = results.grid.sort_values("performance").learner.iloc[-1]
-    said = taskorder("order", *options, "--learner=auto").stderr
+    said = command("order", *options, "--learner=auto")[1]
     assert f"{best} tunes best" in said
     assert f"Chose {params_text(cells[best])}, of" in said
-    assert f"Chose {params_text(cells['ella'])}, of 10 cells" in taskorder("order", *options).stderr
+    assert f"Chose {params_text(cells['ella'])}, of 10 settings" in command("order", *options)[1]
 
 
-def test_order_and_compare_tune_on_the_same_sample_of_many_tasks(tmp_path, command):
+def test_order_and_compare_tune_on_the_same_sample_of_many_tasks(tmp_path, command, compare_in_process):
     tasks = toy(tasks=210, features=2, rows=4)
     rows = [pd.DataFrame(task.X[:6], columns=["a", "b"]).assign(y=task.y[:6], t=task.name) for task in tasks]
     pd.concat(rows).to_csv(tmp_path / "many.csv", index=False)
@@ -143,7 +145,7 @@ def test_order_and_compare_tune_on_the_same_sample_of_many_tasks(tmp_path, comma
     command("compare", "many.csv", "--task=t", "--target=y", *runs)
     choice = Request(to.read_tasks(tmp_path / "many.csv", "t", "y"))._choice(EFFECTS)
     best = to.load_results(tmp_path / "out").grid.sort_values("performance").iloc[-1]
-    assert (json.loads(best.cell), best.performance) == (choice.cell, pytest.approx(choice.performance))
+    assert (json.loads(best.cell), best.performance) == (choice.params, pytest.approx(choice.performance))
 
 
 def test_compare_in_an_awkward_folder_and_beside_a_cluster_profile(tmp_path, monkeypatch):
@@ -164,14 +166,14 @@ def test_compare_in_an_awkward_folder_and_beside_a_cluster_profile(tmp_path, mon
     assert "Regression on 'sales'." in to.load_results(here / "out").provenance["datasets"]["shops.csv"]["notes"]
 
 
-def test_order_and_compare_agree_that_identical_tasks_look_alike(tmp_path, command):
+def test_order_and_compare_agree_that_identical_tasks_look_alike(tmp_path, command, compare_in_process):
     truth.generated("identical", 0).to_csv(tmp_path / "same.csv", index=False)
     options = ["same.csv", "--task=task", "--target=y", *CELL]
     printed = command("compare", *options, "--orderers=lookahead", "--out=out")[0]
     (found,) = json.loads((tmp_path / "out/verdicts.json").read_text())
     assert to.load_results(tmp_path / "out").summary.verdict.iloc[-1] == "better"  # on the rows that it saw
     assert (found["dataset"], found["learner"], found["order"], found["reason"]) == ("same.csv", "ella", "no", "alike")
-    assert taskorder("order", *options, cwd=tmp_path).stderr.splitlines()[:2] == printed.splitlines()[:2]
+    assert command("order", *options)[1].splitlines()[:2] == printed.splitlines()[:2]
 
 
 def test_list_and_version():
@@ -200,11 +202,11 @@ def test_bad_input_gives_a_message_and_nothing_else(tmp_path, command, arguments
     assert (printed, list(tmp_path.iterdir())) == ("", [])
 
 
-def test_time_and_components_reach_the_benchmark(tmp_path, command):
+def test_time_and_components_reach_the_benchmark(tmp_path, command, compare_in_process):
     wide().to_csv(tmp_path / "wide.csv.gz")
     options = ["wide.csv.gz", "--task=shop", "--target=sales", "--time=week", "--components=3", *CELL]
     assert len(command("order", *options)[0].splitlines()) == 7
-    taskorder("compare", *options, "--out=out", "--orderers=random", "--splits=2", "--repeats=1", cwd=tmp_path)
+    command("compare", *options, "--out=out", "--orderers=random", "--splits=2", "--repeats=1")
     alone = to.load_results(tmp_path / "out").summary.single_task
     # Sales grow by 1 a week for 20 weeks. Later weeks are 10 above the earlier ones, and random halves would be 6 off.
     assert alone.between(-11, -9).all()

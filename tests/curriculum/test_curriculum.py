@@ -140,7 +140,7 @@ def test_every_arm_gets_the_same_number_of_updates_and_the_teacher_has_rows_of_i
 
 def test_the_example_in_the_docs_runs():
     namespace = {}
-    exec(re.search(r"```python\n(.*?)```", (ROOT / "docs/curricula.md").read_text(), re.S)[1], namespace)
+    exec(re.search(r"```python\n(.*?)```", (ROOT / "docs/reference/curricula.md").read_text(), re.S)[1], namespace)
     assert namespace["model"].score(namespace["X"], namespace["y"]) > 0.8
 
 

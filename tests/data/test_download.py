@@ -45,7 +45,7 @@ def server(monkeypatch):
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.body, server.faults, server.url = b"the file", [], f"http://127.0.0.1:{server.server_port}/data.mat"
         server.requests, server.pauses = 0, []
-        monkeypatch.setattr(download, "time", SimpleNamespace(sleep=server.pauses.append))
+        monkeypatch.setattr("urllib3.util.retry.time", SimpleNamespace(sleep=server.pauses.append, time=time.time))
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield server
         server.shutdown()
@@ -63,7 +63,6 @@ def sha256(server):
         ("html", "HTML page"),
         ("503", "status 503"),
         ("408", "status 408"),
-        (("", {"Content-Length": "1, 2"}), "malformed header"),
     ],
 )
 def test_a_bad_download_is_tried_again_and_leaves_nothing(server, tmp_path, fault, message):
@@ -76,23 +75,27 @@ def test_a_bad_download_is_tried_again_and_leaves_nothing(server, tmp_path, faul
 
 
 @pytest.mark.parametrize("dated", [False, True])
-def test_retry_after_is_honoured_unless_it_is_too_long(server, tmp_path, dated):
+def test_retry_after_is_honoured_up_to_two_minutes(server, tmp_path, dated):
     def pause(seconds):
         return "429", {"Retry-After": formatdate(time.time() + seconds, usegmt=True) if dated else str(seconds)}
 
     server.faults = [pause(30), pause(3000)]
-    with pytest.raises(to.TaskOrderError, match=r"status 429, and asks for a pause of (299.|3000) s"):
-        download.fetch([server.url], sha256(server), tmp_path / "file")
-    assert server.pauses == [pytest.approx(30, abs=10)]
+    download.fetch([server.url], sha256(server), tmp_path / "file")
+    assert server.pauses == [pytest.approx(30, abs=10), 120]
 
 
-@pytest.mark.parametrize(
-    "fault", [("", {"Content-Length": "many"}), ("503", {"Retry-After": "soon"}), ("", {"Content-Encoding": "gzip"})]
-)
+@pytest.mark.parametrize("fault", [("", {"Content-Length": "many"}), ("", {"Content-Encoding": "gzip"})])
 def test_a_malformed_header_is_survived(server, tmp_path, fault):
     server.faults = [fault]
     download.fetch([server.url], sha256(server), tmp_path / "file")
     assert (tmp_path / "file").read_bytes() == server.body
+
+
+@pytest.mark.parametrize("fault", [("", {"Content-Length": "1, 2"}), ("503", {"Retry-After": "soon"})])
+def test_a_header_that_cannot_be_read_is_named(server, tmp_path, fault):
+    server.faults = [fault]
+    with pytest.raises(to.TaskOrderError, match="malformed header"):
+        download.fetch([server.url], sha256(server), tmp_path / "file")
 
 
 @pytest.mark.skipif(not shutil.which("openssl"), reason="needs openssl, to make a certificate")

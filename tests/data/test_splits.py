@@ -122,7 +122,7 @@ def test_chance_is_scikit_learns_dummy(loss):
     from sklearn.dummy import DummyClassifier, DummyRegressor
 
     stage = PreparedSplit.of(toy(loss), (0,), Scenario(protocol="retention"))
-    for chance, train, test in zip(stage.chance, stage.train, stage.split.test, strict=True):
+    for chance, train, test in zip(stage.chance, stage.train, stage.rows.test, strict=True):
         guess = (DummyRegressor() if loss == "squared" else DummyClassifier()).fit(train.X, train.y).predict(test.X)
         assert chance == pytest.approx(
             -np.sqrt(np.mean((guess - test.y) ** 2)) if loss == "squared" else np.mean(guess == test.y)

@@ -10,7 +10,7 @@ from sklearn.naive_bayes import GaussianNB
 
 import taskorder as to
 from taskorder.analysis.landscape import chosen_by_other_seeds, reversed_share, variances
-from taskorder.analysis.matrices import MEASURES, learned_means
+from taskorder.analysis.matrices import MEASURES
 from taskorder.core.seeds import stream
 from taskorder.data.splits import split_tasks
 from taskorder.experiment import retention
@@ -70,7 +70,8 @@ def test_the_measures_are_those_of_their_papers():
     }
     for name, measure in MEASURES.items():
         assert measure(np.array([matrix, matrix])) == pytest.approx([expected[name]] * 2)
-    assert learned_means(matrix) == pytest.approx([R[i, : i + 1].mean() for i in range(T)])
+    curve = retention._recorded(PreparedSplit.of(toy(), (0,), RETENTION), np.arange(T), matrix).curve
+    assert curve == pytest.approx([R[i, : i + 1].mean() for i in range(T)])
 
 
 @pytest.mark.parametrize("heads", ["shared", "task", "class"])

@@ -19,7 +19,7 @@ from tests.support import CELL, EFFECTS, ELLA, real, runs, toy
 def chosen_k(*tried, measure="last", tasks=100, features=20):
     """Each is k, a curve, and perhaps the share of zero codes."""
     runs = [Tried(CELL | {"k": k}, np.array(curve), *(zero or [0])) for k, curve, *zero in tried]
-    return best_params(ELLA, runs, measure, tasks, features).cell["k"]
+    return best_params(ELLA, runs, measure, tasks, features).params["k"]
 
 
 def test_the_last_step_decides_unless_the_mean_is_asked_for():
@@ -50,7 +50,7 @@ def test_parameters_in_a_name_are_not_tuned():
 
 def test_on_land_mine_the_chosen_cell_shares_and_randoms_curve_rises():
     tasks, cells = real("land_mine"), [cell for group in ELLA.grid(defaults()) for cell in group]
-    cell = Tuner(tasks, Scenario(), 0, 4, 1, "last").choose(ELLA, cells).cell
+    cell = Tuner(tasks, Scenario(), 0, 4, 1, "last").choose(ELLA, cells).params
     first, *_, last = np.mean([run.curve for run in runs(tasks, "random", cell, repeats=20)], axis=0)
     assert cell["k"] <= 7
     assert last > first + 0.02

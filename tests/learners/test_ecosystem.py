@@ -144,7 +144,7 @@ def test_auc_goes_by_the_decision_function():
 
         predict = decision_function
 
-    test = PreparedSplit.of(toy("logistic"), (0, "final", 0), Scenario()).split.test
+    test = PreparedSplit.of(toy("logistic"), (0, "final", 0), Scenario()).rows.test
     run = runs(toy("logistic"), "random", learner=adapted(Saturated), held_out=0)[0]
     assert run.served == pytest.approx([roc_auc_score(rows.y, rows.X.sum(axis=1)) for rows in test])
 

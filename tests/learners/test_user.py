@@ -215,7 +215,7 @@ def late(fault):
 @pytest.mark.parametrize(
     ("fault", "message"),
     [
-        (lambda X: 1 / 0, r"predict failed: ZeroDivisionError.*test_learners.py, line \d+"),
+        (lambda X: 1 / 0, r"predict failed: ZeroDivisionError.*test_user.py, line \d+"),
         (lambda X: X[:, 0] * np.nan, "predict gave NaN"),
         (lambda X: X[:, :1], r"predict gave the shape \(23, 1\). Return \(23,\)"),
         (lambda X: None, r"predict gave the shape \(\)"),
@@ -283,7 +283,9 @@ def test_a_wrapper_that_takes_any_keyword_is_told_the_task():
 def test_each_file_gets_the_helper_beside_it_and_a_module_may_lie_in_the_working_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "path", sys.path[:])
-    source = "from tests.learners.test_user import Means\nimport pulls\nclass Learner(Means): grid = {'pull': pulls.ALL}"
+    source = (
+        "from tests.learners.test_user import Means\nimport pulls\nclass Learner(Means): grid = {'pull': pulls.ALL}"
+    )
     for version in (1, 2):
         (folder := tmp_path / f"version{version}").mkdir()
         (folder / "pulls.py").write_text(f"ALL = [{version}]")

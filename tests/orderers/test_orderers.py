@@ -201,7 +201,7 @@ def meddling(view):
         ("qr[klasses=2]", "Valid: reverse, classes, standardize"),
         ("qr[classes=many]", "must be a whole number"),
         ("qr[classes", "Cannot read the name"),
-        ("oracle", "only a yardstick"),
+        ("oracle", "looks at test rows"),
         ("targeted_infomax", "needs a target"),
         ("absent.py", "is not there"),
         (needing("much"), "Unknown need of orderer 'scores', 'much'. Valid: nothing, fits, loss, basis"),

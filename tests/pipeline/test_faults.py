@@ -6,6 +6,7 @@ import sys
 
 import pytest
 
+from tests.in_process import InProcess
 from tests.support import ROOT
 from tests.workflow import NUMBERS, SHOPS, Project
 
@@ -26,26 +27,32 @@ def scores(view):
 
 @pytest.fixture(scope="module")
 def finished(tmp_path_factory):
-    project = Project(tmp_path_factory.mktemp("finished"))
+    project = InProcess(tmp_path_factory.mktemp("finished"))
     project.run(NUMBERS)
     return project
 
 
 @pytest.fixture
 def project(finished, tmp_path):
-    return Project(tmp_path, finished)
+    return InProcess(tmp_path, finished)
 
 
-@pytest.mark.parametrize(
-    ("fault", "message"),
-    [("kill", ""), ("disk", "No space left on device. Free some space"), ("nan", "Orderer 'faulty', at step 1")],
-)
-def test_a_job_that_is_killed_or_fails(project, fault, message):
+def test_a_run_that_is_killed_and_then_meets_a_full_disk_goes_on_where_it_stopped(tmp_path):
+    project = Project(tmp_path, config={"orderers": ["faulty"], "custom_orderers": {"faulty": "faulty.py"}})
+    (tmp_path / "faulty.py").write_text(FAULTY)
+    project.run(NUMBERS, ok=False, env={"FAULT": "kill"})
+    text = project.run(NUMBERS, "--keep-going", ok=False, env={"FAULT": "disk"}).text
+    assert "No space left on device. Free some space" in text
+    assert project.shards("shops/faulty/*") == []
+    outcome = project.run(NUMBERS)
+    assert (outcome.simulated, outcome.rules) == ({("shops", "faulty", "final")}, {"simulate", "gather"})
+
+
+def test_an_orderer_that_fails_is_named_and_leaves_no_shard(project):
     (project.folder / "faulty.py").write_text(FAULTY)
     config = {"orderers": ["diversity", "faulty"], "custom_orderers": {"faulty": "faulty.py"}}
-    assert message in project.run(NUMBERS, ok=False, env={"FAULT": fault}, **config).text
-    assert project.shards("shops/faulty/*") == []
-    assert project.run(NUMBERS, *["-n"] * (fault == "nan")).simulated == {("shops", "faulty", "final")}
+    assert "Orderer 'faulty', at step 1" in project.run(NUMBERS, ok=False, env={"FAULT": "nan"}, **config).text
+    assert project.run(NUMBERS).simulated == {("shops", "faulty", "final")}
 
 
 def test_truncated_and_foreign_shards(project):

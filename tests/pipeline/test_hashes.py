@@ -45,7 +45,7 @@ def test_every_module_that_a_job_loads_is_in_one_of_its_hashes(tmp_path, monkeyp
 
     config |= {"datasets": config["datasets"][:1], "orderers": ["curriculum[scorer=density]"]}
     plan = Plan(resolve(TINY | config))
-    for work in (*plan.runs, plan.lessons[-2]):
+    for work in (*plan.runs, plan.curricula[-2]):
         group, hashed = work.group, set()
         if group.STEP == "simulate":
             learner, orderer = plan.plugins.learners[group.learner], plan.plugins.orderers[group.orderer]

@@ -32,13 +32,14 @@ if __name__ == "__main__":
     open("only_as_a_script.txt")
 """
 JOB = """
-from taskorder.pipeline.plan.inputs import Reads
+from taskorder.pipeline.plan.inputs import changes, noted
+from taskorder.pipeline.runtime.input_tracking import tracking
 from taskorder.core.plugins import ORDERERS
 
-plugin, reads = ORDERERS.find("mine.py"), Reads("notes")
-with reads.watching([plugin]):
+plugin = ORDERERS.find("mine.py")
+with tracking("notes", [plugin]):
     plugin.definition(None)
-print(*reads.noted(), bool(reads.changes()))
+print(*noted("notes"), bool(changes("notes")))
 """
 
 

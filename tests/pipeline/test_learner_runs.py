@@ -1,4 +1,4 @@
-"""Several learners in one run of the real workflow."""
+"""Several learners in one run."""
 
 import re
 
@@ -10,8 +10,9 @@ from taskorder.data.named.load import load_dataset
 from taskorder.pipeline.plan.config import resolve
 from taskorder.pipeline.plan.plan import Plan
 from taskorder.store.results import COLUMNS
+from tests.in_process import InProcess
 from tests.support import ROOT, real
-from tests.workflow import SHOPS, Project
+from tests.workflow import SHOPS
 
 SUBCLASS = """
 import taskorder as to
@@ -28,8 +29,8 @@ def finished(tmp_path_factory):
     """Its own learner is the example in the docs, as it stands there."""
     config = {"learners": LEARNERS, "custom_learners": {"pulled": "pulled.py", "two": "two.py"}, "splits": 5}
     config |= {"orderers": ["diversity"], "repeats": 1}
-    project = Project(tmp_path_factory.mktemp("finished"), config=config | {"hyperparameters": "tune"})
-    example = re.search(r"```python\n(# pulled.py.*?)```", (ROOT / "docs/learners.md").read_text(), re.S)[1]
+    project = InProcess(tmp_path_factory.mktemp("finished"), config=config | {"hyperparameters": "tune"})
+    example = re.search(r"```python\n(# pulled.py.*?)```", (ROOT / "docs/reference/learners.md").read_text(), re.S)[1]
     assert len(example.splitlines()) <= 22
     (project.folder / "pulled.py").write_text(example)
     (project.folder / "two.py").write_text(SUBCLASS)
@@ -39,10 +40,10 @@ def finished(tmp_path_factory):
 
 @pytest.fixture
 def project(finished, tmp_path):
-    return Project(tmp_path, finished)
+    return InProcess(tmp_path, finished)
 
 
-def test_each_learner_has_its_own_rows_cell_and_sentence(finished):
+def test_each_learner_has_its_own_rows_params_and_sentence(finished):
     results, page = finished.results, (finished.folder / "results/quick/report.html").read_text()
     optional = {"grid", "spread", "comparisons"}  # they need a grid, random orders, or a rival
     for frame in COLUMNS["transfer"].keys() - optional:
@@ -54,9 +55,7 @@ def test_each_learner_has_its_own_rows_cell_and_sentence(finished):
     about = results.provenance["datasets"]["shops"]["learners"]
     assert [set(about[name]["cell"]) for name in LEARNERS[1:3]] == [{"nu", "tau"}, {"pull"}]
     opening = page.partition("Tasks saved")[0]
-    assert [
-        opening.count(f"<h2>shops, {name}</h2>") + opening.count(f"<b>shops, {name}.</b>") for name in LEARNERS
-    ] == [1] * 4
+    assert sorted(re.findall(r"<h[23]>shops, (.*?)</h", opening)) == sorted(LEARNERS)
     assert not re.search(r"\bnan\b", re.sub(r'src="data:[^"]*"', "", page), re.I)
     shops = results.summary[results.summary.dataset == "shops"]
     assert (shops[["single_task", "pooled", "partly_pooled"]].nunique() == 1).all()
@@ -99,7 +98,7 @@ def test_a_reference_line_a_null_control_and_a_learner_that_saves_labels(tmp_pat
         "perceptron[C=1,relations=none]",
     )
     config = {"datasets": [SHOPS, SHOPS | {"name": "days", "target": "day"}], "learners": [line, LEARNERS[0], active]}
-    project = Project(tmp_path, config=config | {"orderers": ["qr"], "splits": 5, "hyperparameters": "tune"})
+    project = InProcess(tmp_path, config=config | {"orderers": ["qr"], "splits": 5, "hyperparameters": "tune"})
     outcome = project.run()
     results, page = project.results, (tmp_path / "results/quick/report.html").read_text()
     assert (
@@ -107,10 +106,10 @@ def test_a_reference_line_a_null_control_and_a_learner_that_saves_labels(tmp_pat
     )
     days = results.summary[results.summary.dataset == "days"].set_index(["learner", "orderer"])
     assert list(days.loc[line].role.items()) == [("random", "line")]
-    assert results.grid.learner.eq(line).sum() == 2 * 8 and f", {line}.</b>" not in page
+    assert results.grid.learner.eq(line).sum() == 2 * 8 and f", {line}</h" not in page
     assert line in (tmp_path / "results/quick/tables/learners.md").read_text()
 
-    assert page.count(f"<b>days, {control}.</b>") == 1
+    assert page.count(f">days, {control}</h") == 1
     assert all(days.note[name, "qr"].startswith("Order does not matter") for name in (active, control))
     saved = 1 - days.labels[active, "random"]
     lost = days.last_performance[active, "random"] - days.last_performance[control, "random"]

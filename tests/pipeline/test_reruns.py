@@ -1,16 +1,17 @@
-"""What runs after each kind of change, on the real workflow. Where no number is needed, a dry run tells."""
+"""What runs after each kind of change, by the plan. test_rules.py shows that Snakemake follows it."""
 
-import json
-import os
+import functools
 import re
 import shutil
 from itertools import product
 
 import pytest
 
+from taskorder.orderers.stepwise import diversity
 from taskorder.store.parquet import read_table
+from tests.in_process import InProcess
 from tests.support import ROOT
-from tests.workflow import NUMBERS, SHOPS, Project
+from tests.workflow import NUMBERS, SHOPS
 
 DIVERSITY = "src/taskorder/orderers/stepwise/diversity.py"
 GRID = {"k": [2, 3], "ridge": [1], "penalties": [{"mu": 0.01, "lam": 0.01}]}
@@ -21,8 +22,10 @@ def finished(tmp_path_factory):
     """Its own orderer is the example in the docs, as it stands there."""
     config = {"hyperparameters": "tune", "grid": GRID, "tuning": {"orderers": ["diversity"], "splits": 1}}
     config |= {"orderers": ["diversity", "hardest"], "custom_orderers": {"hardest": "hardest.py"}}
-    project = Project(tmp_path_factory.mktemp("finished"), config=config)
-    example = re.search(r"```python\n(# hardest.py.*?)```", (ROOT / "docs/orderers.md").read_text(), re.S)[1]
+    project = InProcess(tmp_path_factory.mktemp("finished"), config=config)
+    example = re.search(r"```python\n(# hardest.py.*?)```", (ROOT / "docs/guides/add-an-orderer.md").read_text(), re.S)[
+        1
+    ]
     assert len(example.splitlines()) <= 12
     (project.folder / "hardest.py").write_text(example)
     project.run()
@@ -31,16 +34,7 @@ def finished(tmp_path_factory):
 
 @pytest.fixture
 def project(finished, tmp_path):
-    return Project(tmp_path, finished)
-
-
-def test_nothing_changed_or_touched_or_commented(project):
-    assert list(project.results.summary.orderer) == ["random", "diversity", "hardest"]
-    for file in (*project.folder.glob("src/**/*.py"), *project.folder.glob("*.*")):
-        os.utime(file)
-    project.edit(DIVERSITY, "def scores", "# a comment\ndef scores")
-    project.edit("src/taskorder/learners/builtin/ella/engine.py", "ELLA's state", "State")
-    assert project.run().rules == set()
+    return InProcess(tmp_path, finished)
 
 
 def test_orderers_in_another_order_or_removed(project):
@@ -49,18 +43,7 @@ def test_orderers_in_another_order_or_removed(project):
     assert "diversity" not in project.numbers
 
 
-def test_a_tuning_orderer_edited_leaves_the_cell_and_the_others(project):
-    before = project.results.summary.set_index("orderer")
-    project.edit(DIVERSITY, "return view", "return -view")
-    outcome = project.run(NUMBERS)
-    assert outcome.simulated == {("shops", "diversity", "tuning"), ("shops", "diversity", "final")}
-    assert outcome.rules == {"check", "sweep", "simulate", "gather"}
-    after = project.results.summary.set_index("orderer")
-    assert after.average["diversity"] != before.average["diversity"]
-    assert after.drop("diversity").equals(before.drop("diversity"))
-
-
-def test_a_chosen_cell_stands_until_the_user_asks(project):
+def test_a_choice_of_hyperparameters_stands_until_the_user_asks(project):
     (choice,) = project.folder.glob("results/quick/shards/chosen/*.json")
     k = project.results.summary.k[0]
     choice.write_text(choice.read_text().replace(f'"k": {k}', f'"k": {5 - k}'))  # as if an older sweep chose it
@@ -72,9 +55,8 @@ def test_a_chosen_cell_stands_until_the_user_asks(project):
     assert project.run("-n", NUMBERS, tuning={"attempt": 2}).rules == {"check", "choose", "simulate", "gather"}
 
 
-def test_a_users_orderer_edited_even_in_a_file_that_it_imports_and_without_metadata(project):
+def test_a_users_orderer_edited_even_in_a_file_that_it_imports(project):
     before = project.numbers
-    shutil.rmtree(project.folder / ".snakemake")
     (project.folder / "sign.py").write_text("SIGN = -1\n")
     project.edit("hardest.py", "    return ", "    from sign import SIGN\n\n    return SIGN * ")
     assert project.run(NUMBERS).simulated == {("shops", "hardest", "final")}
@@ -134,7 +116,7 @@ def test_a_baseline_spares_its_orderers_and_gives_the_same_figures(project):
     assert project.numbers == before
 
 
-def test_a_baseline_outlives_a_refactor_but_not_a_change_of_its_numbers(tmp_path):
+def test_a_baseline_outlives_a_refactor_but_not_a_change_of_its_numbers(tmp_path, monkeypatch):
     def runs(folder):
         shards = project.shards(f"shops/{folder}")
         return {(row["split"], row["repeat"]) for shard in shards for row in read_table(shard)[0].to_pylist()}
@@ -142,7 +124,7 @@ def test_a_baseline_outlives_a_refactor_but_not_a_change_of_its_numbers(tmp_path
     def keep(name):
         shutil.move(tmp_path / "results/quick", tmp_path / name)
 
-    project, whole = Project(tmp_path, config={"splits": 4, "repeats": 3}), set(product(range(4), range(3)))
+    project, whole = InProcess(tmp_path, config={"splits": 4, "repeats": 3}), set(product(range(4), range(3)))
     project.run(NUMBERS)
     before = project.numbers
     keep("first")
@@ -155,6 +137,8 @@ def test_a_baseline_outlives_a_refactor_but_not_a_change_of_its_numbers(tmp_path
 
     keep("second")  # it lends what it borrowed
     project.edit("src/taskorder/orderers/stepwise/diversity.py", "return view", "return -view")
+    forward = diversity.scores
+    monkeypatch.setattr(diversity, "scores", functools.wraps(forward)(lambda view: -forward(view)))
     project.edit("src/taskorder/experiment/loop.py", "np.delete(waiting, position)", "waiting[task != waiting]")
     project.run(NUMBERS, baseline="second")
     assert runs("random/*") < runs("diversity/*") == whole
@@ -168,71 +152,9 @@ def test_a_baseline_outlives_a_refactor_but_not_a_change_of_its_numbers(tmp_path
     ("file", "old", "new"),
     [
         ("data/prepared.py", "X[:, j] = table", "X[:, j] = 2 * table"),
-        ("names.py", "return readers[kind](text)", "return readers[kind](text.strip())"),
+        ("core/names.py", "return readers[kind](text)", "return readers[kind](text.strip())"),
     ],
 )
 def test_code_on_the_way_to_a_run_edited(project, file, old, new):
     project.edit(f"src/taskorder/{file}", old, new)
     assert len(project.run("-n").simulated) == 4
-
-
-READING = """
-import os, sys
-
-sys.path.insert(0, os.path.abspath("added"))
-import near
-
-
-def scores(view):
-    import far
-
-    with open("calls.log", "a") as log:
-        log.write("called\\n")
-    with open(f"weights.{'TXT'.lower()}") as file:
-        weight = float(file.read())
-    return view.candidates * weight * near.SIGN * far.SIGN
-"""
-
-
-def test_whatever_a_users_code_reads_is_tracked(project):
-    for name, text in {
-        "added/near.py": "SIGN = 1",
-        "path/far.py": "SIGN = 1",
-        "weights.txt": "1",
-    }.items():
-        (project.folder / name).parent.mkdir(exist_ok=True)
-        (project.folder / name).write_text(text)
-    (project.folder / "hardest.py").write_text(READING)
-    env = {"PYTHONPATH": str(project.folder / "path")}
-    project.run(NUMBERS, env=env)
-    before, (folder,) = project.numbers, project.folder.glob("results/quick/shards/reads/*/")
-    noted = {json.loads(note.read_text())[0] for note in folder.iterdir()}
-    assert noted == {"added/near.py", "path/far.py", "weights.txt"}
-    assert project.results.provenance["datasets"]["shops"]["runs"]["hardest"] == ""  # so no baseline lends them
-
-    project.edit("path/far.py", "1", "-1")
-    assert project.run(NUMBERS, env=env).simulated == {("shops", "hardest", "final")}
-    assert project.numbers != before
-    project.edit("path/far.py", "-1", "1  # as it was")
-    assert project.run(NUMBERS, env=env).rules == {"gather"}
-    assert project.numbers == before
-    project.edit("weights.txt", "1", "2")
-    assert project.run("-n", NUMBERS, env=env).simulated == {("shops", "hardest", "final")}
-
-
-def test_a_dry_run_writes_nothing(project):
-    before = project.files(), list(project.folder.glob(".snakemake/taskorder/**/*"))
-    assert "simulate" in project.run("-n", splits=3, output="other").rules
-    assert "gather" in project.run("-n", splits=1, output="results/quick").rules
-    assert (project.files(), list(project.folder.glob(".snakemake/taskorder/**/*"))) == before
-
-
-def test_rules_can_be_forced_whatever_is_on_disk(project):
-    later = {"check", "sweep", "choose", "references", "simulate", "gather", "figures"}
-    assert project.run("-n", "--forceall").rules == {"prepare", *later}
-    assert project.run("-n", "--forcerun", "prepare").rules == {"prepare", *later}
-    assert project.run("-n", "--forcerun", "figures").rules == {"figures"}
-    before = project.numbers
-    assert project.run(NUMBERS, "--forcerun", "choose").rules == {"choose", "simulate", "gather"}
-    assert project.numbers == before
-    assert not list(project.folder.glob("results/quick/figures/*")), "figures of the earlier frames stayed"

@@ -14,8 +14,8 @@ from taskorder.core.tasks import pooled
 from taskorder.pipeline.plan.config import resolve
 from taskorder.pipeline.plan.plan import Plan
 from taskorder.store.results import COLUMNS
+from tests.in_process import InProcess
 from tests.support import ROOT, classified
-from tests.workflow import Project
 
 NAMES = ["50% a_b", "x&y", "<i>", "$z", "cat", "dog", "eel", "fox"]
 NETWORK, OWN = "network[hidden=8,method=l2,steps=10]", "sklearn.naive_bayes:GaussianNB"
@@ -39,7 +39,7 @@ def write_animals(path):
 
 @pytest.fixture(scope="module")
 def project(tmp_path_factory):
-    project = Project(tmp_path_factory.mktemp("retention"), config=CONFIG)
+    project = InProcess(tmp_path_factory.mktemp("retention"), config=CONFIG)
     write_animals(project.folder / "animals.csv")
     assert "Split Fashion is not available" in project.run(env={"TASKORDER_DATA": ""}).text
     return project
@@ -88,7 +88,7 @@ def test_the_page_says_what_was_found_and_the_tables_compile(project):
 
 
 def test_a_baseline_lends_its_runs_and_a_small_landscape_is_a_sample(project, tmp_path):
-    other = Project(tmp_path, project)
+    other = InProcess(tmp_path, project)
     options = {"baseline": "results/quick", "output": "results/more", "landscape": 20, "learners": [NETWORK]}
     outcome = other.run(env={"TASKORDER_DATA": ""}, **options)
     assert outcome.simulated == {("animals", "random", "landscape"), ("animals", "random", "joint")}
@@ -105,8 +105,8 @@ def test_an_edit_to_a_stand_in_runs_its_orderer_again(tmp_path):
         (folder := tmp_path / folder).mkdir()
         (folder / "cheap.py").write_text(f"from sklearn.naive_bayes import {source} as Learner")
         orderers = ["rehearsal", f"rehearsal[stand_in={folder}/cheap.py:Learner]"]
-        cast = Plan(resolve({"preset": "retention", "orderers": orderers})).plugins
-        return [cast.orderers[name].hash for name in orderers]
+        plugins = Plan(resolve({"preset": "retention", "orderers": orderers})).plugins
+        return [plugins.orderers[name].hash for name in orderers]
 
     first, moved, edited = hashes("a", "GaussianNB"), hashes("b", "GaussianNB"), hashes("c", "BernoulliNB")
     assert (first == moved, first[0] == edited[0], first[1] == edited[1]) == (True, True, False)
@@ -137,7 +137,7 @@ def test_order_prints_rehearsals_order_for_a_labelled_table(tmp_path):
     assert outcome.stderr.index(" > ") < outcome.stderr.index("Left out")
 
 
-def test_compare_on_a_regression_with_too_few_splits_for_an_interval(tmp_path):
+def test_compare_on_a_regression_with_too_few_splits_for_an_interval(tmp_path, compare_in_process):
     options = ["--task=shop", "--target=sales", "--protocol=retention", "--learners=linear[pull=1]", "--splits=2"]
     command = ["compare", str(ROOT / "examples/shops.csv"), *options, "--orderers=worst_order", f"--out={tmp_path}"]
     outcome = CliRunner().invoke(app, command)

@@ -1,15 +1,18 @@
 """The whole workflow, small."""
 
 import re
+import zipfile
+from pathlib import Path
 
 import pytest
 import yaml
 
 import taskorder as to
 from taskorder.pipeline.plan.config import as_written, resolve
-from taskorder.pipeline.plan.plan import Plan
+from taskorder.pipeline.plan.plan import FIGURES, TABLES, Plan
 from taskorder.store.results import FRAMES
-from tests.support import raw_file
+from tests.in_process import InProcess
+from tests.support import ROOT, raw_file
 from tests.workflow import NUMBERS, SHOPS, TINY, Project
 
 REAL = ["land_mine", "london_schools", "computer_survey"]
@@ -19,7 +22,7 @@ def test_offline_with_no_files_the_built_in_sets_give_a_full_report(tmp_path):
     grid = {"k": [2, 3], "ridge": [1], "penalties": [{"mu": 0.01, "lam": 0.01}]}
     config = {"datasets": ["land_mine", "synthetic"], "orderers": ["lookahead", "oracle"], "splits": 10, "repeats": 1}
     config |= {"hyperparameters": "sweep", "grid": grid, "tuning": {"splits": 1}, "random_orders": 3}
-    project, bare = Project(tmp_path, config=config | {"backward_transfer": True}), {"TASKORDER_DATA": ""}
+    project, bare = InProcess(tmp_path, config=config | {"backward_transfer": True}), {"TASKORDER_DATA": ""}
     assert "Put landminedata.mat in resources/raw/" in project.run(env=bare).text
 
     page = (tmp_path / "results/quick/report.html").read_text()
@@ -38,8 +41,6 @@ def test_offline_with_no_files_the_built_in_sets_give_a_full_report(tmp_path):
     assert "**" not in (tmp_path / "results/quick/tables/table1.md").read_text().partition("oracle")[2]
     assert len(project.results.grid) == 6
 
-    again = project.run(env=bare)
-    assert (again.rules, "Land Mine is not available" in again.text) == (set(), True)
     project.run(env=bare, random_orders=0, orderers=["random"])
     assert sorted(path.stem for path in tmp_path.glob("results/quick/figures/*.png")) == [
         "curves",
@@ -47,16 +48,31 @@ def test_offline_with_no_files_the_built_in_sets_give_a_full_report(tmp_path):
         "grid",
         "picks",
     ]
-    assert "Land Mine is not available" in project.run(env=bare, ok=False, require_all_datasets=True).text
+
+
+def test_snakemakes_own_report_under_retention_and_a_data_set_that_is_missing(tmp_path):
+    config = {"datasets": ["split_digits", "split_fashion"], "protocol": "retention", "learners": ["linear"]}
+    project, bare = Project(tmp_path, config=config | {"orderers": ["random"], "splits": 1}), {"TASKORDER_DATA": ""}
+    assert "Split Fashion is not available" in project.run(env=bare).text
+    assert "Split Fashion is not available" in project.run("--report", "report.zip", env=bare).text
+    names = {Path(name).name for name in zipfile.ZipFile(tmp_path / "report.zip").namelist()}
+    assert {"landscape.png", "matrices.png", "retention.tex", "variance.tex", "summary.csv"} < names
+    assert "Split Fashion is not available" in project.run(env=bare, ok=False, require_all_datasets=True).text
+
+
+def test_every_figure_and_table_has_a_caption():
+    names = {name for kinds in (FIGURES, TABLES) for names in kinds.values() for name in names}
+    assert {file.stem for file in ROOT.glob("workflow/report/*.rst")} == names | {"page", "summary", "workflow"}
 
 
 def test_cores_and_block_size_change_no_number(tmp_path):
     """Nor do braces in the data's path, or an output that looks like a number."""
-    project = Project(tmp_path, config={"orderers": ["diversity_pp"], "repeats": 1})
-    project.run(NUMBERS, "--cores=1")
+    project = InProcess(tmp_path, config={"orderers": ["diversity_pp"], "repeats": 1})
+    project.run(NUMBERS)
+    parallel = Project(tmp_path, config=project.config)
     (tmp_path / "shops.csv").rename(tmp_path / "{shops}.csv")
     moved = {"datasets": [SHOPS | {"path": "{shops}.csv"}], "job_seconds": 1e-6}
-    project.run("2026_01/summary.csv", "--config", "output=2026_01", **moved)
+    parallel.run("2026_01/summary.csv", "--config", "output=2026_01", **moved)
     assert len(list(tmp_path.glob("2026_01/shards/shops/random/*/*.parquet"))) == 2
     small = to.load_results(tmp_path / "2026_01")
     for frame in set(FRAMES) - {"timing"}:
@@ -66,7 +82,7 @@ def test_cores_and_block_size_change_no_number(tmp_path):
 @pytest.fixture(scope="module")
 def real_project(tmp_path_factory):
     list(map(raw_file, REAL))
-    return Project(tmp_path_factory.mktemp("real"))
+    return InProcess(tmp_path_factory.mktemp("real"))
 
 
 def test_all_scenarios_at_once_on_the_real_data_sets(real_project):
@@ -113,6 +129,8 @@ def test_curricula_over_examples(tmp_path):
         ({"learners": ["ella[k=0]"]}, "k must be"),
         ({"learners": ["sklearn.linear_model:SGDRegressor[alfa=1]"]}, "Valid: loss, penalty, alpha"),
         ({"custom_learners": {"ella": "mine.py"}}, "name of a built-in learner"),
+        ({"custom_orderers": {"rehearsal": "mine.py"}, "orderers": ["rehearsal"]}, "name of a built-in orderer"),
+        ({"datasets": [{"name": "split_digits", "path": "mine.csv"}]}, "Give yours another"),
         ({"tuning": {"measure": "best"}}, "'best' is not one of"),
         ({"orderers": ["targeted_infomax"]}, "needs a target"),
         ({"datasets": ["landmine"]}, "Valid: .*land_mine"),

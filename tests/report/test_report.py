@@ -16,8 +16,9 @@ from taskorder.pipeline.plan.datasets import Dataset
 from taskorder.report.cases import cases
 from taskorder.report.transfer import curves, figures
 from taskorder.report.transfer.tables import savings_table
+from tests.in_process import InProcess
 from tests.support import ROOT
-from tests.workflow import SHOPS, Project
+from tests.workflow import SHOPS
 
 NAME = "Wolverhampton North West Retail Park #{:02}"
 
@@ -28,7 +29,7 @@ def project(tmp_path_factory):
         "datasets": [SHOPS | {"name": "my shops.csv"}],
         "orderers": ["lookahead", "diversity", "infomax", "qr", "minimal_loss"],
     }
-    made = Project(tmp_path_factory.mktemp("report"), config=config | {"splits": 10, "repeats": 10})
+    made = InProcess(tmp_path_factory.mktemp("report"), config=config | {"splits": 10, "repeats": 10})
     shops = pd.read_csv(ROOT / "examples/shops.csv")
     shops.assign(shop=[NAME.format(int(name[-2:])) for name in shops.shop]).to_csv(
         made.folder / "shops.csv", index=False
@@ -55,7 +56,7 @@ def test_the_band_is_that_of_the_paired_difference(project):
     rows = project.results.curves.pivot(index=["step", "split"], columns="orderer", values="performance")
     (case,) = cases(project.results)
     best = case.ranked.orderer.iloc[0]
-    gains, below = (rows[best] - rows.random).groupby("step"), curves.of_case(case).axes[1]
+    gains, below = (rows[best] - rows.random).groupby("step"), curves.curves([case]).axes[1]
     bold = max(below.lines, key=lambda line: line.get_linewidth())
     assert bold.get_ydata() == pytest.approx(gains.mean().to_numpy())
     (band,) = below.collections
@@ -63,9 +64,9 @@ def test_the_band_is_that_of_the_paired_difference(project):
     assert np.ptp(at_first) == pytest.approx(2 * 2.26 * gains.sem()[1], rel=0.2)
 
 
-@pytest.mark.parametrize("draw", [curves.curves, lambda r: curves.of_case(cases(r)[0]), figures.picks, figures.figure1])
+@pytest.mark.parametrize("draw", [curves.curves, lambda one: curves.curves(2 * one), figures.picks, figures.figure1])
 def test_no_text_is_cut_off(project, draw):
-    figure = draw(project.results)
+    figure = draw(cases(project.results))
     figure.draw_without_rendering()
     inside = figure.bbox_inches.padded(0.01)
     assert all(inside.contains(*corner) for corner in figure.get_tightbbox().corners())

@@ -11,12 +11,11 @@ import taskorder as to
 from taskorder.experiment.scenario import Scenario
 from taskorder.experiment.simulate import simulate
 from taskorder.orderers.registry import load
-from taskorder.pipeline.plan.config import resolve
-from taskorder.pipeline.plan.plan import Plan
 from taskorder.store.parquet import read_table
 from taskorder.store.results import COLUMNS
+from tests.in_process import InProcess
 from tests.support import ELLA, ROOT
-from tests.workflow import NUMBERS, Project
+from tests.workflow import NUMBERS
 
 FIRST, SECOND = ROOT / "tests/format1", ROOT / "tests/format2"
 
@@ -72,7 +71,7 @@ def test_format_1_shards_open_and_hold_the_runs_that_their_settings_give_today()
 def test_format_1_serves_as_a_baseline_and_its_shards_are_left_alone(tmp_path):
     old = to.load_results(FIRST / "run")
     config = {key: old.provenance["config"][key] for key in ("splits", "repeats", "backward_transfer")}
-    project = Project(tmp_path, config=config | {"orderers": ["lookahead"], "hyperparameters": "tune"})
+    project = InProcess(tmp_path, config=config | {"orderers": ["lookahead"], "hyperparameters": "tune"})
     shutil.copytree(FIRST / "run", tmp_path / "results/quick")
     outcome = project.run(NUMBERS, baseline=str(FIRST / "run"))
     assert not {"sweep", "choose"} & outcome.rules
@@ -81,12 +80,3 @@ def test_format_1_serves_as_a_baseline_and_its_shards_are_left_alone(tmp_path):
     assert list(new) == pytest.approx(list(stored))
     for shard in FIRST.glob("run/shards/**/*.parquet"):
         assert (tmp_path / "results/quick" / shard.relative_to(FIRST / "run")).read_bytes() == shard.read_bytes()
-
-
-def test_a_config_of_the_first_release_keeps_its_own_names_that_are_now_built_in(tmp_path):
-    (tmp_path / "mine.py").write_text("def scores(view):\n    return view.candidates\n")
-    mine = {"name": "split_digits", "path": str(ROOT / "examples/shops.csv"), "task": "shop", "target": "sales"}
-    config = {"datasets": [mine], "orderers": ["rehearsal"], "custom_orderers": {"rehearsal": f"{tmp_path}/mine.py"}}
-    plan = Plan(resolve(config))
-    assert plan.plugins.orderers["rehearsal"].plugin.file.name == "mine.py"
-    assert (plan.datasets[0].raw[0].name, plan.cases[0].scenario.scale) == ("shops.csv", True)

@@ -1,20 +1,23 @@
 """No command changes or removes a file that it did not write."""
 
+import contextlib
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+from typer.testing import CliRunner
 
 import taskorder as to
+from taskorder.cli import app
 from taskorder.pipeline.plan.config import resolve
 from taskorder.pipeline.plan.plan import Plan
 from taskorder.store import ownership
 from tests.support import ROOT
 
 SHOPS = ["--task=shop", "--target=sales", "--k=2", "--ridge=1", "--mu=0.01", "--lam=0.01"]
-COMPARE = ["compare", "shops.csv", *SHOPS, "--orderers=diversity", "--splits=2", "--repeats=1", "--out=."]
+COMPARE = ["compare", "shops.csv", *SHOPS, "--orderers=random", "--splits=2", "--repeats=1", "--out=."]
 RUN = ["run", "--config", "output=.", "datasets=synthetic"]
 RELEASED = ROOT / "tests/format2/run"
 
@@ -53,8 +56,11 @@ def test_every_command_leaves_files_under_all_our_names_as_they_are(folder):
     for command in refused:
         done = taskorder(folder, *command)
         assert (done.returncode, "summary.csv" in done.stderr) == (1, True)
-    for command in (["order", "shops.csv", *SHOPS], ["list"]):
-        assert taskorder(folder, *command).returncode == 0
+    with contextlib.chdir(folder):
+        assert [CliRunner().invoke(app, words).exit_code for words in (["order", "shops.csv", *SHOPS], ["list"])] == [
+            0,
+            0,
+        ]
     assert unchanged(before)
 
 
@@ -96,8 +102,8 @@ def test_results_go_beside_the_users_files_and_take_no_setting_from_them(folder)
 @pytest.mark.parametrize("source", ["summary.csv", "."])
 def test_the_data_are_never_among_the_results(folder, source):
     (folder / "shops.csv").rename(folder / "summary.csv")
-    done = taskorder(folder, "compare", source, *COMPARE[2:])
-    assert (done.returncode, "would change the data" in done.stderr) == (1, True)
+    with contextlib.chdir(folder):
+        assert "would change the data" in str(CliRunner().invoke(app, ["compare", source, *COMPARE[2:]]).exception)
     assert [file.name for file in folder.iterdir()] == ["summary.csv"]
 
 

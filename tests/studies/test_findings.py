@@ -7,12 +7,14 @@ import numpy as np
 import pytest
 
 import taskorder as to
+from taskorder.report.cases import cases
 from taskorder.report.retention.figures import landscape
 from taskorder.studies import PRESETS
 from taskorder.studies.findings import write_findings
 from taskorder.studies.retention import least_of
+from tests.in_process import InProcess
 from tests.support import ROOT, raw_file
-from tests.workflow import Project
+from tests.workflow import NUMBERS
 
 PUBLISHED = ROOT / "published"
 REAL = ["land_mine", "london_schools", "computer_survey"]
@@ -71,7 +73,7 @@ def test_the_pages_hold_the_tables_that_the_published_results_give(tables):
         ("qr[classes=5]", "paper_variants", {"qr": "qr[classes=5]"}),
         ("The paper's mu and lambda", "paper_penalties", {}),
         ("3 rounds", "paper_rounds", {}),
-        ("The cells of release 0.1.0's rule", "paper_first_rule", {}),
+        ("Tuned on the mean over the curve", "paper_first_rule", {}),
     ],
 )
 def test_each_reading_shows_the_savings_of_its_own_runs(tables, reading, preset, swapped):
@@ -149,7 +151,9 @@ def test_each_kind_of_head_shows_its_own_runs(tables, column, heads):
 
 
 def test_long_names_of_orderers_push_no_text_out_of_the_landscape():
-    figure = landscape(to.load_results(PUBLISHED / "retention_shared"), "network")
+    figure = landscape(
+        [case for case in cases(to.load_results(PUBLISHED / "retention_shared")) if case.learner == "network"]
+    )
     figure.draw_without_rendering()
     assert len(figure.axes) == 2
     assert all(figure.bbox_inches.padded(0.01).contains(*corner) for corner in figure.get_tightbbox().corners())
@@ -166,12 +170,12 @@ def test_long_names_of_orderers_push_no_text_out_of_the_landscape():
 def test_the_present_code_gives_the_published_runs(tmp_path, preset, config, measure):
     files = [raw_file(name) for name in config["datasets"] if name in REAL]
     env = {"TASKORDER_DATA": str(files[0].parent)} if files else {}
-    project = Project(tmp_path)
+    project = InProcess(tmp_path)
     project.edit(
         "src/taskorder/core/seeds.py", "import hashlib", "import hashlib, os"
     )  # so that no hash can vouch for it
     project.config = {"preset": preset, "baseline": str(PUBLISHED / preset), **config}
-    project.run(f"results/{preset}/summary.csv", env=env)
+    project.run(NUMBERS, env=env)
     results, published = to.load_results(tmp_path / "results" / preset), to.load_results(PUBLISHED / preset)
     assert len(results.provenance["rechecked"]) >= len(results.summary)
     assert all(each["same"] for each in results.provenance["rechecked"])

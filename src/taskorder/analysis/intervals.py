@@ -1,5 +1,7 @@
 """Intervals from a paired bootstrap over splits (or seeds)."""
 
+import functools
+
 import numpy as np
 from scipy.special import ndtr, stdtrit
 
@@ -13,9 +15,12 @@ FEWEST_FOR_A_VERDICT = 10
 
 def resample(values: Floats, resamples: int = RESAMPLES) -> Floats:
     """Bootstrap means over the first axis. Arrays of one length are drawn alike, which pairs them."""
-    n = len(values)
-    weights = stream("bootstrap", n).multinomial(n, np.full(n, 1 / n), size=resamples) / n
-    return weights @ values
+    return _weights(len(values), resamples) @ values
+
+
+@functools.lru_cache(maxsize=2)
+def _weights(n: int, resamples: int) -> Floats:
+    return stream("bootstrap", n).multinomial(n, np.full(n, 1 / n), size=resamples) / n
 
 
 def interval(samples: Floats, n: int, confidence: float = 0.95) -> tuple[Floats, Floats]:

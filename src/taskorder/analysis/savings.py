@@ -32,7 +32,8 @@ def steps_to_maintain(curves: Floats, levels: Floats) -> Floats:
     """
     n = curves.shape[-1]
     maintained = np.minimum.accumulate(curves[..., ::-1], axis=-1)[..., ::-1]
-    below = (maintained[..., None, :] < levels[..., None]).sum(axis=-1)
+    short = maintained[..., None, :] < levels[..., None]
+    below = np.where(short[..., -1], n, short.argmin(axis=-1))  # the steps that fall short all come first
     before = np.take_along_axis(curves, np.maximum(below - 1, 0), axis=-1)
     after = np.take_along_axis(curves, np.minimum(below, n - 1), axis=-1)
     crossing = (below > 0) & (below < n)

@@ -1,4 +1,4 @@
-"""What `judge` gives: words from a fixed list, and numbers. docs/results.md lists them for users."""
+"""What `judge` gives: words from a fixed list, and numbers. docs/reference/results.md lists them for users."""
 
 import json
 import math

@@ -96,7 +96,7 @@ def _show(case: CaseResults) -> None:
         table = Table("orderer", "% less tasks [95% interval]", "against Random", box=None, pad_edge=False)
         clear = dict.fromkeys(case.verdicts.better, "better") | dict.fromkeys(case.verdicts.worse, "worse")
         for row in case.rows("summary").sort_values("average", ascending=False).itertuples():
-            verdict = clear.get(row.orderer, "not clear") if row.role == "ranked" else row.role
+            verdict = clear.get(row.orderer, "not clear") if row.role == "ranked" else row.role.replace("baseline", "")
             table.add_row(*map(Text, (row.orderer, ranged(row.average, row.average_low, row.average_high), verdict)))
         Console().print(table, "")
 

@@ -48,7 +48,7 @@ def module_files(path: Path, module: str | None) -> set[Path]:
     top, root = module.partition(".")[0], path.parents[module.count(".") + (path.stem == "__init__")]
     if top != PACKAGE.name and is_installed(root) and (root / top).is_dir():
         return set((root / top).rglob("*.py"))
-    return _closure([path], {top: root})
+    return _closure([path, *_files(root, *module.split("."))], {top: root})
 
 
 def is_installed(path: Path) -> bool:

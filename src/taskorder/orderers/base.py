@@ -38,7 +38,7 @@ class View:
     classes: int
     """In a classification, the targets run from 0 to one less than this."""
     learner: Any
-    """What it offers follows from what the orderer needs: docs/orderers.md lists it."""
+    """What it offers follows from what the orderer needs: docs/reference/orderers.md lists it."""
     rng: np.random.Generator
 
     def __init__(self, learner: "LoopEngine", batch: Ints, target: int | None, rng: np.random.Generator) -> None:

@@ -70,7 +70,7 @@ def looks(orderers: Mapping[str, str]) -> dict[str, dict[str, Any]]:
 
 
 def leader(case: CaseResults) -> str:
-    """The orderer that does best. Empty if only baselines ran."""
+    """The orderer that does best. Empty if none competes with Random."""
     return next(iter(case.ranked.orderer), "")
 
 

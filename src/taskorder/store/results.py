@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Results:
-    """docs/results.md lists each frame's columns. A frame that the folder does not have is empty."""
+    """docs/reference/results.md lists each frame's columns. A frame that the folder does not have is empty."""
 
     summary: "pd.DataFrame"
     curves: "pd.DataFrame"

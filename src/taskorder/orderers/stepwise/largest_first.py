@@ -1,4 +1,4 @@
-"""The most training rows first: a trivial baseline."""
+"""The most training rows first: a trivial rival."""
 
 from taskorder.core.arrays import Floats
 from taskorder.orderers.base import View, declare

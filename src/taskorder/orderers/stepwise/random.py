@@ -1,4 +1,4 @@
-"""Uniformly at random: the baseline."""
+"""Uniformly at random: what all others are measured against."""
 
 from taskorder.core.arrays import Floats
 from taskorder.orderers.base import View, declare

@@ -19,14 +19,14 @@ def gather(folder: Path, config: dict[str, Any], curricula: Iterable[list[Shard]
     intrinsic: list[pd.DataFrame] = []
     datasets, code = {}, {}
     for shards in curricula:
-        runs = shards[0].about["series"]
-        name, code = runs["dataset"], runs["code"]
+        group = shards[0].about["series"]
+        name, code = group["dataset"], group["code"]
         frame = pd.concat([shard.table.to_pandas() for shard in shards]).assign(dataset=name)
         frame = frame.drop_duplicates(frame.columns.difference(["score", "value"]))  # blocks may overlap
         frame = frame[frame.seed < config["splits"]].sort_values("seed", kind="stable")
-        (runs if runs["curriculum"] else intrinsic).append(frame)
+        (runs if group["curriculum"] else intrinsic).append(frame)
         title = CATALOG[name].title if name in CATALOG else {"digits": "Digits"}.get(name, name)
-        datasets[name] = {"title": title, "metric": shards[0].about["metric"], "data_hash": runs["data_hash"]}
+        datasets[name] = {"title": title, "metric": shards[0].about["metric"], "data_hash": group["data_hash"]}
     if not datasets:
         raise TaskOrderError(
             "None of curriculum.datasets is available. List them under 'datasets' too, or add 'digits'."

@@ -17,11 +17,11 @@ def main(output: Path, job: dict[str, Any], inputs: list[Path]) -> None:
     runs = CurriculumRuns.from_job(job)
     require_unchanged(runs.code == {"curriculum": step_hash("train")})
     with on_dataset(runs.dataset):
-        course = ExampleRuns(runs.prepared, runs.training, runs.seed)
+        examples = ExampleRuns(runs.prepared, runs.training, runs.seed)
     rows: list[dict[str, Any]] = []
     for seed in Block.parse(output.stem).splits:
         if runs.curriculum:
-            rows += course.curriculum(seed, **runs.curriculum)
+            rows += examples.curriculum(seed, **runs.curriculum)
         if runs.intrinsic:
-            rows += course.intrinsic(seed, **runs.intrinsic)
-    write_shard(output, pa.Table.from_pylist(rows), runs.identity, metric=course.metric)
+            rows += examples.intrinsic(seed, **runs.intrinsic)
+    write_shard(output, pa.Table.from_pylist(rows), runs.identity, metric=examples.metric)

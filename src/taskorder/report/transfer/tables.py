@@ -161,7 +161,7 @@ def interval_table(case: CaseResults) -> Table:
     def line(row: Any) -> list[str]:
         cells = [ranged(row[key], row[f"{key}_low"], row[f"{key}_high"], spec) for key, spec in specs.items()]
         enough = "never" if row.enough > case.rows("bands").step.max() else number(row.enough)
-        return [row.orderer, "peeks" if row.role == "peeks" else row.verdict, enough, *cells]
+        return [row.orderer, {"peeks": "peeks", "baseline": ""}.get(row.role, row.verdict), enough, *cells]
 
     notes = [*about["notes"]]
     if rows.splits_left_out.max() and not rows.note.iloc[0]:
