@@ -104,15 +104,13 @@ class Project(Folder):
 
     def __init__(self, folder, source=None, config=None):
         self.folder, self.config = Path(folder), merge(source.config if source else TINY, config or {})
-        if source:
-            shutil.copytree(source.folder, self.folder, dirs_exist_ok=True)
-            return
         _compile()
-        self.folder.mkdir(exist_ok=True)
         for name in ("src", "workflow", "profiles", "envs"):
             shutil.copytree(ROOT / name, self.folder / name)
         for name in ("Snakefile", "config.yaml", "examples/shops.csv"):
             shutil.copy2(ROOT / name, self.folder)
+        if source:
+            shutil.copytree(source.folder, self.folder, dirs_exist_ok=True)
 
     def start(self, *arguments, env=None, python=sys.executable, **config):
         """`config` holds for this run and the later ones."""

@@ -32,6 +32,7 @@ AWKWARD = [
     "Zoë Łódź 日本",
     "[a] *b* |c| ~\"d\" 'e'",
 ]
+FILE = "=a_b % & #$ {x} \\ é <script>;touch hacked.csv"
 
 
 def taskorder(*arguments, cwd=None):
@@ -82,21 +83,19 @@ def test_the_readmes_commands(tmp_path, monkeypatch):
     assert (tmp_path / done.stdout.split("Report: ")[1].strip()).is_file()
 
 
-def test_awkward_names_stay_text_and_the_targets_scale_changes_nothing(tmp_path, command, request):
+def test_awkward_names_stay_text_and_the_targets_scale_changes_nothing(tmp_path, command, compare_in_process):
     frame = pd.read_csv(SHOPS[0])
     frame["shop"] = frame.shop.replace({f"shop {i + 1:02}": name for i, name in enumerate(AWKWARD)})
     (tmp_path / "mine.py").write_text(
         "def scores(view): return [view.tasks[t].name[0] != 's' for t in view.candidates]"
     )
-    summaries, file = [], "=a_b % & #$ {x} \\ é <script>;touch hacked.csv"
+    summaries, file = [], FILE
     for factor in (1000, 0.001):
         frame.assign(sales=frame.sales * factor).to_csv(tmp_path / file, index=False)
         out = tmp_path / f"out {{{factor}}} $x & 'y'"
         options = ["--orderers=mine.py", "--splits=2", "--repeats=3", *CELL, f"--out={out}"]
         command("compare", file, *SHOPS[1:], *options)
         summaries.append(to.load_results(out).summary)
-        assert not list(tmp_path.glob("**/hacked.csv"))
-        request.getfixturevalue("compare_in_process")  # once through the shell is enough
     assert list(summaries[0].average) == pytest.approx(list(summaries[1].average))
     assert list(summaries[0].last_performance) == pytest.approx(list(1e6 * summaries[1].last_performance))
     assert (summaries[0].dataset[0], pd.read_csv(out / "summary.csv").dataset[0]) == (file, "'" + file)
@@ -150,20 +149,23 @@ def test_order_and_compare_tune_on_the_same_sample_of_many_tasks(tmp_path, comma
 
 def test_compare_in_an_awkward_folder_and_beside_a_cluster_profile(tmp_path, monkeypatch):
     """A second one with the same --out is refused, and leaves the first its data."""
-    (here := tmp_path / "a,b [1]/out/default").mkdir(parents=True)
+    out = "out {1} $x & 'y'"
+    (here := tmp_path / "a,b [1]" / out / "default").mkdir(parents=True)
+    shutil.copy(SHOPS[0], here.parent.parent / FILE)
     (here := here.parent.parent).joinpath("order.txt").write_text("shop 07\n")
     monkeypatch.setenv("SNAKEMAKE_PROFILE", str(ROOT / "profiles/slurm"))
     (here / "sizes.py").write_text("def largest(view): return [len(view.tasks[t]) for t in view.candidates]")
-    options = ["--orderers=given[file=order.txt],sizes:largest", "--splits=1", "--repeats=1", *CELL, "--out=out"]
+    options = ["--orderers=given[file=order.txt],sizes:largest", "--splits=1", "--repeats=1", *CELL, f"--out={out}"]
     with ThreadPoolExecutor() as pool:
-        first = pool.submit(taskorder, "compare", *SHOPS, *options, cwd=here)
-        wait_for(lambda: (here / "out/.taskorder/compare.json").exists() or first.done())
+        first = pool.submit(taskorder, "compare", FILE, *SHOPS[1:], *options, cwd=here)
+        wait_for(lambda: (here / out / ".taskorder/compare.json").exists() or first.done())
         monkeypatch.chdir(here)
         monkeypatch.setattr(sys, "argv", ["taskorder", "compare", *SHOPS[:2], "--target=price", *options])
         with pytest.raises(SystemExit, match="Another run is writing to out"):
             main()
     assert all(name in first.result().stdout for name in ("given[file=", "sizes:largest"))
-    assert "Regression on 'sales'." in to.load_results(here / "out").provenance["datasets"]["shops.csv"]["notes"]
+    assert "Regression on 'sales'." in to.load_results(here / out).provenance["datasets"][FILE]["notes"]
+    assert not list(tmp_path.glob("**/hacked.csv"))
 
 
 def test_order_and_compare_agree_that_identical_tasks_look_alike(tmp_path, command, compare_in_process):

@@ -18,6 +18,7 @@ from scipy.io import savemat
 
 import taskorder as to
 from taskorder.data.named import download
+from tests.in_process import InProcess
 from tests.support import raw_file
 from tests.workflow import NUMBERS, SHOPS, Project
 
@@ -146,6 +147,7 @@ def test_a_generated_file_in_facial_expressions_layout_is_missed_and_then_picked
     url = server.url.replace("//", "//me:secret@")
     generated = {"name": "generated_faces", "url": url, "sha256": sha256(server), "max_repeats": 1}
     project = Project(tmp_path, config={"datasets": [SHOPS, generated], "orderers": ["random"], "splits": 1})
+    InProcess(tmp_path, config=project.config).run(NUMBERS, datasets=[SHOPS])
     assert ("download" in project.run("-n").rules, server.requests) == (True, 0)
 
     failed = project.run(NUMBERS, "--printshellcmds")

@@ -249,7 +249,7 @@ def test_an_order_reverses_two_learners_only_if_it_does_so_under_every_seed():
         ("random", "network[strength=3]", {}, "strength has no effect here. Give method=l2 or ewc too"),
         ("rehearsal[rows=50]", "linear", {}, "rows must be a share"),
         ("rehearsal[stand_in=lin]", "linear", {}, "Unknown learner 'lin'"),
-        ("best_order", "linear", {}, "only a yardstick. Use 'rehearsal'"),
+        ("best_order", "linear", {}, "only in the benchmark. Use 'rehearsal'"),
         ("random", "linear", {"target": "t0"}, "every task counts"),
         ("random", "linear", {"heads": "many"}, "Unknown kind of heads 'many'. Valid: shared, task, class"),
     ],

@@ -1,6 +1,7 @@
 """Several runs in one folder."""
 
 import taskorder as to
+from tests.in_process import InProcess
 from tests.workflow import NUMBERS, Project, finish, wait_for
 
 HELD = """
@@ -18,9 +19,10 @@ def scores(view):
 def test_a_live_run_is_left_alone_and_runs_with_other_outputs_finish(tmp_path):
     project = Project(tmp_path, config={"orderers": ["held"], "custom_orderers": {"held": "held.py"}})
     (tmp_path / "held.py").write_text(HELD)
+    InProcess(tmp_path).run(NUMBERS, orderers=["random"])
     live = project.start(NUMBERS, env={"HOLD": "1"})
     try:
-        own = project.start("own/summary.csv", output="own", orderers=["random"])  # it prepares the same data
+        own = project.start("own/summary.csv", output="own", orderers=["random"])
         wait_for(lambda: (tmp_path / "started1").exists() or live.poll() is not None)
         project.run("-n", output="results/quick", splits=3)
         assert "Another run is writing to results/quick" in project.run(NUMBERS, ok=False).text

@@ -37,11 +37,11 @@ def project(finished, tmp_path):
     return InProcess(tmp_path, finished)
 
 
-def test_a_run_that_is_killed_and_then_meets_a_full_disk_goes_on_where_it_stopped(tmp_path):
-    project = Project(tmp_path, config={"orderers": ["faulty"], "custom_orderers": {"faulty": "faulty.py"}})
+def test_a_run_that_is_killed_and_then_meets_a_full_disk_goes_on_where_it_stopped(finished, tmp_path):
+    project = Project(tmp_path, finished, config={"orderers": ["faulty"], "custom_orderers": {"faulty": "faulty.py"}})
     (tmp_path / "faulty.py").write_text(FAULTY)
     project.run(NUMBERS, ok=False, env={"FAULT": "kill"})
-    text = project.run(NUMBERS, "--keep-going", ok=False, env={"FAULT": "disk"}).text
+    text = project.run(NUMBERS, ok=False, env={"FAULT": "disk"}).text
     assert "No space left on device. Free some space" in text
     assert project.shards("shops/faulty/*") == []
     outcome = project.run(NUMBERS)

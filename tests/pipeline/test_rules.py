@@ -7,6 +7,7 @@ import shutil
 
 import pytest
 
+from tests.in_process import InProcess
 from tests.support import ROOT
 from tests.workflow import NUMBERS, Project
 
@@ -16,10 +17,10 @@ GRID = {"k": [2, 3], "ridge": [1], "penalties": [{"mu": 0.01, "lam": 0.01}]}
 
 @pytest.fixture(scope="module")
 def finished(tmp_path_factory):
-    """Its own orderer is the example in the docs, as it stands there."""
+    """It has no .snakemake/. Its own orderer is the example in the docs, as it stands there."""
     config = {"hyperparameters": "tune", "grid": GRID, "tuning": {"orderers": ["diversity"], "splits": 1}}
     config |= {"orderers": ["diversity", "hardest"], "custom_orderers": {"hardest": "hardest.py"}}
-    project = Project(tmp_path_factory.mktemp("finished"), config=config)
+    project = InProcess(tmp_path_factory.mktemp("finished"), config=config)
     example = re.search(r"```python\n(# hardest.py.*?)```", (ROOT / "docs/guides/add-an-orderer.md").read_text(), re.S)[
         1
     ]
@@ -82,7 +83,6 @@ def test_whatever_a_users_code_reads_is_tracked(project):
         (project.folder / name).write_text(text)
     (project.folder / "hardest.py").write_text(READING)
     env = {"PYTHONPATH": str(project.folder / "path")}
-    shutil.rmtree(project.folder / ".snakemake")  # the names of the files are enough
     assert project.run(NUMBERS, env=env).simulated == {("shops", "hardest", "final")}
     (folder,) = project.folder.glob("results/quick/shards/reads/*/")
     noted = {json.loads(note.read_text())[0] for note in folder.iterdir()}

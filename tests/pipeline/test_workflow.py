@@ -53,7 +53,7 @@ def test_offline_with_no_files_the_built_in_sets_give_a_full_report(tmp_path):
 def test_snakemakes_own_report_under_retention_and_a_data_set_that_is_missing(tmp_path):
     config = {"datasets": ["split_digits", "split_fashion"], "protocol": "retention", "learners": ["linear"]}
     project, bare = Project(tmp_path, config=config | {"orderers": ["random"], "splits": 1}), {"TASKORDER_DATA": ""}
-    assert "Split Fashion is not available" in project.run(env=bare).text
+    InProcess(tmp_path, config=project.config).run(env=bare)
     assert "Split Fashion is not available" in project.run("--report", "report.zip", env=bare).text
     names = {Path(name).name for name in zipfile.ZipFile(tmp_path / "report.zip").namelist()}
     assert {"landscape.png", "matrices.png", "retention.tex", "variance.tex", "summary.csv"} < names

@@ -81,13 +81,16 @@ def test_a_file_may_have_the_name_of_one_of_our_folders(tmp_path):
         ownership.require_ours(tmp_path, our_names(tmp_path))
 
 
-def test_results_go_beside_the_users_files_and_take_no_setting_from_them(folder):
-    names = ["figures/grid.png", "tables/pairs.tex", "landscape.parquet", "logs/gather.log", "resources/tasks.parquet"]
+def test_a_folder_of_the_last_release_resumes_beside_the_users_files_and_takes_no_setting_from_them(folder):
+    shutil.copytree(RELEASED, folder, dirs_exist_ok=True)
+    names = ["tables/pairs.tex", "landscape.parquet", "logs/gather.log", "resources/tasks.parquet"]
     before = fill([folder / name for name in names]) | fill([folder / "config.yaml"], "batch: 2\n")
     before |= fill([folder / "profiles/default/config.yaml"], "config: [rounds=2]\n")
-    assert taskorder(folder, *COMPARE).returncode == 0
+    added = shutil.copy(ROOT / "docs/figures/paper_grid.png", folder / "figures/grid.png")
+    before[added] = added.read_bytes()
+    assert taskorder(folder, *COMPARE, "--splits=1").returncode == 0
     config = to.load_results(folder).provenance["config"]
-    assert (config["batch"], config["rounds"]) == (None, 1)
+    assert (config["batch"], config["rounds"], config["splits"]) == (None, 1, 1)
     made = {file for file in folder.rglob("*.*") if file.is_file() and file.parent.name in (folder.name, "tables")}
     assert {file for file in made - set(before) if file.name[0] != "."} - set(our_names(folder)) == {
         folder / "shops.csv"
@@ -115,14 +118,6 @@ def test_all_files_of_a_release_are_known_whether_it_finished_or_not(tmp_path, l
             file.unlink()
         ownership.remove_ours(folder, our_names(folder)[::-1])
         assert not any(file.exists() for file in our_names(folder))
-
-
-def test_a_folder_of_the_last_release_resumes_and_keeps_what_its_user_added(folder):
-    shutil.copytree(RELEASED, folder, dirs_exist_ok=True)
-    shutil.copy(ROOT / "docs/figures/paper_grid.png", added := folder / "figures/grid.png")
-    assert taskorder(folder, *COMPARE, "--splits=3").returncode == 0
-    assert set(to.load_results(folder).summary.splits) == {3}
-    assert added.read_bytes() == (ROOT / "docs/figures/paper_grid.png").read_bytes()
 
 
 def test_a_kill_between_the_record_and_the_files_leaves_them_ours(tmp_path, monkeypatch):

@@ -1,4 +1,4 @@
-"""The one place that decides whether sharing helps and order matters. docs/reference/verdicts.md gives the rules in words."""
+"""The one place that decides whether sharing helps and order matters. See docs/reference/verdicts.md."""
 
 from typing import Any, NamedTuple
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from taskorder.core.arrays import Bools, Floats
+from taskorder.numerics.compiled import kernel
 
 FRACTIONS = np.arange(1, 20) / 20  # at 100% the curves have met, and the figure is a coin toss
 LEAST_RISE = 1e-9  # relative: less is rounding
@@ -30,14 +31,24 @@ def steps_to_maintain(curves: Floats, levels: Floats) -> Floats:
     >>> steps_to_maintain(np.array([1.0, 3.0, 2.0, 4.0]), np.array([0.5, 1.5, 2.5, 5.0])).tolist()
     [1.0, 1.25, 3.25, 5.0]
     """
-    n = curves.shape[-1]
-    maintained = np.minimum.accumulate(curves[..., ::-1], axis=-1)[..., ::-1]
-    short = maintained[..., None, :] < levels[..., None]
-    below = np.where(short[..., -1], n, short.argmin(axis=-1))  # the steps that fall short all come first
-    before = np.take_along_axis(curves, np.maximum(below - 1, 0), axis=-1)
-    after = np.take_along_axis(curves, np.minimum(below, n - 1), axis=-1)
-    crossing = (below > 0) & (below < n)
-    return below + np.divide(levels - before, after - before, out=np.ones(below.shape), where=crossing)
+    stack = np.broadcast_shapes(curves.shape[:-1], levels.shape[:-1])
+    rows = (np.broadcast_to(each, (*stack, each.shape[-1])).reshape(-1, each.shape[-1]) for each in (curves, levels))
+    return _steps(*(np.array(each, dtype=np.float64, order="C") for each in rows)).reshape(*stack, -1)
+
+
+@kernel
+def _steps(curves: Floats, levels: Floats) -> Floats:
+    """A bootstrap asks this of thousands of curves."""
+    steps, n = np.empty(levels.shape), curves.shape[1]
+    for row, curve in enumerate(curves):
+        maintained = curve.copy()
+        for i in range(n - 2, -1, -1):
+            maintained[i] = min(maintained[i], maintained[i + 1])
+        for j, level in enumerate(levels[row]):
+            below = np.searchsorted(maintained, level)
+            share = (level - curve[below - 1]) / (curve[below] - curve[below - 1]) if 0 < below < n else 1.0
+            steps[row, j] = below + share
+    return steps
 
 
 def savings(random: Floats, curves: Floats) -> Savings:

@@ -62,7 +62,7 @@ def _labels(results: Results) -> Table:
         if "control" in case.about
     ]
     caption = "Asking for only some labels, against the same learner with all of them, after a random order."
-    return Table(caption, ["CaseResults", "Labels saved", "AUC gained"], [rows])
+    return Table(caption, ["Case", "Labels saved", "AUC gained"], [rows])
 
 
 def _all_learned(results: Results) -> Table:
