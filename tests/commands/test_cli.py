@@ -58,7 +58,7 @@ def command(tmp_path, monkeypatch, capfd):
     return command
 
 
-def test_the_readmes_commands(tmp_path, monkeypatch):
+def test_the_readmes_commands(tmp_path, monkeypatch, command, compare_in_process):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     readme = (ROOT / "README.md").read_text()
     order, compare = re.findall(r"^taskorder (\w+ examples/.*)", readme, re.M)
@@ -76,11 +76,9 @@ def test_the_readmes_commands(tmp_path, monkeypatch):
     assert done.stderr.startswith("\n".join(found["advice"].notes[:4]))
     assert to.order_tasks(found["tasks"], "given[file=order.csv]", to.ELLA()) == list(table.task)
 
-    done = taskorder(
-        *shlex.split(compare), "--orderers=lookahead", "--k=3", "--mu=e^-5", "--lam=e^-5", "--ridge=1", cwd=tmp_path
-    )
-    assert re.search(r"lookahead +\d+\.\d \[.*\] +better", done.stdout)
-    assert (tmp_path / done.stdout.split("Report: ")[1].strip()).is_file()
+    printed = command(*shlex.split(compare), "--orderers=lookahead", "--k=3", "--mu=e^-5", "--lam=e^-5", "--ridge=1")[0]
+    assert re.search(r"lookahead +\d+\.\d \[.*\] +better", printed)
+    assert (tmp_path / printed.split("Report: ")[1].strip()).is_file()
 
 
 def test_awkward_names_stay_text_and_the_targets_scale_changes_nothing(tmp_path, command, compare_in_process):

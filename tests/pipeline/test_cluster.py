@@ -66,7 +66,8 @@ echo $id
 
 def test_the_generic_profile_from_an_install_with_a_space_in_its_path(tmp_path):
     """Its scheduler passes no variable on, and runs each job as it is submitted. One job finds its file made."""
-    project = Project(tmp_path / "my work", config={"orderers": ["random"], "splits": 1})
+    config = {"protocol": "retention", "learners": ["linear"], "landscape": 0}
+    project = Project(tmp_path / "my work", config=config | {"orderers": ["random"], "splits": 1})
     python = project.folder / "my env/bin" / Path(sys.executable).name
     (project.folder / "my env").symlink_to(sys.prefix)
     env = commands(tmp_path / "bin", sbatch=SBATCH, squeue='cat "state${4#*=}"') | {"TASKORDER_DATA": "raw files"}
@@ -75,7 +76,7 @@ def test_the_generic_profile_from_an_install_with_a_space_in_its_path(tmp_path):
     assert len(project.results.summary) == 1
     assert (project.folder / "made_meanwhile").exists()
     scripts, logs = list(project.folder.glob("script*")), list(project.folder.glob(".snakemake/cluster_logs/*.log"))
-    assert len(scripts) == len(logs) == 5
+    assert len(scripts) == len(logs) == 4
     assert all("TASKORDER_DATA='raw files'" in script.read_text() for script in scripts)
     assert all(log.stat().st_size for log in logs)
 

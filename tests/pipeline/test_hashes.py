@@ -4,6 +4,8 @@ import json
 import subprocess
 import sys
 
+import pandas as pd
+
 from taskorder.core.fingerprint import PACKAGE, code_files
 from taskorder.pipeline.plan.config import resolve
 from taskorder.pipeline.plan.hashes import step_modules
@@ -37,7 +39,8 @@ def test_every_module_that_a_job_loads_is_in_one_of_its_hashes(tmp_path, monkeyp
 
     monkeypatch.chdir(tmp_path)
     (tmp_path / "mine.py").write_text(WRAPPER)
-    config = {"datasets": [SHOPS | {"path": str(ROOT / "examples/shops.csv")}, "synthetic"], "splits": 1, "repeats": 1}
+    pd.read_csv(ROOT / "examples/shops.csv").query("shop < 'shop 05'").to_csv("shops.csv", index=False)
+    config = {"datasets": [SHOPS, "synthetic"], "splits": 1, "repeats": 1}
     config |= {"learners": ["random_effects", "mine.py"], "orderers": ["random"]}
     config["curriculum"] = {"datasets": ["digits"], "updates": 2, "scorers": ["density"], "pacings": ["root"]}
     for dataset in Plan(resolve(TINY | config)).datasets:

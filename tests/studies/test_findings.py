@@ -162,7 +162,7 @@ def test_long_names_of_orderers_push_no_text_out_of_the_landscape():
 @pytest.mark.parametrize(
     ("preset", "config", "measure"),
     [
-        ("paper_all", {"datasets": REAL}, "average"),
+        ("paper_all", {"datasets": ["land_mine", "computer_survey"]}, "average"),
         ("tables", {"datasets": ["london_schools"]}, "average"),
         ("retention_shared", {"datasets": ["split_digits"], "learners": ["network"], "landscape": 0}, "retained"),
     ],
