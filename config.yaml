@@ -65,9 +65,9 @@ tuning:
   splits: 4
   repeats: 1
   sample: false # true: tune on at most 200 tasks of 1,000 rows, as `order` and `compare` do
-  attempt: 1 # raise this to choose the settings again
+  attempt: 1 # raise this to tune again
 
-baseline: null # a result folder: take its settings, and its curves wherever they would come out the same
+baseline: null # a result folder: take its hyperparameters, and its curves wherever they would come out the same
 shards: null # where finished runs are kept; null means <output>/shards
 job_seconds: 30 # the aim for one job's length; it changes no number
 
@@ -203,7 +203,7 @@ presets:
       orderers: [random, infomax, diversity, qr, minimal_loss]
       splits: 10
 
-  paper_all: # the same splits and settings, with the other rivals too
+  paper_all: # the same splits and hyperparameters, with the other rivals too
     <<: *paper
     shards: results/paper/shards
     hyperparameters: tune

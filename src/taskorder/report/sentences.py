@@ -42,10 +42,10 @@ def opening(case: CaseResults) -> Opening:
     else:
         more["What do the savings mean here?"] = case.random.note or case.about["caution"] or _luck(case)
     details = verdicts.details(found, top, step) | {question: answer for question, answer in more.items() if answer}
-    return Opening([*verdicts.decision(found), *winning_order(case)], details)
+    return Opening([*verdicts.decision(found), *_order(case)], details)
 
 
-def winning_order(case: CaseResults) -> list[str]:
+def _order(case: CaseResults) -> list[str]:
     """That of the orderer which the decision speaks of. Each run has its own, so tasks go by their mean place."""
     found = case.verdicts
     wanted = found.order == Answer.YES and found.orderer in (*found.better, *found.reversed)
@@ -103,26 +103,17 @@ def labels_saved(case: CaseResults) -> str:
 
 
 def shortfall(case: CaseResults) -> str:
-    """Empty if the learner beats the best reference line, by the paired interval."""
-    best = case.over_best_line
+    """The figures, for a table's note, unless the learner's interval lies above the best reference line."""
+    best, random, units = case.over_best_line, case.random, Units.of(case)
     if best.low > 0:
         return ""
-    if best.difference <= 0:
-        return f"{case.learner} does not beat a simple fit here: {_against_the_best(case)}."
-    if math.isnan(best.low):
-        return f"There are too few splits to tell whether {case.learner} beats a simple fit: {_against_the_best(case)}."
-    return f"{case.learner} does not clearly beat a simple fit here: {_against_the_best(case)}."
-
-
-def _against_the_best(case: CaseResults) -> str:
-    best, random, units = case.over_best_line, case.random, Units.of(case)
-    text = (
-        f"after a random order its {units.name} is {units.phrase(random.last_performance)}, "
-        f"and {LINES[best.rival]} gets {units.phrase(random[best.rival])}"
+    interval = (
+        "" if math.isnan(best.low) else f" (95% interval of the {units.gained}: {units.interval(best.low, best.high)})"
     )
-    if math.isnan(best.low):
-        return text
-    return f"{text} (95% interval of the {units.gained}: {units.interval(best.low, best.high)})"
+    return (
+        f"After a random order {case.learner} has an {units.name} of {units.phrase(random.last_performance)}, "
+        f"and {LINES[best.rival]} gets {units.phrase(random[best.rival])}{interval}."
+    )
 
 
 def spread(case: CaseResults) -> str:

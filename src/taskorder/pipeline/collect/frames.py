@@ -46,7 +46,7 @@ def unfit(case: CasePlan, groups: GroupResults) -> str:
 
 
 def runs_of(case: CasePlan, groups: GroupResults, baseline: Results | None) -> ResultFrames:
-    """The frames of all of a case's run group, and how its setting was found."""
+    """The frames of all of a case's run groups, and how its params were found."""
     part = ResultFrames()
     for work in case.sweep:
         part.add(groups[work.group.folder].frames)

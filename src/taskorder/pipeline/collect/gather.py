@@ -28,12 +28,8 @@ _PROTOCOLS = {"transfer": transfer.gather, "retention": retention.gather}
 
 
 def gather(plan: Plan, shards: list[Path]) -> None:
-    groups, baseline, whole, protocol = (
-        read_all(plan.runs, shards),
-        _baseline(plan),
-        ResultFrames(),
-        plan.config["protocol"],
-    )
+    groups, baseline = read_all(plan.runs, shards), _baseline(plan)
+    whole, protocol = ResultFrames(), plan.config["protocol"]
     for benchmark in plan.benchmarks:
         if cases := [case for case in benchmark.cases if not unfit(case, groups)]:
             part, dataset = _PROTOCOLS[protocol](benchmark, cases, groups, baseline), benchmark.dataset

@@ -55,7 +55,7 @@ class Baseline:
 
 
 def runs_hash(work: Work) -> str:
-    """Equal for two run groups that give the same curves, however their setting was chosen."""
+    """Equal for two run groups that give the same curves, however their params were chosen."""
     return digest(_identity(work), work.splits, work.repeats)
 
 

@@ -86,7 +86,7 @@ class CasePlan:
         if dataset.shipped and not self.learner.is_users:
             self.unfit = self.learner.unfit(Problem(dataset.shipped.loss))
         self.choice: Path | None = None
-        """The file of the chosen setting, unless the setting is given."""
+        """The file of the chosen params, unless they are given."""
         self.sweep: list[Work] = []
         self.deciding: list[Work] = []
         """The part of the sweep that decides the choice."""

@@ -21,7 +21,7 @@ class Block(NamedTuple):
 
 
 def finished(folder: Path) -> list[Block]:
-    """The folder's name holds the hash of its run groups, so a stale shard is never in it."""
+    """The folder's name holds the hash of its run group, so a stale shard is never in it."""
     return [Block.parse(path.stem) for path in folder.glob("splits*-*_repeats*-*.parquet")]
 
 

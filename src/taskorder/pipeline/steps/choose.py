@@ -1,4 +1,4 @@
-"""Choose one learner's setting on one data set, from its sweep."""
+"""Choose one learner's hyperparameters on one data set, from its sweep."""
 
 from pathlib import Path
 from typing import Any
