@@ -15,10 +15,10 @@ class Metric(ABC):
     """The test rows of a split's tasks. `unit` turns an error in a scaled target back into its own units."""
 
     name: str
-    scorable: Bools
 
     def __init__(self, tasks: Sequence[Task], unit: float = 1.0) -> None:
         self.tasks, self.unit = tasks, unit
+        self.scorable: Bools = np.array([len(task) > 0 for task in tasks])
 
     @abstractmethod
     def of_weights(self, weights: Floats, tasks: Ints) -> Floats:
@@ -37,7 +37,6 @@ class MinusRMSE(Metric):
     def __init__(self, tasks: Sequence[Task], unit: float = 1.0) -> None:
         super().__init__(tasks, unit)
         width = tasks[0].X.shape[1] + 2
-        self.scorable = np.array([len(task) > 0 for task in tasks])
         self._factors = np.zeros((len(tasks), width, min(width, max(map(len, tasks)))))
         for factor, task in zip(self._factors, tasks, strict=True):
             if len(task):
@@ -76,10 +75,6 @@ class AUC(Metric):
 
 class Accuracy(Metric):
     name = "accuracy"
-
-    def __init__(self, tasks: Sequence[Task], unit: float = 1.0) -> None:
-        super().__init__(tasks, unit)
-        self.scorable = np.array([len(task) > 0 for task in tasks])
 
     def of_weights(self, weights: Floats, tasks: Ints) -> Floats:
         scores = np.empty(weights.shape[:2])
