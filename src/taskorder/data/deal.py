@@ -53,7 +53,7 @@ def _listed(given: object, classes: Sequence[str]) -> list[list[int]]:
     for part in parts:
         if isinstance(part, str):
             part = _members(part, classes)
-        members = part if isinstance(part, Iterable) and not isinstance(part, str) else [part]
+        members = part if isinstance(part, Iterable) else [part]
         groups.append([str(member).strip() for member in members])
     if len(groups) < 2 or not all(groups):
         raise TaskOrderError(f"List two or more groups of classes, as in a{JOIN}b,c{JOIN}d, or give a whole number.")

@@ -94,10 +94,6 @@ class ColumnReader:
     def __init__(self, sheet: Sheet, decimal: str | None) -> None:
         self.sheet, self.decimal, self.proven = sheet, decimal, set[str]()
 
-    @property
-    def mark(self) -> str | None:
-        return self.decimal or (next(iter(self.proven)) if len(self.proven) == 1 else None)
-
     def categories(self, name: str, fold_case: bool = True) -> Categories:
         """Spaces around a name never count. With `fold_case`, the first of its spellings stands for all."""
         cells = self.sheet.columns.pop(name)
@@ -169,12 +165,15 @@ class ColumnReader:
         if not reading.values:
             fix = "Make it a plain number, or name the column as categorical, or exclude it."
             raise self.sheet.fault(at, name, f"'{cell[:40]}' is not a number, though the column looks so. {fix}")
-        if self.mark is None:
-            doubt = f"'{cell}' may hold decimals or thousands"
-            if self.sheet.semicolons or "," in cell or reading.grouped:
-                raise self.sheet.fault(at, name, f"{doubt}. Give the decimal mark, '.' or ','.")
-            self.sheet.notes.append(f"In '{name}', {doubt}, and is read as decimals. If not, set decimal to ','.")
-        return reading.values[self.mark or "."]
+        if self.decimal:
+            return reading.values[self.decimal]
+        if len(self.proven) == 1:
+            return reading.values[next(iter(self.proven))]
+        doubt = f"'{cell}' may hold decimals or thousands"
+        if self.sheet.semicolons or "," in cell or reading.grouped:
+            raise self.sheet.fault(at, name, f"{doubt}. Give the decimal mark, '.' or ','.")
+        self.sheet.notes.append(f"In '{name}', {doubt}, and is read as decimals. If not, set decimal to ','.")
+        return reading.values["."]
 
     def _dates(self, name: str, words: pa.Array) -> Floats:
         codes, found = pd.factorize(pd.Series(words, dtype="str").mask(text.empty_cells(words)))
@@ -182,12 +181,9 @@ class ColumnReader:
         month_first, short = bool((second.astype(float) > 12).any()), third.str.len() == 2
         day_first = bool((first.astype(float) > 12).any() or ((between == ".").any() and not month_first))
         odd, doubt = (first.astype(float) - second.astype(float)).abs() > 0, "the day or the month"
-        if (
-            year_first := not month_first
-            and short.all()
-            and third.astype(float).between(1, 31).all()
-            and (between != ".").all()
-        ):
+        last_may_be_day = not month_first and short.all() and third.astype(float).between(1, 31).all()
+        year_first = last_may_be_day and (between != ".").all()
+        if year_first:
             odd, doubt = short, "the day or the year"
         if (day_first == month_first or year_first) and odd.any():
             problem = f"'{found[odd.argmax()]}' may have {doubt} first. Write dates as 2024-01-31."

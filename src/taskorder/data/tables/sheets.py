@@ -17,6 +17,7 @@ from taskorder.data.tables.choices import Choices, header_key, tidy
 Row = tuple[int, list[Any]]
 
 HEAD = 200  # rows searched for the header
+_TOTALS = ("total", "totals", "sum", "grand total")
 
 
 class NoRows(TaskOrderError):
@@ -145,10 +146,7 @@ def _without_total(sheet: Sheet, choices: Choices) -> Sheet:
     needed, end = choices.needed(sheet.header, len(sheet.rows)), None
     for name in sheet.columns.keys() & {sheet.header[0], choices.spelt_as(sheet.header).task}:
         last = sheet.columns[name].iloc[-1]
-        if (
-            header_key(last) in ("total", "totals", "sum", "grand total")
-            and sheet.columns[name].isin([last]).sum() == 1
-        ):
+        if header_key(last) in _TOTALS and sheet.columns[name].isin([last]).sum() == 1:
             end = -1
     if end:
         sheet.notes.append(f"Left out row {sheet.rows[-1]}, the last, as a row of totals.")
