@@ -55,12 +55,11 @@ def _attempt(url: str, digest: str, path: Path) -> str:
 
     busy = [408, 429, *range(500, 600)]
     retry = Retry(ATTEMPTS - 1, connect=0, status_forcelist=busy, backoff_factor=0.5, raise_on_status=False)
+    adapter = requests.adapters.HTTPAdapter(max_retries=retry.new(retry_after_max=LONGEST_WAIT))
     try:
         with requests.Session() as session, path.open("wb") as file:
-            for scheme in ("http://", "https://"):
-                session.mount(
-                    scheme, requests.adapters.HTTPAdapter(max_retries=retry.new(retry_after_max=LONGEST_WAIT))
-                )
+            session.mount("http://", adapter)
+            session.mount("https://", adapter)
             if not (response := session.get(url, stream=True, timeout=TIMEOUT)).ok:
                 return f"answered with status {response.status_code}"
             file.writelines(response.iter_content(2**16))
