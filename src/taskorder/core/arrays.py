@@ -26,6 +26,11 @@ def location_and_scale(values: Floats) -> tuple[Floats, Floats]:
     return values.mean(axis=0), np.where(constant, 1.0, values.std(axis=0))
 
 
+def standardised(values: Floats) -> Floats:
+    centre, scale = location_and_scale(values)
+    return (values - centre) / scale
+
+
 def early_mean(curves: Floats) -> Floats:
     """Step n has the weight 1 / n. All orders meet in the end, so a plain mean would dilute a lead.
 

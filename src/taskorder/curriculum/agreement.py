@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from taskorder.core.arrays import Bools, Floats, Ints, location_and_scale
+from taskorder.core.arrays import Bools, Floats, Ints, standardised
 
 
 def agreement(right: Bools) -> dict[str, float]:
@@ -31,7 +31,6 @@ def match_units(one: Floats, other: Floats) -> tuple[Ints, Floats]:
 
     Both are activations, (examples, units). A unit that never changes has correlation 0 with all.
     """
-    a, b = ((units - centre) / scale for units in (one, other) for centre, scale in [location_and_scale(units)])
-    correlations = a.T @ b / len(a)
+    correlations = standardised(one).T @ standardised(other) / len(one)
     units, partners = linear_sum_assignment(correlations, maximize=True)
     return partners, correlations[units, partners]

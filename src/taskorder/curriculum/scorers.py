@@ -10,14 +10,14 @@ from scipy.special import entr
 from sklearn.covariance import LedoitWolf
 from sklearn.neighbors import NearestNeighbors
 
-from taskorder.core.arrays import Floats, Ints, location_and_scale
+from taskorder.core.arrays import Floats, Ints, standardised
 
 NEIGHBOURS, BINS = 10, 16
 
 
 def mahalanobis(X: Floats, y: Floats, classification: bool) -> Floats:
     """The distance from the class's mean, under one shrunk covariance. A regression has one class."""
-    residuals, classes = _standardised(X), y if classification else np.zeros(len(y))
+    residuals, classes = standardised(X), y if classification else np.zeros(len(y))
     for label in np.unique(classes):
         residuals[classes == label] -= residuals[classes == label].mean(axis=0)
     return np.sqrt(LedoitWolf(assume_centered=True).fit(residuals).mahalanobis(residuals))
@@ -46,11 +46,6 @@ PREDEFINED: dict[str, Callable[[Floats, Floats, bool], Floats]] = {
 }
 
 
-def _standardised(X: Floats) -> Floats:
-    centre, scale = location_and_scale(X)
-    return (X - centre) / scale
-
-
 def _neighbours(X: Floats) -> tuple[Floats, Ints]:
     """No row is its own neighbour."""
-    return NearestNeighbors(n_neighbors=min(NEIGHBOURS, len(X) - 1)).fit(_standardised(X)).kneighbors()
+    return NearestNeighbors(n_neighbors=min(NEIGHBOURS, len(X) - 1)).fit(standardised(X)).kneighbors()
