@@ -17,8 +17,7 @@ from taskorder.core.seeds import Key
 from taskorder.data.catalog import Shape
 
 if TYPE_CHECKING:
-    from taskorder.data.catalog import Shape
-    from taskorder.learners.base.engine import Engine
+    from taskorder.learners.base.engine import Engine as Engine  # a built-in learner names it from here
     from taskorder.learners.base.roles import TrainingCount
 
 NEEDS = {"nothing": "nothing", "fits": "single-task fits", "loss": "losses", "basis": "a basis"}

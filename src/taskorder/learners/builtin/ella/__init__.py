@@ -1,7 +1,7 @@
 """Each task is a sparse mix of a few shared components (Ruvolo and Eaton, 2013)."""
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from taskorder.core import limits
 from taskorder.core.params import Params, check_choices, check_counts, check_positive, combinations, distinct
@@ -9,9 +9,6 @@ from taskorder.core.problem import Problem
 from taskorder.core.seeds import Key
 from taskorder.data.catalog import Shape
 from taskorder.learners.base import learner
-
-if TYPE_CHECKING:
-    from taskorder.learners.base.engine import Engine
 
 STEPWISE_BASIS = 30_000  # (features + 1) * k, where the basis's system is only held, and a quarter of it at that
 UPDATES = ("full", "incremental", "svd", "dual")
@@ -30,7 +27,7 @@ class Learner(learner.Learner):
         super().__init__(name, fixed)
         self.model_class = "ELLAVariant" if "update" in fixed else "ELLA"
 
-    def engine(self, params: Params, problem: Problem, key: Key) -> "Engine":
+    def engine(self, params: Params, problem: Problem, key: Key) -> "learner.Engine":
         from taskorder.learners.builtin.ella.full import FullEngine
 
         params = self.settings(params)

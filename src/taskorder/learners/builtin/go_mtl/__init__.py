@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from taskorder.core import limits
 from taskorder.core.params import Params, check_counts, check_positive
@@ -10,9 +10,6 @@ from taskorder.core.problem import Problem
 from taskorder.core.seeds import Key
 from taskorder.data.catalog import Shape
 from taskorder.learners.base import learner
-
-if TYPE_CHECKING:
-    from taskorder.learners.base.engine import Engine
 
 
 class Learner(learner.Learner):
@@ -27,7 +24,7 @@ class Learner(learner.Learner):
     has_kernels = takes_raw_data = is_line = True
     takes_many_classes = False
 
-    def engine(self, params: Params, problem: Problem, key: Key) -> "Engine":
+    def engine(self, params: Params, problem: Problem, key: Key) -> "learner.Engine":
         from taskorder.learners.builtin.go_mtl.engine import BatchEngine
 
         return BatchEngine(problem, **params)

@@ -1,16 +1,13 @@
 """One set of weights for all tasks, moved toward each new task's least squares (Evron et al., 2022)."""
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from taskorder.core.params import Params, check_positive
 from taskorder.core.problem import Problem
 from taskorder.core.seeds import Key
 from taskorder.data.catalog import Shape
 from taskorder.learners.base import learner
-
-if TYPE_CHECKING:
-    from taskorder.learners.base.engine import Engine
 
 
 class Learner(learner.Learner):
@@ -20,7 +17,7 @@ class Learner(learner.Learner):
     defaults: Mapping[str, Any] = {"pull": 0.1, "bias": True}
     axes: Mapping[str, Sequence[Any]] = {"pull": (0.0, 0.01, 0.1, 1.0, 10.0, 100.0)}
 
-    def engine(self, params: Params, problem: Problem, key: Key) -> "Engine":
+    def engine(self, params: Params, problem: Problem, key: Key) -> "learner.Engine":
         from taskorder.learners.builtin.linear.engine import LeastSquaresEngine
 
         return LeastSquaresEngine(problem, **params)

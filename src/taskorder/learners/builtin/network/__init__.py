@@ -1,7 +1,7 @@
 """One small ReLU network for all tasks: fine-tuned, or guarded by L2, EWC or replay."""
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from taskorder.core import limits
 from taskorder.core.params import Params, check_choices, check_counts, check_positive
@@ -10,9 +10,6 @@ from taskorder.core.seeds import Key
 from taskorder.data.catalog import Shape
 from taskorder.learners.base import learner
 from taskorder.learners.builtin.network.settings import RATES, Settings
-
-if TYPE_CHECKING:
-    from taskorder.learners.base.engine import Engine
 
 METHODS = ("finetune", "l2", "ewc", "replay")
 STRENGTHS = {"l2": (0.001, 0.01, 0.1, 1.0, 10.0), "ewc": (0.1, 1.0, 10.0, 100.0, 1000.0)}
@@ -44,7 +41,7 @@ class Learner(learner.Learner):
         params = super().default
         return params | {"rate": RATES.get(params["optimizer"])} if params["rate"] is None else params
 
-    def engine(self, params: Params, problem: Problem, key: Key) -> "Engine":
+    def engine(self, params: Params, problem: Problem, key: Key) -> "learner.Engine":
         from taskorder.learners.builtin.network.engine import NetworkEngine
 
         settings = Settings(**self.settings(params))

@@ -1,7 +1,7 @@
 """Perceptrons for two classes, where a mistake on one task moves them all (Cavallanti, Dekel and Saha)."""
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from taskorder.core import limits
 from taskorder.core.names import canonical, parse
@@ -11,9 +11,6 @@ from taskorder.core.seeds import Key
 from taskorder.data.catalog import Shape
 from taskorder.learners.base import learner
 from taskorder.learners.builtin.perceptron.settings import LEARNED, Settings
-
-if TYPE_CHECKING:
-    from taskorder.learners.base.engine import Engine
 
 RELATIONS = ("fixed", *LEARNED, "none")
 RELATED_TASKS = 2_000  # learned relations are a matrix of tasks by tasks, which every mistake changes
@@ -42,7 +39,7 @@ class Learner(learner.Learner):
             base, texts = parse(name)
             self.control = canonical(f"{base}[{','.join(f'{k}={v}' for k, v in texts.items() if k != 'labels')}]")
 
-    def engine(self, params: Params, problem: Problem, key: Key) -> "Engine":
+    def engine(self, params: Params, problem: Problem, key: Key) -> "learner.Engine":
         from taskorder.learners.builtin.perceptron.engine import PerceptronEngine
 
         settings = Settings(**self.settings(params))

@@ -1,7 +1,7 @@
 """Each task's weights are drawn from one normal distribution, which is learned: a linear mixed model."""
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from taskorder.core import limits
 from taskorder.core.params import Params, check_positive
@@ -9,9 +9,6 @@ from taskorder.core.problem import Problem
 from taskorder.core.seeds import Key
 from taskorder.data.catalog import Shape
 from taskorder.learners.base import learner
-
-if TYPE_CHECKING:
-    from taskorder.learners.base.engine import Engine
 
 
 class Learner(learner.Learner):
@@ -23,7 +20,7 @@ class Learner(learner.Learner):
     has_kernels = True
     takes_many_classes = False
 
-    def engine(self, params: Params, problem: Problem, key: Key) -> "Engine":
+    def engine(self, params: Params, problem: Problem, key: Key) -> "learner.Engine":
         from taskorder.learners.builtin.random_effects.engine import RandomEffectsEngine
 
         return RandomEffectsEngine(problem, **params)
