@@ -3,14 +3,11 @@
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from typing import Any
-
-import numpy as np
 
 from taskorder.core.errors import TaskOrderError
 from taskorder.core.limits import check_size
 from taskorder.core.params import Params, params_text
-from taskorder.core.seeds import Key, stream
+from taskorder.core.seeds import stream
 from taskorder.core.tasks import TaskSet
 from taskorder.experiment import retention, transfer
 from taskorder.experiment.prepared_split import PreparedSplit, Preparer
@@ -19,8 +16,6 @@ from taskorder.experiment.scenario import CHECKED, Scenario
 from taskorder.learners.base.learner import Learner
 from taskorder.orderers import RANDOM
 from taskorder.orderers.base import Orderer
-
-PROTOCOLS: dict[str, Any] = {"transfer": transfer, "retention": retention}
 
 
 def check_suitable(
@@ -36,11 +31,6 @@ def check_suitable(
             "Bring more tasks, or lower 'held_out'."
         )
     orderer.check([] if tasks.dealt else tasks.names)
-
-
-def streams(split: Key, repeat: int, orderer: Orderer) -> tuple[Key, np.random.Generator]:
-    """The name of a run's pool and learner's draws, which all orderers share, and the orderer's own generator."""
-    return (*split, "repeat", repeat), stream(*split, "order", repeat, orderer.name)
 
 
 def simulate(
@@ -64,16 +54,16 @@ def simulate(
     "landscape" and "joint" take the splits and the draws of "final", and no orderer. The landscape's orders are those
     that a `budget` of task trainings allows, and are the same for every repeat and learner.
     """
-    protocol, judged = PROTOCOLS[scenario.protocol], orderer.traits.role in ("ranked", "baseline")
-    is_random = orderer.name == RANDOM
+    protocol = retention if scenario.retention else transfer
+    judged, is_random = orderer.traits.role in ("ranked", "baseline"), orderer.name == RANDOM
     for number in splits:
         key = (seed, "tuning" if purpose == "tuning" else "final", number)
         split = prepare(tasks, key, scenario)
         for params in param_grid:
             for repeat in repeats:
-                draw, rng = streams(key, repeat, orderer)
-                if purpose == "spread":
-                    draw = streams(key, 0, orderer)[0]
+                # All orderers share the pool and the learner's draws, and each has a generator of its own.
+                draw = (*key, "repeat", 0 if purpose == "spread" else repeat)
+                rng = stream(*key, "order", repeat, orderer.name)
                 try:
                     if purpose == "landscape":
                         orders = retention.landscape_orders(len(tasks), budget, stream(*key, "landscape"))

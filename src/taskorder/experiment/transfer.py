@@ -74,17 +74,16 @@ def run(
     backward = None
     if when_learned:  # the mean change in test score, from when a task was last learned to the end
         backward = float(np.mean(learned_scores(list(when_learned)) - list(when_learned.values())))
-    unscored = int((~split.scorable).sum())
-    found = Run(
-        pool[order],
-        curve,
-        engine.zero_codes(batch),
-        unscored,
-        backward,
-        engine.labels_used(),
-        engine.for_orderer.trainings,
+    return Run(
+        order=pool[order],
+        curve=curve,
+        zero_codes=engine.zero_codes(batch),
+        unscored=int((~split.scorable).sum()),
+        backward_transfer=backward,
+        labels=engine.labels_used(),
+        trainings=engine.for_orderer.trainings,
+        served=split.by_position(scored, scores[-1]),
     )
-    return found._replace(served=split.by_position(scored, scores[-1]))
 
 
 def on_other_rows(
@@ -99,6 +98,5 @@ def on_other_rows(
             waiting.remove(picked)
         return np.array([name == picked for name in names], dtype=float)
 
-    return float(
-        early_mean(run(split, learner, Orderer(orderer.name, follow), params, draw, stream(), swap=True).curve)
-    )
+    again = run(split, learner, Orderer(orderer.name, follow), params, draw, stream(), swap=True)
+    return float(early_mean(again.curve))
