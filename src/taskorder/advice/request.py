@@ -58,21 +58,6 @@ class Listener:
                 advance()
 
 
-def grid(tasks: TaskSet, k: int | None = None, **penalties: str | None) -> dict[str, Any]:
-    """ELLA's default grid, with each value that the user gave in the place of its axis."""
-    try:
-        given = {name: finite(text) for name, text in penalties.items() if text is not None}
-    except ValueError:
-        raise TaskOrderError("--ridge, --mu and --lam take numbers, such as 0.01 or e^-5.") from None
-    full, most = defaults("quick")["grid"], max(1, QUICK_BASIS // (tasks._width + 1))
-    pairs = {(given.get("mu", pair["mu"]), given.get("lam", pair["lam"])) for pair in full["penalties"]}
-    return {
-        "k": [each for each in full["k"] if each <= most] if k is None else [k],
-        "ridge": [given["ridge"]] if "ridge" in given else full["ridge"],
-        "penalties": [{"mu": mu, "lam": lam} for mu, lam in sorted(pairs)],
-    }
-
-
 @dataclass(frozen=True)
 class Request:
     """`ella` holds --k, --ridge, --mu and --lam."""
@@ -85,6 +70,7 @@ class Request:
     ella: dict[str, Any] = field(default_factory=dict)
     listener: Listener = field(default_factory=Listener)
     dataset: str = "tasks"
+    _choices: dict[str, Choice] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     @functools.cached_property
     def problem(self) -> Problem:
@@ -97,7 +83,18 @@ class Request:
 
     @functools.cached_property
     def grid(self) -> dict[str, Any]:
-        return grid(self.tasks, **self.ella)
+        """ELLA's default grid, with each value that the user gave in the place of its axis."""
+        try:
+            given = {name: finite(self.ella[name]) for name in self.ella_options if name != "k"}
+        except ValueError:
+            raise TaskOrderError("--ridge, --mu and --lam take numbers, such as 0.01 or e^-5.") from None
+        full, most = defaults("quick")["grid"], max(1, QUICK_BASIS // (self.tasks._width + 1))
+        pairs = {(given.get("mu", pair["mu"]), given.get("lam", pair["lam"])) for pair in full["penalties"]}
+        return {
+            "k": [self.ella["k"]] if "k" in self.ella_options else [k for k in full["k"] if k <= most],
+            "ridge": [given["ridge"]] if "ridge" in given else full["ridge"],
+            "penalties": [{"mu": mu, "lam": lam} for mu, lam in sorted(pairs)],
+        }
 
     @functools.cached_property
     def tested(self) -> TaskSet:
@@ -115,10 +112,6 @@ class Request:
     @functools.cached_property
     def tuning(self) -> dict[str, Any]:
         return {key: defaults(self.preset)["tuning"][key] for key in ("splits", "repeats", "measure")}
-
-    @functools.cached_property
-    def _choices(self) -> dict[str, Choice]:
-        return {}
 
     def suited_to(self, asked: Sequence[str | type | None]) -> "Request":
         """A target that may hold labels does so under retention, unless a learner that is asked for takes none."""

@@ -40,11 +40,11 @@ class UserEngine(FineTuningEngine):
 
     def copy(self) -> Self:
         clone = super().copy()
-        clone.model = self._model_copy()
+        clone.model = copied(self.name, self.model)
         return clone
 
     def _given(self, rows: Task, learned: int) -> Any:
-        model = self._model_copy()
+        model = copied(self.name, self.model)
         method = "transfer" if hasattr(model, "transfer") else "partial_fit"
         for count in (self.for_orderer, self.spent):
             count.trainings += method == "partial_fit"
@@ -157,9 +157,6 @@ class UserEngine(FineTuningEngine):
         except Exception as error:
             raise self._fault(task, step, f"{method} failed: {describe(error)}") from error
 
-    def _model_copy(self) -> Any:
-        return copied(self.name, self.model)
-
     def _fault(self, task: str, step: int, what: str) -> TaskOrderError:
         return TaskOrderError(f"Learner '{self.name}', at step {step}, on task '{task}': {what}")
 
@@ -186,7 +183,7 @@ class SubclassEngine(UserEngine):
     def inner(self) -> LearnerView:
         """The view of a copy to which all waiting rows have been transferred."""
         if self._inner is None:
-            model = self._model_copy()
+            model = copied(self.name, self.model)
             for task, rows in self.tasks.items():
                 if len(waiting := rows[self.learned.get(task, 0) :]):
                     self._give(model, "transfer", waiting, self.steps)
