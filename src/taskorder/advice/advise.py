@@ -163,9 +163,8 @@ class _Adviser:
         """The tasks that leave a trace in the model. One of fewer rows could be read back from it."""
         self.scaling = None
         if scale or tasks._components:
-            self.scaling = Scaling.learn(
-                [task for task in tasks if task.name in self.kept], tasks.loss, scale, tasks._components
-            )
+            kept = [task for task in tasks if task.name in self.kept]
+            self.scaling = Scaling.learn(kept, tasks.loss, scale, tasks._components)
             tasks = self.scaling.of_set(tasks)
         posed, self.problem = pose(tasks, request.heads, request.protocol)
         self.tasks = tasks._holding(posed)
@@ -205,10 +204,8 @@ class _Adviser:
         return engine.after(np.arange(len(names) - (self.goal in self.kept)))
 
     def untested(self, why: str) -> tuple[Verdicts, list[str]]:
-        request, metric = self.request, metric_of(self.problem).name
-        return Verdicts(dataset=request.dataset, learner=self.learner.name, protocol=request.protocol, metric=metric), [
-            why
-        ]
+        request, learner, metric = self.request, self.learner.name, metric_of(self.problem).name
+        return Verdicts(dataset=request.dataset, learner=learner, protocol=request.protocol, metric=metric), [why]
 
     def judged(self, order: Sequence[str]) -> tuple[Verdicts, list[str]]:
         """Data that can be ordered may still be too few to be halved, and the order stands in any case."""

@@ -111,10 +111,8 @@ class _Pooled(_Line):
 
 class _PartlyPooled(_Line):
     def weights(self, snapshots: Sequence[list[Task]], batch: Batch) -> Floats:
-        tasks, ridges = (
-            [batch.tasks[i] for i in batch.chosen.tolist()],
-            (self.params["ridge"], self.params["bias_ridge"]),
-        )
+        tasks = [batch.tasks[i] for i in batch.chosen.tolist()]
+        ridges = self.params["ridge"], self.params["bias_ridge"]
         centres = map(self._pooled, snapshots)
         return np.array([[weights_of(task, self.problem, *ridges, centre) for task in tasks] for centre in centres])
 

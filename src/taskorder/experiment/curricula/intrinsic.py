@@ -20,10 +20,8 @@ def intrinsic_order(
 ) -> Iterator[tuple[str, str, int, float]]:
     """Rows of (measure, name, epoch, value), all on the training examples. Epoch 0 stands for none."""
     X, y = examples.train
-    networks, right = (
-        [examples.network("intrinsic", i) for i in range(models)],
-        np.zeros((models, epochs, len(y)), dtype=bool),
-    )
+    networks = [examples.network("intrinsic", i) for i in range(models)]
+    right = np.zeros((models, epochs, len(y)), dtype=bool)
     for epoch in range(epochs):
         for i, network in enumerate(networks):
             right[i, epoch] = _one_epoch(examples, network, i, epoch).predict(X) == y
@@ -31,12 +29,10 @@ def intrinsic_order(
     when = np.mean([learned_at(each) for each in right], axis=0)
 
     for scorer in scorers:  # from models of their own, or the correlation would be built in
-        early = scorer == "self_paced"
-        difficulty = (
-            examples.losses(_one_epoch(examples, examples.network("early"), models, 0))
-            if early
-            else examples.difficulty(scorer)
-        )
+        if scorer == "self_paced":
+            difficulty = examples.losses(_one_epoch(examples, examples.network("early"), models, 0))
+        else:
+            difficulty = examples.difficulty(scorer)
         yield "tau", scorer, 0, kendalltau(when, difficulty).statistic
 
     easy = cross_val_predict(LogisticRegression(max_iter=1000), X, y, cv=3) == y  # on its own rows it can get all right

@@ -114,11 +114,8 @@ class Estimator(BaseEstimator):
 
     def score(self, X: ArrayLike, y: ArrayLike, task: Any = NOT_GIVEN, sample_weight: ArrayLike | None = None) -> float:
         """R^2 for a regression, and accuracy for classes."""
-        return float(
-            (r2_score if self.loss == "squared" else accuracy_score)(
-                y, self.predict(X, task=task), sample_weight=sample_weight
-            )
-        )
+        measure = r2_score if self.loss == "squared" else accuracy_score
+        return float(measure(y, self.predict(X, task=task), sample_weight=sample_weight))
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_engine")
@@ -277,11 +274,8 @@ class Estimator(BaseEstimator):
         return self._engine.view({number: self._numbers[name] for number, name in names.items()})
 
     def _params(self) -> dict[str, Any]:
-        return {
-            name: getattr(self, name)
-            for name in (*self._kind.defaults, *self._options)
-            if name not in ("heads", "classes")
-        }
+        names = (*self._kind.defaults, *self._options)
+        return {name: getattr(self, name) for name in names if name not in ("heads", "classes")}
 
     @property
     def _heads(self) -> str:

@@ -56,10 +56,8 @@ class FineTuningEngine(Engine):
         waiting = {task: rows for task, rows in self.tasks.items() if self.learned.get(task, 0) < len(rows)}
         clone.served = {task: model for task, model in self.served.items() if not len(self.tasks[task])}
         clone.served |= {task: self.serving(rows) for task, rows in waiting.items()}
-        clone.tasks, clone.learned = (
-            {task: rows[:0] for task, rows in self.tasks.items()},
-            dict.fromkeys(self.learned, 0),
-        )
+        clone.tasks = {task: rows[:0] for task, rows in self.tasks.items()}
+        clone.learned = dict.fromkeys(self.learned, 0)
         return clone
 
     def snapshot(self) -> Self:
@@ -157,9 +155,8 @@ class HeadedEngine(FineTuningEngine):
             for learned in (False, True):
                 if some := [i for i, clone in enumerate(clones) if (task in clone.learned) == learned]:
                     first, second = _halves(self.tasks[task], learned)
-                    totals[some] += [
-                        self._mean_loss(m, second) for m in self._copies([clones[i].model for i in some], first)
-                    ]
+                    served = self._copies([clones[i].model for i in some], first)
+                    totals[some] += [self._mean_loss(model, second) for model in served]
         return totals / len(tasks)
 
     def _each_serving(self, states: Sequence[Self], rows: Task) -> list[Any]:

@@ -140,11 +140,9 @@ class UserEngine(FineTuningEngine):
 
         key = (rows.name, len(rows)) if self.learned else ()  # all orders then start from the same weights
         with seeded(int(stream(self.seed, *key).integers(2**31))):
-            return (
-                scikit.for_epochs(model, call, lambda: self._mean_loss(model, rows))
-                if method == "partial_fit"
-                else call()
-            )
+            if method == "partial_fit":
+                return scikit.for_epochs(model, call, lambda: self._mean_loss(model, rows))
+            return call()
 
     def _call(self, model: Any, method: str, task: str, step: int, X: Floats, *y: Any) -> Any:
         """A method gets `task` and `classes` if it names them."""

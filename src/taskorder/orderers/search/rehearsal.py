@@ -60,14 +60,11 @@ def _evaluator(view: View, share: float, stand_in: str) -> tuple[EngineTrainer, 
     A learner that cannot be started again, or that has learned something already, is copied as it stands.
     """
     engine: ViewEngine = view.learner._engine
-    key, rows = (
-        (int(view.rng.integers(2**62)), "rehearsal"),
-        {task: view.tasks[task] for task in view.received.tolist()},
-    )
+    key = int(view.rng.integers(2**62)), "rehearsal"
+    rows = {task: view.tasks[task] for task in view.received.tolist()}
     if share < 1:
-        rows |= {
-            task: _part(own, share, view.classification) for task, own in rows.items() if task not in engine.learned
-        }
+        for task in rows.keys() - engine.learned.keys():
+            rows[task] = _part(rows[task], share, view.classification)
     if stand_in:
         (learner := load(stand_in)).require(engine.problem)
         root: ViewEngine = learner.engine(learner.default, engine.problem, key)

@@ -25,11 +25,10 @@ def mean_w(view: View, classes: int, standardize: bool) -> list[float]:
     arrived = [view.tasks[task] for task in view.received]
     centre, scale = location_and_scale(np.concatenate([rows.X for rows in arrived])) if standardize else (0, 1)
     targets = np.concatenate([rows.y for rows in arrived])
-    cuts = (
-        np.arange(0.5, view.classes - 1)
-        if view.classification
-        else np.quantile(targets, np.arange(1, classes) / classes)
-    )
+    if view.classification:
+        cuts = np.arange(0.5, view.classes - 1)
+    else:
+        cuts = np.quantile(targets, np.arange(1, classes) / classes)
     means = []
     for task in view.batch:
         rows = view.tasks[task]

@@ -51,9 +51,8 @@ class Learner(learner.Learner):
         return None
 
     def preferred(self, param_grid: Sequence[Params], tasks: int | None, features: int) -> list[Params]:
-        return learner.sharing(
-            sorted(param_grid, key=lambda params: [params[key] for key in self.defaults]), tasks, features
-        )
+        ordered = sorted(param_grid, key=lambda params: [params[key] for key in self.defaults])
+        return learner.sharing(ordered, tasks, features)
 
     def check(self, params: Params, tasks: int = 1, features: int = 0) -> None:
         check_counts(params, "k")

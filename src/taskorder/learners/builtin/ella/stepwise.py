@@ -32,10 +32,8 @@ class StepwiseEngine(EllaEngine):
         self.components, self.terms, self.sums = self._revived(state.components), state.terms, state.sums
 
     def _what_if(self, tasks: Ints, codes: Floats) -> "_Outcomes":
-        state, terms = (
-            self._state,
-            [(task, self.term(task, code)) for task, code in zip(tasks.tolist(), codes, strict=True)],
-        )
+        state = self._state
+        terms = [(task, self.term(task, code)) for task, code in zip(tasks.tolist(), codes, strict=True)]
         return _Outcomes(lambda: (self._after(state, *each) for each in terms), self.lam, self.components.size)
 
     @property

@@ -100,9 +100,8 @@ class RandomEffectsEngine(LinearEngine):
         return next(self._posteriors([self.prior], self.received(tasks))).losses
 
     def losses_after(self, candidates: Ints, tasks: Ints) -> Floats:
-        return np.array(
-            [each.losses.mean() for each in self._posteriors(self.trials(candidates), self.received(tasks))]
-        )
+        priors = self.trials(candidates)
+        return np.array([each.losses.mean() for each in self._posteriors(priors, self.received(tasks))])
 
     def _evidence(self, tasks: Ints) -> Floats:
         if self.loss == "squared":
