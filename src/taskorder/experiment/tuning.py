@@ -32,17 +32,10 @@ class Tuner:
     def choose(
         self, learner: Learner, param_grid: Sequence[Params], after_run: Callable[[], object] | None = None
     ) -> Choice:
-        block, tried = (self.seed, "tuning", range(self.splits), range(self.repeats)), []
-        for params, _, _, run in simulate(
-            self.tasks,
-            learner,
-            AT_RANDOM,
-            self.scenario,
-            param_grid,
-            *block,
-            self.measure == "last",
-            prepare=self.prepare,
-        ):
+        block = self.seed, "tuning", range(self.splits), range(self.repeats), self.measure == "last"
+        runs = simulate(self.tasks, learner, AT_RANDOM, self.scenario, param_grid, *block, prepare=self.prepare)
+        tried = []
+        for params, _, _, run in runs:
             tried.append(Tried(params, run.curve, run.zero_codes))
             if after_run:
                 after_run()
