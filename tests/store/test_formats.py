@@ -80,3 +80,9 @@ def test_format_1_serves_as_a_baseline_and_its_shards_are_left_alone(tmp_path):
     assert list(new) == pytest.approx(list(stored))
     for shard in FIRST.glob("run/shards/**/*.parquet"):
         assert (tmp_path / "results/quick" / shard.relative_to(FIRST / "run")).read_bytes() == shard.read_bytes()
+
+
+@pytest.mark.parametrize("option", ["features", "exclude", "categorical"])
+def test_prepared_data_refuse_a_choice_of_columns_that_they_would_ignore(option):
+    with pytest.raises(to.TaskOrderError, match=f"'{option}' is for a table"):
+        to.read_tasks(FIRST / "prepared.parquet", **{option: ["price"]})

@@ -168,7 +168,9 @@ def _ready_made(path: Path, choices: Choices, earlier: Coding | None) -> TaskSet
     is_matlab = path.suffix.lower() == ".mat"
     asked: dict[str, object] = {"like": earlier, "time": choices.time, "group": choices.group}
     asked["classes_per_task"] = choices.classes_per_task is not None
-    asked |= {"categorical": choices.categorical, "missing": choices.missing == "drop"} if is_matlab else {}
+    asked |= {"categorical": choices.categorical, "missing": is_matlab and choices.missing == "drop"}
+    if not is_matlab:
+        asked |= {"features": choices.features, "exclude": choices.exclude}
     if options := [key for key, value in asked.items() if value]:
         raise TaskOrderError(f"{path} has tasks of its own, and '{options[0]}' is for a table. Export it as one.")
     if not is_matlab:
