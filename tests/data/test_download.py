@@ -33,7 +33,8 @@ class Handler(BaseHTTPRequestHandler):
         for name, value in ({"Content-Length": str(len(body))} | headers).items():
             self.send_header(name, value)
         self.end_headers()
-        self.wfile.write(body[: len(body) // 2] if fault == "cut" else body)
+        time.sleep(0.5 * (fault == "stall"))
+        self.wfile.write({"cut": body[: len(body) // 2], "stall": b""}.get(fault, body))
 
     def log_message(self, *_):
         pass
@@ -76,27 +77,39 @@ def test_a_bad_download_is_tried_again_and_leaves_nothing(server, tmp_path, faul
 
 
 @pytest.mark.parametrize("dated", [False, True])
-def test_retry_after_is_honoured_up_to_two_minutes(server, tmp_path, dated):
+def test_retry_after_is_honoured_up_to_half_a_minute(server, tmp_path, dated):
     def pause(seconds):
         return "429", {"Retry-After": formatdate(time.time() + seconds, usegmt=True) if dated else str(seconds)}
 
-    server.faults = [pause(30), pause(3000)]
+    server.faults = [pause(15), pause(3000)]
     download.fetch([server.url], sha256(server), tmp_path / "file")
-    assert server.pauses == [pytest.approx(30, abs=10), 120]
+    assert server.pauses == [pytest.approx(15, abs=10), 30]
 
 
-@pytest.mark.parametrize("fault", [("", {"Content-Length": "many"}), ("", {"Content-Encoding": "gzip"})])
-def test_a_malformed_header_is_survived(server, tmp_path, fault):
+@pytest.mark.parametrize(
+    "fault",
+    [("", {"Content-Length": "many"}), ("", {"Content-Encoding": "gzip"}), ("503", {"Retry-After": "soon"}), "stall"],
+)
+def test_a_malformed_header_or_a_stall_is_survived(server, tmp_path, monkeypatch, fault):
+    monkeypatch.setattr(download, "TIMEOUT", (4, 0.3))
     server.faults = [fault]
     download.fetch([server.url], sha256(server), tmp_path / "file")
     assert (tmp_path / "file").read_bytes() == server.body
 
 
-@pytest.mark.parametrize("fault", [("", {"Content-Length": "1, 2"}), ("503", {"Retry-After": "soon"})])
-def test_a_header_that_cannot_be_read_is_named(server, tmp_path, fault):
-    server.faults = [fault]
-    with pytest.raises(to.TaskOrderError, match="malformed header"):
+@pytest.mark.parametrize(
+    ("fault", "message"),
+    [
+        (("", {"Content-Length": "1, 2"}), "malformed header"),
+        (("302", {"Location": "/data.mat"}), "circle"),
+        (("429", {"Retry-After": "3000"}), "try later"),
+    ],
+)
+def test_a_fault_that_lasts_is_named(server, tmp_path, fault, message):
+    server.faults = [fault] * 100
+    with pytest.raises(to.TaskOrderError, match=message):
         download.fetch([server.url], sha256(server), tmp_path / "file")
+    assert server.requests < 40
 
 
 @pytest.mark.skipif(not shutil.which("openssl"), reason="needs openssl, to make a certificate")

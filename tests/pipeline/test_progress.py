@@ -34,7 +34,11 @@ def test_the_share_weighs_each_run_and_leaves_out_what_was_done_before(plan, mon
     cheap, dear = (progress.START_UP + 400 * work.seconds for work in (random, lookahead))
     share = dear / 2 / (cheap + dear)
     assert dear > 1.5 * cheap
-    assert watched.status() == pytest.approx((share, 30 / share - 30))
+    assert watched.status() == (pytest.approx(share), None)  # that time was mostly the workflow's start
+
+    clock.monotonic = lambda: 40
+    finish(plan, lookahead, "splits2-3_repeats0-99")
+    assert watched.status() == pytest.approx((2 * share, 10 * (1 - 2 * share) / share))
 
     for work in (random, lookahead):
         finish(plan, work, "splits0-3_repeats0-99")

@@ -7,7 +7,7 @@ from typing import Any
 from matplotlib.figure import Figure
 
 from taskorder.report import sentences
-from taskorder.report.cases import CaseResults, cases, competing, learners_of, run_counts
+from taskorder.report.cases import CaseResults, cases, competing, learners_of, roles, run_counts
 from taskorder.report.fonts import use_fonts_for
 from taskorder.report.page import write_page
 from taskorder.report.retention.figures import landscape, matrices
@@ -25,6 +25,8 @@ _FIGURES: dict[str, Callable[[list[CaseResults]], Figure]] = {
 }
 _NEEDS = {"figure1": "levels", "grid": "grid"}
 """A case with no rows in this frame gets no panel."""
+_AGAINST_RANDOM = ("figure1", "grid", "landscape")
+"""Nor does one in these, if only Random ran."""
 _HEAT_MAPS = ("pairs", "picks", "grid")
 """The page shows these whole. Of any other figure it shows a panel at a time, so that a phone can stack them."""
 
@@ -55,13 +57,17 @@ def write_report(results: Results, names: list[str], folder: Path) -> None:
 def _draw(name: str, every: list[CaseResults], folder: Path) -> dict[str, Figure]:
     """Save a figure, and give its parts for the page by their titles."""
     draw, wanted = _FIGURES[name], [case for case in every if len(case.rows(_NEEDS.get(name, "summary")))]
-    if name == "landscape":
-        wanted = [case for case in wanted if len(case.rows("landscape")) or len(case.rows("summary")) > 1]
+    if name in _AGAINST_RANDOM:
+        wanted = [case for case in wanted if len(case.rows("summary")) > 1 or _has_landscape(case)]
     whole = draw(wanted) if wanted else nothing_to_draw("There is nothing to draw here. report.html says why.")
     save(whole, folder / name)
     if name in _HEAT_MAPS or len(wanted) < 2:
         return {case.title: whole for case in wanted[:1]}
     return {case.title: draw([case]) for case in wanted}
+
+
+def _has_landscape(case: CaseResults) -> bool:
+    return "landscape" in case.results.provenance["frames"] and not case.rows("landscape").empty
 
 
 def _users_text(results: Results) -> str:
@@ -79,6 +85,7 @@ def _transfer(results: Results, folder: Path) -> dict[str, Any]:
     for name, table in tables.items():
         save_tables(folder / name, table)
     return {
+        "compared": len(roles(results)) > 1,
         "spreads": [(case.title, sentences.spread(case)) for case in cases(results) if "spread" in case.about],
         "tables": tables | {"picks": picks_table(results)},
         "intervals": [interval_table(case) for case in cases(results)],

@@ -56,12 +56,12 @@ _TRANSFER = {
     "standings": "learner rival difference low high verdict",
     "served": "learner line split task performance chance",
 }
-_MEASURES = "retained forgetting backward_transfer forward_transfer"
 _RETENTION = {
     "summary": "learner orderer retained gain gain_low gain_high forgetting backward_transfer forward_transfer "
     "trainings joint verdict role splits repeats metric cell labels",
-    "matrices": f"learner orderer split repeat order matrix {_MEASURES} trainings labels other_rows",
-    "landscape": f"learner split repeat order {_MEASURES}",
+    "matrices": "learner orderer split repeat order matrix retained forgetting backward_transfer forward_transfer "
+    "trainings labels other_rows",
+    "landscape": "learner split repeat order retained forgetting backward_transfer forward_transfer",
     "comparisons": "learner orderer rival difference low high verdict",
     "standings": "orderer learner rival difference low high verdict",
     "grid": "learner orderer cell performance",

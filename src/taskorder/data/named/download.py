@@ -14,8 +14,10 @@ ADDRESSES = "TASKORDER_ADDRESSES"  # how the workflow tells its download jobs wh
 OFFLINE = "TASKORDER_OFFLINE forbids the download."
 ATTEMPTS = 3
 TIMEOUT = (4, 30)  # seconds to connect, and between bytes
-LONGEST_WAIT = 120  # seconds, if a server asks for a pause
-_SPOILT = _CUT, _PAGE, _WRONG = "was cut off", "sent an HTML page, not the file", "sent a file with the wrong SHA-256"
+LONGEST_WAIT = 30  # seconds, if a server asks for a pause
+_CUT, _MALFORMED = "was cut off", "is not a web address, or sent a malformed header"
+_PAGE, _WRONG = "sent an HTML page, not the file", "sent a file with the wrong SHA-256"
+_SPOILT = _CUT, _MALFORMED, _PAGE, _WRONG
 
 
 def find(file: str, digest: str) -> Path | None:
@@ -56,19 +58,23 @@ def _attempt(url: str, digest: str, path: Path) -> str:
     busy = [408, 429, *range(500, 600)]
     retry = Retry(ATTEMPTS - 1, connect=0, status_forcelist=busy, backoff_factor=0.5, raise_on_status=False)
     adapter = requests.adapters.HTTPAdapter(max_retries=retry.new(retry_after_max=LONGEST_WAIT))
+    response = None
     try:
         with requests.Session() as session, path.open("wb") as file:
             session.mount("http://", adapter)
             session.mount("https://", adapter)
             if not (response := session.get(url, stream=True, timeout=TIMEOUT)).ok:
-                return f"answered with status {response.status_code}"
+                later = ", and asks you to try later" * ("Retry-After" in response.headers)
+                return f"answered with status {response.status_code}{later}"
             file.writelines(response.iter_content(2**16))
     except requests.ConnectionError as error:
         if "CERTIFICATE_VERIFY_FAILED" in str(error):
             return "has a certificate that is not trusted (REQUESTS_CA_BUNDLE can name its authority)"
-        return _CUT if path.stat().st_size else "cannot be reached"
+        return "cannot be reached" if response is None else _CUT
+    except requests.TooManyRedirects:
+        return "redirects in a circle"
     except ValueError:
-        return "is not a web address, or sent a malformed header"
+        return _MALFORMED
     except requests.RequestException:
         return _CUT
     return "" if sha256(path) == digest else _PAGE if b"<html" in path.read_bytes()[:1000].lower() else _WRONG

@@ -12,7 +12,8 @@ from taskorder.core.errors import TaskOrderError
 from taskorder.core.limits import check_size
 from taskorder.data.tables.choices import Choices, header_key
 from taskorder.data.tables.columns import few, natural
-from taskorder.data.tables.formats import read_file, table_name
+from taskorder.data.tables.endings import table_name
+from taskorder.data.tables.formats import read_file
 from taskorder.data.tables.sheets import NoRows, Sheet
 
 _NO_VALUE = "__HIVE_DEFAULT_PARTITION__"

@@ -22,27 +22,17 @@ from taskorder.core.errors import TaskOrderError, unknown
 from taskorder.data.tables import sheets
 from taskorder.data.tables.choices import Choices
 from taskorder.data.tables.columns import UnsavedFormula, few
+from taskorder.data.tables.endings import SAVE_AS, TEXT, TYPED
 from taskorder.data.tables.sheets import HEAD, Row, Sheet
 
 _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
-_TEXT = re.compile(r"\.(csv|tsv|txt|tab)(\.(gz|bz2|xz|zip))?$", re.IGNORECASE)
-_TYPED = re.compile(
-    r"\.(parquet|pq|feather|arrow|xlsx|xlsm|dta|npz)((?<=parquet)\.(gz|gzip|snappy|zstd))?$", re.IGNORECASE
-)
 _LONGEST = 100_000_000  # letters in a cell. The csv module's own limit is too short for a vector
-_FORMATS = "Save it as CSV, Parquet, Feather, xlsx, Stata or .npz."
-
-
-def table_name(path: Path) -> str:
-    """Without its ending, or "" if that is not a table's."""
-    ending = _TEXT.search(path.name) or _TYPED.search(path.name)
-    return path.name[: ending.start()] if ending else ""
 
 
 def read_file(path: Path, choices: Choices) -> Sheet:
     """Whatever has no other known ending is taken for text."""
     try:
-        typed = _TYPED.search(path.name)
+        typed = TYPED.search(path.name)
         return (_READERS[typed[1].lower()] if typed else _text)(path, choices)
     except (TaskOrderError, MemoryError, PermissionError):
         raise
@@ -66,7 +56,7 @@ def _text(path: Path, choices: Choices) -> Sheet:
             found = chardet.detect(data := file.read(), max_bytes=len(data) + 1, include_encodings=_ENCODINGS)
         encoding = found["encoding"] or "utf-8"
         del data
-    other_format = f"It is not a table in {encoding} text" if _TEXT.search(path.name) else "Its format is not read"
+    other_format = f"It is not a table in {encoding} text" if TEXT.search(path.name) else "Its format is not read"
     try:
         with io.TextIOWrapper(opened(path, "rb"), encoding, newline="") as file:
             head = "".join(islice(file, HEAD))
@@ -78,7 +68,7 @@ def _text(path: Path, choices: Choices) -> Sheet:
         with io.TextIOWrapper(opened(path, "rb"), encoding, newline="") as file:
             sheet = sheets.from_rows(_rows(file, delimiter, True), choices, "str", row_names=delimiter != ",")
     except (UnicodeError, LookupError):
-        raise TaskOrderError(f"{other_format}. {_FORMATS} If it is CSV, give its encoding.") from None
+        raise TaskOrderError(f"{other_format}. {SAVE_AS} If it is CSV, give its encoding.") from None
     if "1252" in encoding and not choices.encoding:
         sheet.notes.append("It is not UTF-8, and was read as Windows-1252. If names look wrong, give its encoding.")
     return replace(sheet, semicolons=delimiter == ";")

@@ -13,11 +13,11 @@ from taskorder.core.fingerprint import code_hash, content_hash, digest
 from taskorder.core.names import slug
 from taskorder.data.catalog import CATALOG, SHIPPED_OPTIONS, Entry, RawFile, Shape
 from taskorder.data.named import download
+from taskorder.data.tables.endings import title_of
 from taskorder.pipeline.plan.hashes import step_modules
 
 _NOT_FOR_THE_READER = {"name", "path", "url", "sha256", "scale", "cell", "max_repeats"}
 _PACKED = {".gz", ".bz2", ".xz", ".zip"}
-_ENDING = re.compile(r"(?<=.)(\.(csv|tsv|tab|txt|parquet|pq|feather|arrow|xls[xm]|dta|npz|mat|gz|bz2|xz|zip))+$", re.I)
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ class Dataset:
 
     @property
     def title(self) -> str:
-        return self.shipped.title if self.shipped else _ENDING.sub("", self.name)
+        return self.shipped.title if self.shipped else title_of(self.name)
 
     @property
     def options(self) -> dict[str, Any]:

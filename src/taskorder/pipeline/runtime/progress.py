@@ -12,6 +12,7 @@ from taskorder.pipeline.plan.blocks import finished
 from taskorder.pipeline.plan.costs import Work
 
 START_UP = 0.6  # seconds, for a job's process
+_ENOUGH = 0.03  # of the work, to tell the pace
 
 
 class Status(NamedTuple):
@@ -38,7 +39,9 @@ class Progress:
     """`wanted` gives the plan's work, which shrinks if a download fails or a baseline's runs are confirmed."""
 
     def __init__(self, shards: Path, wanted: Callable[[], list[Work]]) -> None:
-        self.shards, self.wanted, self.started = shards, wanted, time.monotonic()
+        self.shards, self.wanted = shards, wanted
+        self.first: tuple[float, float] | None = None
+        """The time and the share when work was first seen done. Starting the workflow says nothing of the pace."""
         self.at_first = {work.group.folder: self._undone(work) for work in wanted()}
 
     def status(self) -> Status:
@@ -48,7 +51,11 @@ class Progress:
                 seconds = START_UP + runs * work.seconds
                 total, left = total + seconds, left + seconds * min(1, self._undone(work) / runs)
         share = 1 - left / total if total else 1
-        return Status(share, (time.monotonic() - self.started) * (1 - share) / share if share > 0.02 else None)
+        if share and not self.first:
+            self.first = time.monotonic(), share
+        if not self.first or (since := share - self.first[1]) < _ENOUGH:
+            return Status(share, None)
+        return Status(share, (time.monotonic() - self.first[0]) * (1 - share) / since)
 
     def _undone(self, work: Work) -> int:
         """Runs, and not jobs, since a job's size may change once tuning has chosen."""

@@ -1,0 +1,24 @@
+"""The endings of the files that are read. Planning needs them too, and so this imports no reader."""
+
+import re
+from pathlib import Path
+
+TEXT = re.compile(r"\.(csv|tsv|txt|tab)(\.(gz|bz2|xz|zip))?$", re.IGNORECASE)
+TYPED = re.compile(
+    r"\.(parquet|pq|feather|arrow|xlsx|xlsm|dta|npz)((?<=parquet)\.(gz|gzip|snappy|zstd))?$", re.IGNORECASE
+)
+SAVE_AS = "Save it as CSV, Parquet, Feather, xlsx, Stata or .npz."
+
+
+def table_name(path: Path) -> str:
+    """Without its ending, or "" if that is not a table's."""
+    ending = TEXT.search(path.name) or TYPED.search(path.name)
+    return path.name[: ending.start()] if ending else ""
+
+
+def title_of(name: str) -> str:
+    """
+    >>> title_of("sales.2024.csv.gz"), title_of("school.mat"), title_of("shops"), title_of(".csv")
+    ('sales.2024', 'school', 'shops', '.csv')
+    """
+    return TEXT.sub("", TYPED.sub("", re.sub(r"(?i)\.(mat|zip)$", "", name))) or name
