@@ -3,6 +3,7 @@
 #   snakemake --cores N                         the quick preset
 #   snakemake --cores N --config preset=paper   the paper's scale
 #   snakemake --cores N curriculum              curricula over examples
+#   snakemake --cores N --config trainer=FILE   your own training script
 
 from snakemake.utils import min_version
 
@@ -15,6 +16,7 @@ report: "workflow/report/workflow.rst"
 include: "workflow/rules/common.smk"
 include: "workflow/rules/data.smk"
 include: "workflow/rules/simulate.smk"
+include: "workflow/rules/trainer.smk"
 include: "workflow/rules/report.smk"
 include: "workflow/rules/curriculum.smk"
 

@@ -20,6 +20,9 @@ require_all_datasets: false # true: a data set that cannot be had is an error
 learners: [ella]
 custom_learners: {} # names for your own, such as {mine: my_learner.py:Mine}
 
+trainer: null # a trainer.yaml: your own commands train and score, in place of `learners`. It implies the preset trainer
+budget: null # with a trainer, the most trainings; null means 3 for each task
+
 # Random always runs. Parameters go in the name, as in qr[classes=5] or diversity[reverse=true].
 orderers:
   - random
@@ -84,6 +87,11 @@ curriculum: # for `snakemake curriculum`, which takes `splits` as its number of 
 
 presets:
   quick: {}
+
+  trainer: # it takes a data set only if you name one, and `repeats` is the most seeds that a budget may buy
+    protocol: retention
+    orderers: [rehearsal]
+    splits: 1
 
   retention:
     protocol: retention

@@ -3,7 +3,8 @@
 executor: cluster-generic
 cluster-generic-submit-cmd: >-
   mkdir -p .snakemake/cluster_logs && sbatch --parsable --output=.snakemake/cluster_logs/%j.log
-  --mem={resources.mem_mb} --time={resources.runtime}
+  --mem={resources.mem_mb} --time={resources.runtime} --cpus-per-task={threads}
+  $(test {resources.gpu} = 0 || echo --gpus={resources.gpu})
 cluster-generic-status-cmd: status.sh
 cluster-generic-cancel-cmd: scancel
 jobs: 200
@@ -12,3 +13,4 @@ latency-wait: 60
 default-resources:
   mem_mb: 800
   runtime: 10
+  gpu: 0

@@ -30,8 +30,8 @@ def _option(text: str, metavar: str, **options: Any) -> Any:
 
 
 _LEARNERS = "those in `taskorder list`, file.py:Class and module:Class. Default: auto, which suits the tasks"
-_FILE = "A table (such as CSV, Parquet or xlsx), a folder, a .mat file, or a data set's name."
-Source = Annotated[str, typer.Argument(metavar="FILE", help=_FILE)]
+_FILE = "A table (such as CSV, Parquet or xlsx), a folder, a .mat file, or a data set's name. A trainer needs none."
+Source = Annotated[str | None, typer.Argument(metavar="[FILE]", help=_FILE)]
 
 # The options that `order` and `compare` share: the type, the placeholder and the help of each.
 _READING = {
@@ -62,24 +62,34 @@ _SETTINGS = {
     "scale": (bool, "", "Standardise. Default: yes, but not split_*, or a shipped set for ELLA."),
     "seed": (int, "N", "The master seed. Default: 0."),
 }
+_WORK = {
+    "trainer": (str, "FILE", "A trainer.yaml: your own commands train and score. It implies retention."),
+    "budget": (int, "N", "Under retention, the most trainings. Default: 3 for each task of a trainer."),
+    "cores": (int, "N", "For the workflow. Default: all, and a trainer's jobs run one at a time."),
+    "profile": (str, "NAME", "Send the workflow's jobs to a cluster: slurm, generic, or your own profile."),
+}
+_LEAST = {"seed": 0, "budget": 1, "cores": 1}
+DryRun = Annotated[bool, typer.Option("--dry-run", help="With a trainer or a budget: say the cost, and stop.")]
 
 
 def _with_shared_options(command: Callable[..., None]) -> Callable[..., None]:
     """Typer reads a command's options from its signature. There, these take the place of `**shared`."""
     *own, _ = inspect.signature(command).parameters.values()
-    for name, (kind, metavar, text) in (_READING | _SETTINGS | _ELLA).items():
-        annotation = Annotated[kind | None, _option(text, metavar, min=0 if name == "seed" else None)]  # type: ignore[valid-type]
+    for name, (kind, metavar, text) in (_WORK | _READING | _SETTINGS | _ELLA).items():
+        annotation = Annotated[kind | None, _option(text, metavar, min=_LEAST.get(name))]  # type: ignore[valid-type]
         own.append(inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation))
     vars(command)["__signature__"] = inspect.Signature(own)
     return command
 
 
 @contextmanager
-def _request(source: str, options: dict[str, Any]) -> Iterator["Request"]:
+def _request(source: str | None, options: dict[str, Any]) -> Iterator["Request"]:
     """What was inferred may be the cause of a fault, so it is then said before it."""
     from taskorder.advice.request import Request
     from taskorder.commands.common import Terminal, is_named, name_of, read, say
 
+    if source is None:
+        raise TaskOrderError("Give a FILE with your tasks, or a --trainer that lists them.")
     listener = Terminal()
     tasks = read(source, {key: options[key] for key in _READING})
     listener.notes += () if is_named(source) else tasks.notes
@@ -91,6 +101,44 @@ def _request(source: str, options: dict[str, Any]) -> Iterator["Request"]:
         for note in listener.notes:
             say(note)
         raise
+
+
+def _refuse(options: dict[str, Any], why: str) -> None:
+    for name in (name for name, value in options.items() if value not in (None, False, [])):
+        raise TaskOrderError(f"--{name.replace('_', '-')} {why}. Leave it out.")
+
+
+def _few_runs(
+    source: str | None,
+    settings: dict[str, Any],
+    out: Path | None,
+    as_order: bool,
+    dry_run: bool,
+    options: dict[str, Any],
+) -> None:
+    """With a trainer or a budget. `settings` are keys of the config."""
+    from taskorder.commands.common import reading_options
+    from taskorder.commands.few_runs import with_trainer, within_budget
+
+    settings |= {key: options[key] for key in ("trainer", "budget")}
+    if not options["trainer"]:
+        _refuse(
+            {"profile": options["profile"]},
+            "needs a --trainer here, since a learner within a budget runs in this process",
+        )
+        with _request(source, options) as request:
+            return within_budget(request, str(source), settings, out, as_order, dry_run)
+    _refuse({"learner": settings["learners"]} | {key: options[key] for key in _ELLA}, "is not for a --trainer")
+    reading = {key: options[key] for key in _READING}
+    _refuse({} if source else reading, "is for reading a FILE")
+    given = {
+        key: value
+        for key, value in (settings | {key: options[key] for key in _SETTINGS}).items()
+        if value not in (None, [])
+    }
+    out = out or Path("results", Path(options["trainer"]).stem)
+    reading = reading_options(source, reading) if source else {}
+    with_trainer(source, reading, given, out, as_order, dry_run, options["cores"], options["profile"])
 
 
 def _version(asked: bool) -> None:
@@ -111,7 +159,7 @@ def _options(
 @app.command()
 @_with_shared_options
 def order(
-    source: Source,
+    source: Source = None,
     orderer: Annotated[
         str | None,
         _option(
@@ -123,6 +171,8 @@ def order(
     reduce: Annotated[
         bool, typer.Option(help="For speed, project more than 100 features on 32, if little is lost.")
     ] = True,
+    out: Annotated[Path | None, _option("A folder for the results. A trainer's default is in results/.", "DIR")] = None,
+    dry_run: DryRun = False,
     **shared: Any,
 ) -> None:
     """Print the order to learn your tasks in, as CSV, and say what it is worth.
@@ -131,37 +181,70 @@ def order(
     whole-order search, it is what the learner retains of that task in the end. Standard error then says what to do,
     what that is worth and how sure it is, and last what was inferred from the data.
     """
-    from taskorder.advice.advise import advice_on
-    from taskorder.commands.common import say
+    if shared["trainer"] or shared["budget"]:
+        _refuse({"goal": goal}, "is for the transfer protocol, and under retention every task counts")
+        settings = {"orderers": [orderer] if orderer else [], "learners": [learner] if learner else []}
+        return _few_runs(source, settings, out, True, dry_run, shared)
+    from taskorder.commands.order import order
 
+    _refuse({"dry_run": dry_run, "profile": shared["profile"]}, "needs a --trainer or a --budget here")
     with _request(source, shared) as request:
-        say(str(advice_on(request, learner, orderer, goal, reduce)))
+        order(request, learner, orderer, goal, reduce, out)
 
 
 @app.command()
 @_with_shared_options
 def compare(
-    source: Source,
     out: Annotated[Path, _option("The folder for the report and the results.", "DIR")],
+    source: Source = None,
     orderers: Annotated[
         str | None, _option("Default: those of the quick preset, or of the retention preset.", "A,B")
     ] = None,
     learners: Annotated[str | None, _option(f"Any of {_LEARNERS}.", "A,B")] = None,
-    splits: Annotated[int, _option("Splits into training and test rows. A verdict needs 10.", "N", min=1)] = 10,
+    splits: Annotated[
+        int | None, _option("Splits into training and test rows. Default: 10, which a verdict needs.", "N", min=1)
+    ] = None,
     repeats: Annotated[int | None, _option("Runs on each split. Default: 10; for retention, 2.", "N", min=1)] = None,
-    cores: Annotated[int | None, _option("Default: all.", "N", min=1)] = None,
+    dry_run: DryRun = False,
     **shared: Any,
 ) -> None:
     """Run the benchmark on your tasks: does the order matter?
 
     Run it again with more orderers, splits or repeats, and only the new work is done.
     """
-    from taskorder.commands.compare import compare
     from taskorder.core.names import split_list
 
-    names = {"orderers": split_list(orderers or ""), "learners": split_list(learners or "")}
+    settings = {"orderers": split_list(orderers or ""), "learners": split_list(learners or ""), "repeats": repeats}
+    if shared["trainer"] or shared["budget"]:
+        _refuse({"splits": (splits or 1) > 1}, "is not for a trainer or a budget, which have one split")
+        return _few_runs(source, settings, out, False, dry_run, shared)
+    from taskorder.commands.compare import compare
+    from taskorder.commands.workflow import placed
+
+    _refuse({"dry_run": dry_run}, "needs a --trainer or a --budget here")
     with _request(source, shared) as request:
-        compare(request, source, names | {"splits": splits, "repeats": repeats}, out, cores)
+        compare(request, str(source), settings | {"splits": splits}, out, placed(shared["cores"], shared["profile"]))
+
+
+@app.command()
+def report(
+    source: Annotated[Path, typer.Argument(metavar="FILE", help="A table with a row for each score.")],
+    out: Annotated[Path, _option("The folder for the report and the results.", "DIR")],
+    lower_is_better: Annotated[
+        bool, typer.Option("--lower-is-better", help="The scores are errors or losses.")
+    ] = False,
+    decimal: Annotated[str | None, _option(_READING["decimal"][2], ".|,")] = None,
+    encoding: Annotated[str | None, _option(_READING["encoding"][2], "NAME")] = None,
+    sheet: Annotated[str | None, _option(_READING["sheet"][2], "NAME")] = None,
+) -> None:
+    """Report on orders that you have run yourself: what is retained, and how much is due to order and to seed.
+
+    FILE has the columns learner, run, step, trained, task and score, and perhaps seed. A row holds the score of one
+    task, after the step at which another was trained.
+    """
+    from taskorder.commands.few_runs import report
+
+    report(source.expanduser(), out, lower_is_better, {"decimal": decimal, "encoding": encoding, "sheet": sheet})
 
 
 @app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})
@@ -192,6 +275,6 @@ def main() -> None:
     try:
         app(prog_name="taskorder")
     except (TaskOrderError, OSError) as error:
-        sys.exit(f"taskorder: {error}")
+        sys.exit(f"taskorder: {error}" if str(error) else 1)
     except MemoryError:
         sys.exit("taskorder: Out of memory. Choose fewer features or a lower k.")

@@ -9,7 +9,7 @@ from sklearn.base import clone
 from sklearn.naive_bayes import GaussianNB
 
 import taskorder as to
-from taskorder.analysis.landscape import chosen_by_other_seeds, reversed_share, variances
+from taskorder.analysis.landscape import by_split, chosen_by_other_seeds, mean_variances, reversed_share
 from taskorder.analysis.matrices import MEASURES
 from taskorder.core.seeds import stream
 from taskorder.data.splits import split_tasks
@@ -229,7 +229,8 @@ def test_the_three_kinds_of_head_show_the_published_pattern():
 def test_the_variance_is_split_into_order_and_seed():
     rng = np.random.default_rng(0)
     retained = 2 * rng.normal(size=(300, 1, 40)) + rng.normal(size=(300, 3, 1)) + 3 * rng.normal(size=(300, 3, 40))
-    assert variances(retained + 50 * rng.normal(size=(300, 1, 1))) == pytest.approx({"order": 4, "seed": 10}, rel=0.05)
+    found = mean_variances(by_split(retained + 50 * rng.normal(size=(300, 1, 1))))
+    assert found == pytest.approx({"order": 4, "seed": 10}, rel=0.05)
 
 
 def test_the_best_order_is_chosen_without_its_own_seed():

@@ -47,10 +47,7 @@ def test_the_share_weighs_each_run_and_leaves_out_what_was_done_before(plan, mon
 
 def test_it_reports_while_no_job_ends(plan):
     said, twice = [], threading.Event()
-    with progress.reporting(
-        progress.Progress(plan.shards, lambda: plan.runs),
-        lambda now: said.append(now) or (said[1:] and twice.set()),
-        0.01,
-    ):
+    watched = progress.Progress(plan.shards, lambda: plan.runs)
+    with progress.reporting(lambda: said.append(watched.status()) or (said[1:] and twice.set()), 0.01):
         assert twice.wait(60)
     assert said[:2] == [(0, None)] * 2

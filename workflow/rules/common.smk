@@ -10,11 +10,16 @@ from taskorder.pipeline.plan.config import as_written
 from taskorder.pipeline.plan.hashes import step_hash
 from taskorder.pipeline.runtime.launch import job_command, quote_python, quote_scripts
 from taskorder.pipeline.runtime.session import Session
+from taskorder.pipeline.trainer.plan import plan_of
+from taskorder.pipeline.trainer.rounds import Rounds
 from taskorder.store.ownership import WORK
 
 # The plan says what is to be made. Rules only map its files to the steps in pipeline/steps/.
 typed = as_written(workflow.config_settings.configfiles, workflow.config_settings.config_args or [])
-session = Session(config, typed, in_job=workflow.remote_exec)
+session = Session(config, typed, in_job=workflow.remote_exec, plan_of=plan_of)
+TRAINER = session.plan.config["trainer"]
+limits = [workflow.resource_settings.cores, workflow.resource_settings.nodes]
+rounds = Rounds(session, at_once=max(filter(None, limits), default=float("inf")))
 OUTPUT, SHARDS = session.plan.output, session.plan.shards
 JOB = job_command(own_python=not workflow.deployment_settings.deployment_method)
 shell.prefix('set -euo pipefail; step() ({JOB} "$@"); ')  # not a param: a moved install reruns nothing
@@ -30,6 +35,8 @@ if "TASKORDER_DATA" in os.environ:
 onstart:
     session.begin({job.rule.name for job in workflow.dag.jobs})
     quote_scripts(workflow.executor_settings)
+    if TRAINER:
+        rounds.begin()
 
 
 def plan():
@@ -104,7 +111,20 @@ def samples(wildcards):
     return unless_made(plan().rechecked, plan().shard_files(plan().samples), "prepare", "check", "simulate", "recheck")
 
 
+def step_of(wildcards):
+    """What a round says of a training. In a cluster job that is nothing, since its step reads the round itself."""
+    return rounds.steps(wildcards.round).get(wildcards.state, {"parent": "", "order": []})
+
+
+def parent_job(wildcards):
+    parent = step_of(wildcards)["parent"]
+    return [rounds.root / wildcards.round / parent] if parent in rounds.steps(wildcards.round) else []
+
+
 def gathered(plan):
+    if TRAINER:
+        done = workflow.remote_exec or plan.is_current("gather")
+        return [] if done else [checkpoints.round.get(round=name).output[0] for name in rounds]
     if not plan.baseline.doubted:
         return [*plan.shard_files(plan.runs), *plan.choices]
     checkpoints.recheck.get(key=plan.rechecked.name)

@@ -52,6 +52,8 @@ properties:
   custom_orderers: &sources {type: object, additionalProperties: *text}
   learners: *some_names
   custom_learners: *sources
+  trainer: {type: [string, "null"], minLength: 1}
+  budget: {type: [integer, "null"], minimum: 1}
   splits: *count
   repeats: *count
   random_orders: *natural

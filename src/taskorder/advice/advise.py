@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from taskorder.advice import choices, projection
+from taskorder.advice.budgeted import Budgeted
 from taskorder.advice.request import AUTO, Request
 from taskorder.advice.study import Study
 from taskorder.analysis.orders import Top, top_of_orders
@@ -30,6 +31,7 @@ from taskorder.learners.user.isolation import one_thread
 from taskorder.numerics.metrics import metric_of
 from taskorder.orderers.base import Orderer
 from taskorder.orderers.registry import resolve
+from taskorder.report.few_runs.sentences import basis
 from taskorder.report.verdicts import decision, details, the_order
 
 DEFAULT_ORDERERS = {"transfer": "lookahead", "retention": "rehearsal"}
@@ -87,6 +89,7 @@ def advise(
     scale: bool | None = None,
     reduce: bool = True,
     seed: int = 0,
+    budget: int | None = None,
 ) -> Advice:
     """Tune a learner, order the tasks and learn them, and find out by a small benchmark what that is worth.
 
@@ -97,6 +100,9 @@ def advise(
     `order_tasks`, and by default lookahead, or under retention rehearsal. So are `target`, `protocol` and `heads`.
     Your data are standardised unless `scale` is False. With `reduce`, more than 100 features are projected on 32,
     if a ridge does about as well on those.
+
+    Under retention, `budget` is the most trainings that the learner may get. Nothing is then tuned, the answers rest
+    on few runs, and the model has learned half of each task's rows.
 
     >>> import taskorder as to
     >>> tasks = to.read_tasks("examples/shops.csv", task="shop", target="sales")
@@ -114,6 +120,8 @@ def advise(
     if scale not in (None, True, False):
         raise TaskOrderError(f"scale must be True, False or None, not {scale!r}.")
     request = Request(tasks, scale, int(seed), protocol, heads)
+    if budget is not None:
+        return _within(budget, request, learner, orderer, target)
     return advice_on(request, learner, orderer, None if target is None else str(target), reduce)
 
 
@@ -142,6 +150,21 @@ def advice_on(
     paragraphs = [[*decision(verdicts), the_order(order)], answers, request.listener.notes]
     trained = f"{adviser.learner.name} at {params_text(adviser.params)}", engine, adviser.scaling, given
     return Advice(order, scores, _enough(verdicts, len(order)), verdicts, trainings, paragraphs, trained)
+
+
+def _within(
+    budget: int, request: Request, asked: str | type, named: str | Callable[..., Any] | None, goal: str | None
+) -> Advice:
+    request, orderer = request.suited_to([asked]), resolve(named or DEFAULT_ORDERERS["retention"])
+    check_goal(request.problem, goal)
+    learner = request.learners(asked)[0]
+    (engine,) = (work := Budgeted(request, [learner], [orderer], budget)).train()
+    (verdicts,), about, parts = work.runs.verdicts, work.runs.whole.about[learner.name], work.parts[learner.name]
+    order, scores = about["winner"]["order"], about["winner"]["scores"]
+    answers = [*details(verdicts).values(), basis(verdicts, about)]
+    paragraphs = [[*decision(verdicts), the_order(order)], answers, request.listener.notes]
+    trained = f"{learner.name} at {params_text(about['cell'])}", engine, parts.scaling, request.tasks
+    return Advice(order, scores, None, verdicts, about["trainings"], paragraphs, trained)
 
 
 def _enough(verdicts: Verdicts, tasks: int) -> int | None:

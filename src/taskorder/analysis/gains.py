@@ -53,6 +53,6 @@ def _pairs(retained: pd.DataFrame) -> Iterator[tuple[Any, ...]]:
 
 def _paired(ours: pd.Series, theirs: pd.Series) -> tuple[float, float, float, str]:
     """A difference that is only rounding counts as none."""
-    differences = (ours - theirs).to_numpy() * ((ours - theirs).abs() > 1e-12 * theirs.abs()).to_numpy()
+    differences = ((ours - theirs) * ((ours - theirs).abs() > 1e-12 * theirs.abs())).dropna().to_numpy()
     difference, low, high = map(float, mean_interval(differences))
-    return difference, low, high, verdict(low, high, len(ours))
+    return difference, low, high, verdict(low, high, len(differences))

@@ -4,10 +4,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtr
+from scipy.special import chdtri, stdtr
 
 from taskorder.analysis.evidence import CHANCE, Evidence
 from taskorder.analysis.intervals import FEWEST_FOR_A_VERDICT, interval, mean_interval
+from taskorder.analysis.landscape import Runs, variances
 from taskorder.analysis.savings import savings
 from taskorder.analysis.standings import ALONE, CENTRED, LINES, POOLED, SLIGHT, error_of, is_above, is_error, lead
 from taskorder.analysis.summary import estimate, measures
@@ -42,8 +43,10 @@ class _Effect(NamedTuple):
 
 
 def judge(evidence: Evidence) -> Verdicts:
-    random = evidence.curves[RANDOM]
     found: dict[str, Any] = {key: getattr(evidence, key) for key in ("dataset", "learner", "protocol", "metric")}
+    if evidence.few_runs is not None:
+        return Verdicts(**found, **_gain_by_seed(evidence), **_order_against_seed(evidence, evidence.few_runs))
+    random = evidence.curves[RANDOM]
     found |= {"splits": len(random), "score": float(random[:, -1].mean()), "reversed": list(evidence.reversed)}
     found |= _against_chance(evidence) | (_sharing(evidence) if ALONE in evidence.served else {})
     order = _order(evidence)
@@ -211,6 +214,37 @@ def _p_value(differences: Floats) -> float:
     if not error > 0:
         return float(not (error == 0 and differences.mean()))
     return float(2 * stdtr(len(differences) - 1, -abs(differences.mean()) / error))
+
+
+def _gain_by_seed(evidence: Evidence) -> dict[str, Any]:
+    """The first orderer is the one whose order won. The test scores had no say in that."""
+    found: dict[str, Any] = {"splits": 1, "reversed": list(evidence.reversed)}
+    found["orderer"] = name = next((name for name in evidence.curves if name != RANDOM), None)
+    if (random := evidence.curves.get(RANDOM)) is not None:
+        found["score"] = float(random.mean())
+        if name:
+            gains = mean_interval((evidence.curves[name] - random)[:, 0])
+            found |= zip(("gain", "gain_low", "gain_high"), map(figure, gains), strict=True)
+    return found
+
+
+def _order_against_seed(evidence: Evidence, runs: Runs) -> dict[str, Any]:
+    means, parts = pd.Series(runs.retained).groupby(runs.orders).mean(), variances(runs)
+    found: dict[str, Any] = {"runs": len(runs.retained), "orders": len(means), "spread": figure(means.std())}
+    if len(means) == 1:
+        return found | {"reason": Reason.ONE_ORDER}
+    least = HALF_A_POINT * abs(means.mean())  # a user's score has no known scale
+    if evidence.metric in ("accuracy", "minus RMSE"):
+        least = _least(evidence, error_of(runs.retained, evidence.metric))
+    if parts:
+        found |= {"spread": max(0.0, parts.order) ** 0.5, "seed_spread": parts.seed**0.5}
+        if parts.doubt < RISK and REACH * found["spread"] >= least:
+            return found | {"order": Answer.YES, "reason": Reason.SPREAD}
+    if len(means) > 2:  # the seed's noise counts in, which errs safely
+        found["bound"] = REACH * float(means.std() * np.sqrt((len(means) - 1) / chdtri(len(means) - 1, 1 - RISK)))
+        if found["bound"] <= least:
+            return found | {"order": Answer.NO, "reason": Reason.BOUNDED}
+    return found | {"reason": Reason.NOISE if parts else Reason.ONE_SEED}
 
 
 def _tasks_needed(evidence: Evidence, order: dict[str, Any]) -> dict[str, Any]:

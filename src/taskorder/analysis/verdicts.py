@@ -19,6 +19,8 @@ class Reason(StrEnum):
     GAIN = "gain"
     LOSS = "loss"
     """The only clear effect is of an order that does worse than a random one."""
+    SPREAD = "spread"
+    """Among few runs, orders differ by more than seeds do."""
     BOUNDED = "bounded"
     ALIKE = "alike"
     NOISE = "noise"
@@ -26,6 +28,9 @@ class Reason(StrEnum):
     """There is a lead, but it was not tried on other rows."""
     CHANCE = "chance"
     FEW_SPLITS = "few_splits"
+    ONE_SEED = "one_seed"
+    """No order was run twice."""
+    ONE_ORDER = "one_order"
     UNTESTED = "untested"
 
 
@@ -52,6 +57,11 @@ class Verdicts:
     """Unless order matters: it is worth less than this."""
     spread: float | None = None
     """The standard deviation between random orders."""
+    seed_spread: float | None = None
+    """That between seeds, where few runs can tell. `spread` is then the order's part alone."""
+    runs: int | None = None
+    """How many, where the verdict rests on few runs of one split."""
+    orders: int | None = None
     better: dict[str, float] = field(default_factory=dict)
     """The gain of each orderer that is clearly above Random."""
     worse: dict[str, float] = field(default_factory=dict)

@@ -40,14 +40,21 @@ def name_of(source: str) -> str:
     return f"{name} (yours)" if name in CATALOG else name
 
 
-def read(source: str, reading: dict[str, Any]) -> TaskSet:
+def reading_options(source: str, reading: dict[str, Any]) -> dict[str, Any]:
+    """Those that were given, as the readers take them."""
     given = {key: value for key, value in reading.items() if value is not None}
-    if is_named(source):
-        if strangers := [key for key in given if key not in SHIPPED_OPTIONS]:
-            raise TaskOrderError(f"'{source}' is a shipped data set, and takes no --{strangers[0]}.")
-        return shipped.unprojected(source, **given)
-    given |= {key: split_list(given[key]) for key in ("features", "exclude", "categorical") if key in given}
-    return unprojected(source, **given)
+    if is_named(source) and (strangers := [key for key in given if key not in SHIPPED_OPTIONS]):
+        raise TaskOrderError(f"'{source}' is a shipped data set, and takes no --{strangers[0]}.")
+    return given | {key: split_list(given[key]) for key in ("features", "exclude", "categorical") if key in given}
+
+
+def read(source: str, reading: dict[str, Any]) -> TaskSet:
+    return (shipped.unprojected if is_named(source) else unprojected)(source, **reading_options(source, reading))
+
+
+def order_csv(order: list[str], scores: list[float]) -> str:
+    scores = [score if score.is_integer() else float(f"{score:.{DIGITS}g}") for score in scores]
+    return csv_text(pd.DataFrame({"rank": range(1, len(order) + 1), "task": order, "score": scores}))
 
 
 def progress(counted: bool = True) -> Progress:
@@ -68,10 +75,8 @@ class Terminal(Listener):
     """The order goes to standard output as soon as it is known. Notes wait, since the decision comes before them."""
 
     def ordered(self, order: list[str], scores: list[float]) -> None:
-        scores = [score if score.is_integer() else float(f"{score:.{DIGITS}g}") for score in scores]
-        table = pd.DataFrame({"rank": range(1, len(order) + 1), "task": order, "score": scores})
         try:
-            sys.stdout.buffer.write(csv_text(table).encode())
+            sys.stdout.buffer.write(order_csv(order, scores).encode())
             sys.stdout.flush()
         except BrokenPipeError:  # as after `| head`, whose user still wants the answers
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -1,10 +1,5 @@
 """`taskorder compare`: the workflow on one data set, inside the result folder."""
 
-import json
-import os
-import re
-import shutil
-import subprocess
 from collections.abc import Iterator
 from contextlib import chdir, contextmanager
 from pathlib import Path
@@ -16,15 +11,12 @@ from rich.text import Text
 
 from taskorder.advice.request import Request
 from taskorder.commands.common import is_named, progress, say
-from taskorder.commands.workflow import snakemake
-from taskorder.core.errors import PREFIX, TaskOrderError
-from taskorder.core.files import atomic_write, write_text
-from taskorder.core.fingerprint import digest, is_installed
-from taskorder.core.names import canonical, parse
-from taskorder.core.plugins import LEARNERS, ORDERERS, Family, Plugin
+from taskorder.commands.workflow import environment_for, from_inside, run_inside
+from taskorder.core.errors import TaskOrderError
+from taskorder.core.names import canonical
+from taskorder.core.plugins import LEARNERS, ORDERERS
 from taskorder.data import prepared
 from taskorder.data.catalog import CATALOG
-from taskorder.data.named.download import RAW
 from taskorder.experiment.simulate import check_suitable
 from taskorder.learners.registry import load as load_learner
 from taskorder.orderers import BEST_AND_WORST, RANDOM
@@ -32,7 +24,7 @@ from taskorder.orderers.registry import load
 from taskorder.pipeline.plan.config import STANDS_ALONE, resolve
 from taskorder.pipeline.plan.plan import EVERY_FOLDER, Plan, require_apart
 from taskorder.pipeline.runtime.locks import locked
-from taskorder.pipeline.runtime.progress import Progress, Status, reporting
+from taskorder.pipeline.runtime.progress import Progress, reporting
 from taskorder.report import sentences
 from taskorder.report.cases import CaseResults, cases, label
 from taskorder.report.retention import sentences as retention
@@ -42,8 +34,11 @@ from taskorder.store.ownership import WORK, require_ours
 from taskorder.store.results import load_results
 
 
-def compare(request: Request, source: str, settings: dict[str, Any], out: Path, cores: int | None) -> None:
-    """`settings` are keys of the config. Where `orderers` or `learners` is empty, the defaults run."""
+def compare(request: Request, source: str, settings: dict[str, Any], out: Path, where: list[str]) -> None:
+    """`settings` are keys of the config. Where `orderers` or `learners` is empty, the defaults run.
+
+    `where` has Snakemake's arguments that say where jobs run.
+    """
     asked = settings["learners"] or [None]
     request = request.suited_to(asked)
     tasks = request.tasks
@@ -65,12 +60,11 @@ def compare(request: Request, source: str, settings: dict[str, Any], out: Path, 
     config |= {"grid": request.grid, "scale": "auto" if request.scale is None else request.scale}
     config |= {"tuning": {"sample": True}, STANDS_ALONE: True}
     with locked(out, wait=False, name=".compare.lock"):  # the workflow takes its own, but these files come first
-        config |= _from_inside(LEARNERS, names, out) | _from_inside(ORDERERS, orderers, out)
+        config |= from_inside(LEARNERS, names, out) | from_inside(ORDERERS, orderers, out)
         config["datasets"] = [_dataset(request, source, out)]
-        write_text(out / WORK / "compare.json", json.dumps(config, indent=1))
         plugins = [*map(LEARNERS.find, names), *map(ORDERERS.find, orderers)]
-        said = _run(out, config, cores, _environment(plugins))
-        ran = cases(load_results(out))
+        said = _run(out, config, where, environment_for(plugins))
+        ran = cases(results := load_results(out))
 
     own = dict(zip(map(canonical, config["learners"]), map(load_learner, names), strict=True))
     for case in (case for case in ran if case.about["tuned"] and case.learner in own):
@@ -87,7 +81,12 @@ def compare(request: Request, source: str, settings: dict[str, Any], out: Path, 
     if request.problem.retention and len(ran) > 1:
         print(f"\n{retention.ranking(ran[0].results, ran[0].dataset)}")
     print(f"Report: {out / 'report.html'}", flush=True)
-    if notes := [*request.listener.notes, *request.tested.notes[len(tasks.notes) :], *said]:
+    if notes := [
+        *request.listener.notes,
+        *request.tested.notes[len(tasks.notes) :],
+        *said,
+        *results.provenance["notices"],
+    ]:
         say("\n" + "\n".join(notes))
 
 
@@ -126,53 +125,16 @@ def _dataset(request: Request, source: str, out: Path) -> dict[str, Any]:
     return entry
 
 
-def _from_inside(family: Family, names: list[str], out: Path) -> dict[str, Any]:
-    """The workflow runs in the result folder, so files that plug-ins name need paths that hold from there."""
-    inside, custom = [], {}
-    for name in names:
-        (base, parameters), plugin = parse(name), family.find(name)
-        if plugin.in_file:
-            custom[base] = f"{plugin.file}:{plugin.attribute}"
-        inside.append(f"{base}[{','.join(f'{key}={_reachable(value, out)}' for key, value in parameters.items())}]")
-    return {f"{family.noun}s": inside, f"custom_{family.noun}s": custom} if names else {}
-
-
-def _reachable(value: str, out: Path) -> str:
-    """A file's full path, or that of a copy where a name could not hold it."""
-    if code := re.fullmatch(r"(.+\.py)([:\[].*)", value):  # a learner, as in stand_in=mine.py:Small
-        return _reachable(code[1], out) + code[2]
-    if not os.path.isfile(value):  # noqa: PTH113 - it never raises, whatever the text
-        return value
-    if not re.search(r"[][,]", full := str(Path(value).resolve())):
-        return full
-    copy = Path(WORK, digest(full), Path(value).name)
-    with atomic_write(out / copy) as temporary:
-        shutil.copyfile(full, temporary)
-    return str(copy)
-
-
-def _environment(plugins: list[Plugin]) -> dict[str, str]:
-    """What is found from here must be found from the result folder too."""
-    folders = [folder for folder in os.environ.get("PYTHONPATH", "").split(os.pathsep) if folder]
-    modules = [plugin for plugin in plugins if not (plugin.in_file or plugin.is_built_in or is_installed(plugin.file))]
-    if any(plugin.file.is_relative_to(Path.cwd()) for plugin in modules):
-        folders.append(".")
-    environment = os.environ | {"PYTHONPATH": os.pathsep.join(str(Path(folder).resolve()) for folder in folders)}
-    environment.pop("SNAKEMAKE_PROFILE", None)  # it runs here, whatever cluster the user has
-    return environment | {"TASKORDER_DATA": str(Path(os.environ.get("TASKORDER_DATA") or RAW).resolve())}
-
-
-def _run(out: Path, config: dict[str, Any], cores: int | None, environment: dict[str, str]) -> list[str]:
-    """Snakemake's own talk is shown only if it fails for a reason of its own. Our messages are returned, once each."""
-    command = snakemake([f"--configfile={WORK}/compare.json", f"--cores={cores or 'all'}"], own_profile=False)
-    with chdir(out), _showing(Plan(resolve(config))):
-        ended = subprocess.run(command, env=environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
-    talk = ended.stdout.decode(errors="replace").splitlines()
-    ours = (line.removeprefix(PREFIX).strip() for line in talk if line.startswith(PREFIX))
-    messages = [line for line in dict.fromkeys(ours) if not line.startswith("The report is")]
-    if ended.returncode:
-        raise TaskOrderError("\n".join(messages[:3] or ["The workflow failed:", *talk[-12:]]))
-    return messages
+def _run(out: Path, config: dict[str, Any], where: list[str], environment: dict[str, str]) -> list[str]:
+    """The workflow's messages, once each."""
+    messages: dict[str, None] = {}
+    talk = run_inside(out.absolute(), config, where, environment)
+    try:
+        with chdir(out), _showing(Plan(resolve(config))):
+            messages.update((message, None) for message in talk)
+    except TaskOrderError as error:
+        raise TaskOrderError(str(error) or "\n".join(list(messages)[:3])) from None
+    return list(messages)
 
 
 @contextmanager
@@ -180,11 +142,13 @@ def _showing(plan: Plan) -> Iterator[None]:
     """Progress, as a bar in a terminal, and otherwise as a line now and then."""
     with progress(counted=False) as bar:
         task = bar.add_task("Starting", total=1)
+        watched = Progress(plan.shards, lambda: plan.runs)
 
-        def show(status: Status) -> None:
+        def show() -> None:
+            status = watched.status()
             bar.update(task, completed=status.share, description=str(status))
             if bar.disable:
                 say(str(status))
 
-        with reporting(Progress(plan.shards, lambda: plan.runs), show, every=10 if bar.disable else 1):
+        with reporting(show, every=10 if bar.disable else 1):
             yield

@@ -6,6 +6,8 @@ from pathlib import Path
 
 PREFIX = "taskorder: "
 """It starts each line that a run has for its user."""
+PARENT = "TASKORDER_PARENT"
+"""The variable in which a command gives its process id to the workflow that it starts."""
 
 
 class TaskOrderError(ValueError):

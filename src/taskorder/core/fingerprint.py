@@ -24,8 +24,15 @@ def content_hash(path: Path) -> str:
     """Of a file, or of the names and contents of a folder's files, at any depth."""
     if not path.is_dir():
         return sha256(path)
+    return digest([(file.relative_to(path).as_posix(), sha256(file)) for file in files_in(path)])
+
+
+def files_in(path: Path) -> list[Path]:
+    """A file itself, or those of a folder without hidden ones and bytecode."""
+    if not path.is_dir():
+        return [path]
     inside = sorted(file.relative_to(path) for file in path.rglob("*") if file.is_file())
-    return digest([(f.as_posix(), sha256(path / f)) for f in inside if not any(part[0] == "." for part in f.parts)])
+    return [path / file for file in inside if not any(part[0] == "." or part == "__pycache__" for part in file.parts)]
 
 
 @functools.cache
@@ -38,13 +45,13 @@ def code_files(*modules: str) -> set[Path]:
     return _closure([file for module in modules for file in _files(PACKAGE, *module.split("."))], {})
 
 
-def module_files(path: Path, module: str | None) -> set[Path]:
-    """A file and what it imports: from its own package if it is a `module`, and otherwise from beside it.
+def module_files(path: Path, module: str | None, also: Path | None = None) -> set[Path]:
+    """A file and what it imports: from its own package if it is a `module`, and otherwise from beside it or `also`.
 
     An installed library, such as scikit-learn, is taken whole, which is faster than following its imports.
     """
     if module is None:
-        return _closure([path], {entry.stem: path.parent for entry in path.parent.iterdir()})
+        return _closure([path], {entry.stem: at for at in (also or path.parent, path.parent) for entry in at.iterdir()})
     top, root = module.partition(".")[0], path.parents[module.count(".") + (path.stem == "__init__")]
     if top != PACKAGE.name and is_installed(root) and (root / top).is_dir():
         return set((root / top).rglob("*.py"))

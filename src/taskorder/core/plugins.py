@@ -130,7 +130,13 @@ class Plugin:
 
     @functools.cached_property
     def definition(self) -> Callable[..., Any]:
-        path = self.file
+        path, missing = (
+            self.file,
+            f"{self.where} has no function or class '{self.attribute}'. Name one as {self.where}:NAME.",
+        )
+        if self.in_file and not _may_define(path, self.attribute.partition(".")[0]):
+            script = " If it is a training script, describe it in a file for --trainer." * (self.noun == "learner")
+            raise TaskOrderError(missing + script)
         try:
             found: Any = _run(path, self.where) if self.in_file else importlib.import_module(self.where)
         except Exception as error:
@@ -138,9 +144,7 @@ class Plugin:
         for part in self.attribute.split("."):
             found = getattr(found, part, None)
         if not callable(found):
-            raise TaskOrderError(
-                f"{self.where} has no function or class '{self.attribute}'. Name one as {self.where}:NAME."
-            )
+            raise TaskOrderError(missing)
         return found
 
     def parameters(self, defaults: Mapping[str, Any], takes_any: bool = False) -> dict[str, Any]:
@@ -179,6 +183,17 @@ def signature(definition: Callable[..., Any], method: str = "__init__") -> Signa
         if not passes_on[-1]:
             break
     return Signature(defaults, any(passes_on[:1]), any(passes_on[-1:]))
+
+
+def _may_define(path: Path, name: str) -> bool:
+    """Told without running the file, which might be a script that trains."""
+    try:
+        nodes = list(ast.walk(ast.parse(path.read_bytes())))
+    except (SyntaxError, ValueError):  # running it gives the message
+        return True
+    bound = {getattr(node, "asname", None) or getattr(node, "name", None) for node in nodes}
+    bound |= {node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)}
+    return not bound.isdisjoint({name, "*", "__getattr__"})
 
 
 _FOLDERS: list[str] = []

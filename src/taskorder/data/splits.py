@@ -1,4 +1,4 @@
-"""Training and test halves of every task."""
+"""Training and test halves of every task, or three parts where an order is chosen on rows of its own."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 
 from taskorder.core.arrays import Bools, Floats, Ints
+from taskorder.core.errors import TaskOrderError
 from taskorder.core.problem import Problem
 from taskorder.core.seeds import Key, stream
 from taskorder.core.tasks import FEW_ROWS, Task, TaskSet
@@ -43,20 +44,63 @@ class Split:
 def split_tasks(tasks: TaskSet, key: Key, scale: bool, heads: str = "shared", protocol: str = "transfer") -> Split:
     """Halve each task: by time and by group if its rows have those, and by class where there are classes."""
     posed, problem = pose(deal_anew(tasks, stream(*key, "deal")) if tasks.dealt else tasks, heads, protocol)
-    labels = [task.y if tasks.loss == "logistic" else np.zeros(len(task)) for task in posed]
-    sides, train, test = _sides(posed, labels, key, problem.retention), [], []
-    for number, task in enumerate(posed):
+    train, test = _halved(posed, problem, key)
+    if not (scale or tasks._components):
+        return Split(train, test, problem)
+    scaling = partial(Scaling.learn, loss=tasks.loss, standardise=scale, components=tasks._components)
+    split = Split(train, test, problem, scaling=scaling)
+    return split if tasks._scaled_on_pool else split.scaled(train)
+
+
+@dataclass(frozen=True)
+class Parts:
+    """Each task's training half, and the two quarters on which an order is chosen and then tested."""
+
+    train: Sequence[Task]
+    validation: Sequence[Task]
+    test: Sequence[Task]
+    problem: Problem
+    scaling: Scaling | None = None
+
+    @classmethod
+    def of(cls, tasks: TaskSet, seed: int, heads: str) -> "Parts":
+        """The training rows are those of the benchmark's first split, but no classes are dealt anew."""
+        (posed, problem), key = pose(tasks, heads, "retention"), (seed, "final", 0)
+        train, rest = _halved(posed, problem, key)
+        validation, test = _halved(_with_rows(rest), problem, (*key, "validation"))
+        return cls(_with_rows(train), _with_rows(validation), _with_rows(test), problem)
+
+    def changed(self, change: Callable[[Sequence[Task]], Sequence[Task]]) -> "Parts":
+        train, validation, test = map(change, (self.train, self.validation, self.test))
+        return Parts(train, validation, test, replace(self.problem, features=train[0].X.shape[1]))
+
+    def scaled(self, standardise: bool, components: int | None) -> "Parts":
+        if not (standardise or components):
+            return self
+        scaling = Scaling.learn(self.train, self.problem.loss, standardise, components)
+        return replace(self.changed(scaling), scaling=scaling)
+
+
+def _with_rows(tasks: list[Task]) -> list[Task]:
+    if empty := [task.name for task in tasks if not len(task)]:
+        raise TaskOrderError(
+            f"Task '{empty[0]}' has too few rows, groups or times for training, validation and testing. "
+            "Add rows, or leave it out."
+        )
+    return tasks
+
+
+def _halved(tasks: Sequence[Task], problem: Problem, key: Key) -> tuple[list[Task], list[Task]]:
+    labels = [task.y if problem.loss == "logistic" else np.zeros(len(task)) for task in tasks]
+    sides, train, test = _sides(tasks, labels, key, problem.retention), [], []
+    for number, task in enumerate(tasks):
         rng = stream(*key, "rows", number)
         rows = rng.permutation(len(task))
         first, second = (rows[side[rows]] for side in sides[number]) if sides else _halves(rows, labels[number])
         lopsided = task._times is not None and min(len(first), len(second)) < min(FEW_ROWS, len(task) // 4)
         train.append(task[rng.permutation(first)])
         test.append(task[second[:0] if lopsided and not problem.retention else second])
-    if not (scale or tasks._components):
-        return Split(train, test, problem)
-    scaling = partial(Scaling.learn, loss=tasks.loss, standardise=scale, components=tasks._components)
-    split = Split(train, test, problem, scaling=scaling)
-    return split if tasks._scaled_on_pool else split.scaled(train)
+    return train, test
 
 
 def _halves(rows: Ints, labels: Floats) -> tuple[Ints, Ints]:

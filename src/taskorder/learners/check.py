@@ -17,7 +17,7 @@ from taskorder.learners.user.engine import UserEngine
 from taskorder.learners.user.isolation import one_thread
 from taskorder.learners.user.spec import built_in_kind
 
-_SHARED = "changed when its copy learned. Keep its state on the instance, not on the class."
+SHARED = "changed when its copy learned. Keep its state on the instance, not on the class."
 
 
 def check_learner(learner: str | type) -> None:
@@ -58,7 +58,7 @@ def check_copies(learner: Learner, params: dict[str, Any], tasks: Sequence[Task]
             "random_state, and runs will not repeat, or it keeps state on its class, and they are wrong."
         )
     if not np.allclose(first, engine.margins(engine.serving(new), new), rtol=1e-5):
-        raise TaskOrderError(f"Learner '{learner.name}' {_SHARED}")
+        raise TaskOrderError(f"Learner '{learner.name}' {SHARED}")
     return ""
 
 
@@ -87,7 +87,7 @@ def _check(learner: Learner, params: dict[str, Any], problem: Problem) -> None:
     require(engine.model, "gave other predictions when asked again. Let predict change nothing, and draw nothing.")
     require(engine.copy().model, "predicts otherwise once it is copied. Let copy.deepcopy keep all of its state.")
     clone = engine.after(np.array([len(tasks)]))
-    require(engine.model, _SHARED)
+    require(engine.model, SHARED)
     warning = check_copies(learner, params, small(problem.loss).tasks, problem)
     served = engine.serving(new)
     engine.margins(served, new)

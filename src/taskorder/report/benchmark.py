@@ -8,19 +8,24 @@ from matplotlib.figure import Figure
 
 from taskorder.report import sentences
 from taskorder.report.cases import CaseResults, cases, competing, learners_of, roles, run_counts
+from taskorder.report.few_runs.figures import orders
+from taskorder.report.few_runs.sentences import ranking as by_order
+from taskorder.report.few_runs.tables import runs_table
 from taskorder.report.fonts import use_fonts_for
 from taskorder.report.page import write_page
 from taskorder.report.retention.figures import landscape, matrices
 from taskorder.report.retention.sentences import ranking
-from taskorder.report.retention.tables import overview_table, retention_table, variance_table
+from taskorder.report.retention.tables import disparity_table, overview_table, retention_table, variance_table
 from taskorder.report.style import nothing_to_draw, save
-from taskorder.report.tables import save_tables
+from taskorder.report.tables import Table, save_tables
 from taskorder.report.transfer.curves import curves
 from taskorder.report.transfer.figures import figure1, grid, pairs, picks, spread
 from taskorder.report.transfer.tables import interval_table, learners_table, pairs_table, picks_table, savings_table
 from taskorder.store.results import Results
 
-_FIGURES: dict[str, Callable[[list[CaseResults]], Figure]] = {
+Draw = Callable[[list[CaseResults]], Figure]
+
+_FIGURES: dict[str, Draw] = {
     draw.__name__: draw for draw in (pairs, figure1, curves, picks, spread, grid, landscape, matrices)
 }
 _NEEDS = {"figure1": "levels", "grid": "grid"}
@@ -35,14 +40,16 @@ def write_report(results: Results, names: list[str], folder: Path) -> None:
     """`names` are those of the figures to draw."""
     provenance, protocol = results.provenance, results.provenance["config"]["protocol"]
     use_fonts_for(_users_text(results))
-    drawn = {name: _draw(name, cases(results), folder / "figures") for name in names}
+    kind = "few_runs" if "few_runs" in provenance else protocol
+    drawing = _FIGURES | ({"landscape": orders} if kind == "few_runs" else {})
+    drawn = {name: _draw(name, drawing[name], cases(results), folder / "figures") for name in names}
     best = {case.dataset: case.title for case in sorted(cases(results), key=lambda case: case.verdicts.score or 0)}
     openings = {case.title: sentences.opening(case) for case in cases(results)}
     left_out = sentences.left_out(results)
     said = " ".join([*(text for each in openings.values() for text in each.details.values()), *dict(left_out).values()])
     write_page(
         folder / "report.html",
-        f"{protocol}.html",
+        f"{kind}.html",
         provenance=provenance,
         counts=run_counts(results),
         notices=[notice for notice in provenance["notices"] if notice.rpartition(": ")[2] not in said],
@@ -50,13 +57,13 @@ def write_report(results: Results, names: list[str], folder: Path) -> None:
         best={title: words for title, words in openings.items() if title in best.values()},
         others={title: words for title, words in openings.items() if title not in best.values()},
         left_out=left_out,
-        **(_retention if protocol == "retention" else _transfer)(results, folder / "tables"),
+        **{"transfer": _transfer, "retention": _retention, "few_runs": _few_runs}[kind](results, folder / "tables"),
     )
 
 
-def _draw(name: str, every: list[CaseResults], folder: Path) -> dict[str, Figure]:
+def _draw(name: str, draw: Draw, every: list[CaseResults], folder: Path) -> dict[str, Figure]:
     """Save a figure, and give its parts for the page by their titles."""
-    draw, wanted = _FIGURES[name], [case for case in every if len(case.rows(_NEEDS.get(name, "summary")))]
+    wanted = [case for case in every if len(case.rows(_NEEDS.get(name, "summary")))]
     if name in _AGAINST_RANDOM:
         wanted = [case for case in wanted if len(case.rows("summary")) > 1 or _has_landscape(case)]
     whole = draw(wanted) if wanted else nothing_to_draw("There is nothing to draw here. report.html says why.")
@@ -93,14 +100,25 @@ def _transfer(results: Results, folder: Path) -> dict[str, Any]:
 
 
 def _retention(results: Results, folder: Path) -> dict[str, Any]:
-    datasets, variance = results.provenance["datasets"], variance_table(results)
+    datasets = results.provenance["datasets"]
     tables = [retention_table(results, dataset) for dataset in datasets]
     save_tables(folder / "retention", *tables)
-    save_tables(folder / "variance", variance)
     titles, several = results.provenance["titles"], [name for name in datasets if len(datasets[name]["learners"]) > 1]
     return {
         "rankings": [(titles[name], ranking(results, name)) for name in several],
         "overview": overview_table(results),
         "tables": tables,
-        "variance": variance,
+        "spreads": _spreads(results, folder),
     }
+
+
+def _few_runs(results: Results, folder: Path) -> dict[str, Any]:
+    save_tables(folder / "retention", retained := runs_table(results))
+    several = len(learners_of(results)) > 1
+    return {"retained": retained, "spreads": _spreads(results, folder), "ranking": several and by_order(results)}
+
+
+def _spreads(results: Results, folder: Path) -> list[Table]:
+    tables = [variance_table(results), disparity_table(results)]
+    save_tables(folder / "variance", tables[0], *[tables[1]] * bool(tables[1].groups))
+    return tables

@@ -10,6 +10,7 @@ from taskorder.core.params import params_text
 from taskorder.orderers import BEST_AND_WORST
 from taskorder.report import verdicts
 from taskorder.report.cases import CaseResults
+from taskorder.report.few_runs import sentences as few_runs
 from taskorder.report.units import Units
 from taskorder.store.results import Results
 
@@ -33,6 +34,10 @@ def left_out(results: Results) -> list[tuple[str, str]]:
 
 def opening(case: CaseResults) -> Opening:
     found, top = case.verdicts, None
+    if found.runs:
+        order = [verdicts.the_order(case.about["winner"]["order"])] if "winner" in case.about else []
+        basis = {"What does this rest on?": few_runs.basis(found, case.about)}
+        return Opening([*verdicts.decision(found), *order], verdicts.details(found) | basis)
     if found.reason == Reason.GAIN and found.protocol == "transfer" and not case.about.get("dealt"):
         top = orders.top_of_picks(case.rows("picks").query("orderer == @found.orderer"))
     step = "step" if case.results.provenance["config"]["rounds"] > 1 else "task"

@@ -35,6 +35,13 @@ class Table:
         body = "\n".join([line(self.header), rule, *(line(row) for rows in self.groups for row in rows)])
         return "\n\n".join([markdown(self.caption), body, *map(markdown, self.notes)]) + "\n"
 
+    def plain(self) -> str:
+        """For a terminal, without the caption."""
+        rows = [self.header, *(row for rows in self.groups for row in rows)]
+        sides = ["<" if place < self.left else ">" for place in range(len(self.header))]
+        specs = [f"{side}{max(map(len, cells))}" for side, cells in zip(sides, zip(*rows, strict=True), strict=True)]
+        return "\n".join("  ".join(map(format, row, specs)).rstrip() for row in rows)
+
     def latex(self) -> str:
         """One that is too long for a page is continued under the same number, between groups where it can be."""
         pages: list[list[list[list[str]]]] = [[]]

@@ -27,6 +27,10 @@ class Units:
         return self.metric.removeprefix("minus ")
 
     @property
+    def with_article(self) -> str:
+        return "a score" if self.name == "score" else f"an {self.name}"
+
+    @property
     def in_percent(self) -> bool:
         return self.metric == "accuracy"
 
@@ -68,7 +72,8 @@ class Units:
 
     def size_of(self, change: float) -> str:
         """For a sentence, and without its sign."""
-        return f"{self.change(abs(change), '')} {'points' if self.in_percent else f'of {self.name}'}"
+        unit = " points" if self.in_percent else f" of {self.name}" if self.name != "score" else ""
+        return self.change(abs(change), "") + unit
 
     def at_most(self, bound: float) -> str:
         """Rounded up, so that it is never 0."""

@@ -27,6 +27,8 @@ def decision(found: Verdicts) -> list[str]:
         return ["What this order is worth could not be tested."]
     if found.reason == Reason.CHANCE:
         return _at_chance(found)
+    if found.runs:
+        return _from_few_runs(found)
     lines = _clear(found) if found.order == Answer.YES else _not_clear(found)
     if found.protocol != "transfer" or found.sharing == Answer.YES or found.reason == Reason.FEW_SPLITS:
         return lines
@@ -143,6 +145,26 @@ def _not_clear(found: Verdicts) -> list[str]:
     return lines
 
 
+def _from_few_runs(found: Verdicts) -> list[str]:
+    if found.reason == Reason.ONE_ORDER:
+        return ["Only one order was run, so there is no verdict on order."]
+    units, cannot = _units(found), "The runs cannot tell whether order matters"
+    spread, by_seed = (units.size_of(each or 0) for each in (found.spread, found.seed_spread))
+    parts = f"The order causes a standard deviation of {spread} in what is retained, and the seed one of {by_seed}."
+    lines = {
+        Reason.SPREAD: ["Order matters: orders differ by more than seeds do.", parts],
+        Reason.NOISE: [f"{cannot}, beside the noise of the seed.", parts],
+        Reason.ONE_SEED: [
+            f"{cannot}, since no order was run under two seeds.",
+            f"The orders have a standard deviation of {spread}, but the seed may cause as much.",
+        ],
+        Reason.BOUNDED: ["Any order will do.", f"Order is worth less than {units.at_most(found.bound or 0)}."],
+    }[found.reason]
+    if found.gain is not None:
+        lines.append(f"On the test scores, {found.orderer}'s order {_effect(found)}{_interval(found)}.")
+    return lines
+
+
 def _sharing(found: Verdicts) -> str:
     if not found.scores:
         return ""
@@ -177,9 +199,10 @@ def _retained(found: Verdicts) -> str:
     if found.protocol != "retention" or found.score is None or found.reason == Reason.CHANCE:
         return ""
     units = _units(found)
-    words = f"After all tasks in a random order, {found.learner} retains an {units.name} of {units.phrase(found.score)}"
-    if found.order == Answer.YES:
-        words += f", and in {found.orderer}'s order {units.phrase(found.score + (found.gain or 0))}"
+    retained = f"{units.with_article} of {units.phrase(found.score)}"
+    words = f"After all tasks in a random order, {found.learner} retains {retained}"
+    if found.gain is not None and (found.order == Answer.YES or found.runs):
+        words += f", and in {found.orderer}'s order {units.phrase(found.score + found.gain)}"
     return f"{words}."
 
 

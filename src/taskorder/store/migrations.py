@@ -45,6 +45,8 @@ def present_frames(frames: dict[str, "pd.DataFrame"], provenance: dict[str, Any]
         frames = frames | {
             name: frames[name].assign(**{new: absent}) for name, new in _NEW_IN_3.items() if name in frames
         }
+        if "matrices" in frames:
+            frames["summary"] = frames["summary"].assign(aopd=absent, mopd=absent)
     if not _is_first_benchmark(provenance):
         return frames
     frames = {name: frame.assign(learner="ella") for name, frame in frames.items()}

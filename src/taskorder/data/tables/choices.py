@@ -51,6 +51,8 @@ class Choices:
     sheet: str | None = None
     classes_per_task: ClassesPerTask | None = None
     components: int | None = None
+    numbered: bool = False
+    """Whether a last feature is added that says which row of the sheet each is. There need then be no other."""
 
     @classmethod
     def of(cls, **options: Any) -> "Choices":

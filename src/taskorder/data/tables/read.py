@@ -22,7 +22,7 @@ from taskorder.data.tables.columns import few
 from taskorder.data.tables.folders import read_folder
 from taskorder.data.tables.formats import read_file
 from taskorder.data.tables.matlab import read_cells
-from taskorder.data.tables.sheets import from_frame
+from taskorder.data.tables.sheets import Sheet, from_frame
 from taskorder.data.tables.table import to_tasks
 from taskorder.store.parquet import read_metadata
 
@@ -152,15 +152,18 @@ def _read(source: Source, choices: Choices, earlier: Coding | None) -> TaskSet:
         other = " With no task column, deal the classes by --classes-per-task N." if absent == ["task"] else ""
         raise TaskOrderError(f"Name the {' and the '.join(absent)} column, as in --{absent[0]} COLUMN.{other}")
     try:
-        if path and in_folder:
-            sheet = read_folder(path, choices, files_are_tasks=not (choices.task or dealt))
-        else:
-            sheet = read_file(path, choices) if path else from_frame(source, choices)
+        sheet = read_sheet(path, choices) if path else from_frame(source, choices)
         if dealt:
             sheet.columns[""] = pd.Series("all", index=range(len(sheet.rows)))
         return to_tasks(sheet, choices, earlier)
     except (TaskOrderError, OSError) as error:
         raise TaskOrderError(f"{f'{path}: ' if path else ''}{getattr(error, 'strerror', None) or error}") from None
+
+
+def read_sheet(path: Path, choices: Choices) -> Sheet:
+    if path.is_dir():
+        return read_folder(path, choices, files_are_tasks=not choices.task and choices.classes_per_task is None)
+    return read_file(path, choices)
 
 
 def _ready_made(path: Path, choices: Choices, earlier: Coding | None) -> TaskSet:
@@ -203,7 +206,8 @@ def _reviewed(tasks: TaskSet, choices: Choices) -> TaskSet:
     if len(untested) == len(tasks) > 1:
         raise TaskOrderError(f"No task has two different times. Choose another time than '{choices.time}'.")
     if not any(note.startswith("Read ") and note.endswith(" features.") for note in tasks.notes):
-        size = f"Read {len(tasks):,} tasks, {sum(map(len, tasks)):,} rows and {len(tasks.features)} features."
+        width = len(tasks.features) - tasks.features.count("")
+        size = f"Read {len(tasks):,} tasks, {sum(map(len, tasks)):,} rows and {width} features."
         tasks.notes += (*(f"{text}: {few(names)}." for text, names in groups.items() if names), size)
     tasks = to_be_projected(tasks, choices.components)
     check_size(len(tasks), tasks._width)

@@ -50,12 +50,12 @@ def to_tasks(sheet: Sheet, given: Choices, earlier: Coding | None) -> TaskSet:
     else:
         y, labels, loss = read_target(target, order, sheet, choices.target, choices.loss, owners.codes[order])
         parts = {name: coding.part_of(name, column, order, notes) for name, column in columns.items()}
-    if not (features := [feature for part in parts.values() for feature in part.features]):
+    if not (features := [feature for part in parts.values() for feature in part.features]) and not choices.numbered:
         raise TaskOrderError("No column is left as a feature. Add one, or name one among the features.")
     if numeric := [name for name, part in parts.items() if part.kind == "numbers"]:
         notes.append(f"Numbers: {few(numeric, 30)}.")
     limits.check_size(len(owners.levels), len(features), len(order), choices.components)
-    X = coding.features(columns, list(parts.values()), order, notes)
+    X = coding.features(columns, list(parts.values()), order, notes) if parts else np.empty((len(order), 0))
 
     tasks_of, groups = owners.codes[order], None
     if times is not None:
@@ -67,7 +67,9 @@ def to_tasks(sheet: Sheet, given: Choices, earlier: Coding | None) -> TaskSet:
             groups = dependence.named(choices.group, tasks_of, ids[choices.group], notes)
         else:
             groups = dependence.subjects(tasks_of, ids, y if loss == "logistic" else None, notes)
-        groups = dependence.with_copies(groups, tasks_of, _uncoded(X, parts), y, notes)
+        groups = dependence.with_copies(groups, tasks_of, _uncoded(X, parts), y, notes) if parts else groups
+    if choices.numbered:
+        X, features = np.column_stack([X, order]), [*features, ""]
 
     sizes = np.bincount(owners.codes[order], minlength=len(owners.levels))
     if emptied := [name for name, size in zip(owners.levels, sizes, strict=True) if not size]:

@@ -35,12 +35,12 @@ class Engine(TransferEngine, ViewEngine):
         return LearnerView(self, numbering)
 
     def theta(self, tasks: Ints) -> Floats:
-        return np.array([_alone(self.tasks[task], self.problem) for task in tasks.tolist()])
+        return np.array([fitted_alone(self.tasks[task], self.problem) for task in tasks.tolist()])
 
     def learned_scores(self, numbers: Ints, places: Ints, metric: Metric) -> Floats:
         return self.present_scores(numbers, places, metric)
 
 
 @kept_with_rows
-def _alone(rows: Task, problem: Problem) -> Floats:
+def fitted_alone(rows: Task, problem: Problem) -> Floats:
     return weights_of(rows, problem, ridge=1.0)

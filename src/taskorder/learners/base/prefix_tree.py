@@ -1,7 +1,7 @@
 """Many orders of the same tasks, with each prefix that they have in common trained once."""
 
 import math
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import Generic
 
 from taskorder.core.errors import TaskOrderError
@@ -27,6 +27,16 @@ class PrefixTree(Generic[State]):
     def cost(self, orders: Collection[Order]) -> int:
         """The trainings that `train` would make."""
         return len({order[:length] for order in orders for length in range(len(order) + 1)} - self._kept.keys())
+
+    def within(self, orders: Iterable[Order], most: float = math.inf) -> list[Order]:
+        """These orders, each once, up to the first that would take the cost above `most` or above what is left."""
+        taken, prefixes = dict[Order, None](), set[Order]()
+        for order in orders:
+            prefixes.update(prefix for length in range(len(order)) if (prefix := order[: length + 1]) not in self._kept)
+            if len(prefixes) > min(most, self.left):
+                break
+            taken[order] = None
+        return list(taken)
 
     def train(self, orders: Collection[Order]) -> Iterator[tuple[Order, State]]:
         """Each prefix that is not kept, with its state. A stack of orders advances together, a task at a time."""

@@ -1,13 +1,15 @@
 """Searches over whole orders. They know nothing of how or where training runs."""
 
+import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
-from itertools import permutations
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, permutations
 from typing import Any
 
 import numpy as np
 
 from taskorder.core.arrays import Floats
+from taskorder.core.seeds import stream
 from taskorder.learners.base.prefix_tree import Order, PrefixTree
 
 
@@ -35,6 +37,29 @@ class Exhaustive(Search):
     def ask(self) -> list[Order]:
         orders = [] if self.scores else list(permutations(self.best))
         return orders if self.tree.cost(orders) <= self.tree.left else []
+
+
+class RandomSearch(Search):
+    """The start, and then random orders while the budget lasts. It takes no more than `most` trainings."""
+
+    def __init__(
+        self, start: Order, tree: PrefixTree[Any], others: Iterable[Order] | None = None, most: float = math.inf
+    ) -> None:
+        super().__init__(start, tree)
+        self.others, self.most = others or random_orders(start, stream("search")), most
+
+    def ask(self) -> list[Order]:
+        return [] if self.scores else self.tree.within(chain([self.best], self.others), self.most)
+
+
+def random_orders(tasks: Sequence[int], rng: np.random.Generator) -> Iterator[Order]:
+    """Every order once. The tasks take turns to be first, so the first few orders share no training."""
+    firsts, seen = rng.permutation(tasks).tolist(), set[Order]()
+    while len(seen) < math.factorial(len(tasks)):
+        first = firsts[len(seen) % len(tasks)]
+        if (order := (first, *rng.permutation([task for task in tasks if task != first]).tolist())) not in seen:
+            seen.add(order)
+            yield order
 
 
 class LocalSearch(Search):

@@ -10,7 +10,7 @@ import pandas as pd
 
 from taskorder.analysis import orders
 from taskorder.analysis.evidence import over_repeats
-from taskorder.analysis.landscape import chosen_by_other_seeds
+from taskorder.analysis.landscape import chosen_by_other_seeds, disparities, final_scores
 from taskorder.analysis.matrices import MEASURES
 from taskorder.core.arrays import Floats
 from taskorder.core.files import Damaged
@@ -37,6 +37,7 @@ class GroupResult:
     unscored: int = 0
     retained: Floats | None = None
     """A landscape's, for each split, repeat and order."""
+    disparity: dict[str, dict[str, float]] = field(default_factory=dict)
     sample: Sample = field(default_factory=list)
 
 
@@ -146,6 +147,8 @@ def _matrices(runs: Matrices) -> pd.DataFrame:
 def _landscape(found: GroupResult, runs: Matrices) -> None:
     """With several seeds, it also gives the runs of best_order and worst_order."""
     found.frames["landscape"], found.retained = _measures(runs), MEASURES["retained"](runs.scores)
+    splits, _, orders = np.indices(runs.trainings.shape).reshape(3, -1)
+    found.disparity = disparities(final_scores(runs.scores, runs.names), orders, splits)
     if runs.scores.shape[1] > 1:
         split, repeat, _ = np.indices((*runs.scores.shape[:2], 1))
         frames = []

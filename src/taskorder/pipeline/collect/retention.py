@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 
 from taskorder.analysis import gains
-from taskorder.analysis.landscape import reversed_share, variances
+from taskorder.analysis.landscape import by_split, mean_variances, reversed_share
 from taskorder.learners.base.prefix_tree import orders_within
 from taskorder.orderers import RANDOM
 from taskorder.pipeline.collect.frames import SHAPE, GroupResults, ResultFrames, label_summary, runs_of
@@ -31,12 +31,21 @@ def gather(benchmark: Benchmark, cases: list[CasePlan], groups: GroupResults, ba
         if "joint" in extras:
             own.frames["summary"]["joint"] = extras["joint"].tried[0].curves.mean()
         if benchmark.repeats > 1 and budget and (retained := extras["landscape"].retained) is not None:
-            landscapes[case.name], own.about["variance"] = retained, variances(retained)
+            landscapes[case.name], own.about["variance"] = retained, mean_variances(by_split(retained))
+        if budget:
+            add_disparity(own, extras["landscape"].disparity)
         part.add_case(case, own)
     if len(landscapes) > 1:
         part.about["landscape"]["reversed"] = reversed_share(landscapes)
     part.add({"standings": gains.standings(part.frames.pop("splits"))})
     return part
+
+
+def add_disparity(part: ResultFrames, disparity: dict[str, dict[str, float]]) -> None:
+    """It is a figure of random orders, so the summary has it in Random's row."""
+    part.about["disparity"], summary = disparity, part.frames["summary"]
+    for name in ("aopd", "mopd") if "orders" in disparity else ():
+        summary.loc[summary.orderer == RANDOM, name] = disparity["orders"][name]
 
 
 def _about(case: CasePlan, groups: GroupResults, baseline: Results | None) -> dict[str, Any]:

@@ -30,12 +30,17 @@ def resolve(overrides: Mapping[str, Any], written: Mapping[str, Any] | None = No
     shipped, local = _read(ROOT / "config.yaml"), local_config(overrides)
     mine, written = merge(local, overrides), merge(as_written([LOCAL] if local else [], []), written or {})
     mine.pop(STANDS_ALONE, None)
-    schema = _read(ROOT / "workflow/schemas/config.schema.yaml")
+    if str(mine.get("trainer")).lower() not in ("none", "null"):
+        mine.setdefault("preset", "trainer")
     both = merge(shipped, mine)
     if not isinstance(both["presets"], dict) or str(both["preset"]) not in both["presets"]:
         raise unknown("preset", both["preset"], shipped["presets"])
-    config = _coerce(merge(merge(shipped, both["presets"][str(both["preset"])] or {}), mine), schema, written)
-    _check(config, schema)
+    config = merge(merge(shipped, both["presets"][str(both["preset"])] or {}), mine)
+    config = checked(config, "config", "config key", written)
+    if config["trainer"]:
+        _for_a_trainer(config, mine)
+    elif config["budget"] or config["preset"] == "trainer":
+        raise TaskOrderError("Give a 'trainer' too. For a learner within a budget, use `taskorder compare --budget`.")
 
     del config["presets"]
     config["output"] = config["output"] or f"results/{config['preset']}"
@@ -56,6 +61,21 @@ def resolve(overrides: Mapping[str, Any], written: Mapping[str, Any] | None = No
 def local_config(overrides: Mapping[str, Any]) -> Config:
     unread = STANDS_ALONE in overrides or not LOCAL.is_file() or LOCAL.samefile(ROOT / "config.yaml")
     return {} if unread else _read(LOCAL)
+
+
+def _for_a_trainer(config: Config, mine: Config) -> None:
+    config["datasets"], config["learners"] = config["datasets"] if "datasets" in mine else [], []
+    for key, holds in {
+        "protocol": config["protocol"] == "retention",
+        "datasets": len(config["datasets"]) < 2,
+        "learners": "learners" not in mine,
+        "splits": config["splits"] == 1,
+        "baseline": not config["baseline"],
+    }.items():
+        if not holds:
+            raise TaskOrderError(
+                f"A trainer is one learner on one split of one data set, under retention. Check '{key}'."
+            )
 
 
 def _for_retention(config: Config) -> None:
@@ -80,7 +100,11 @@ def as_written(files: Iterable[Path], arguments: Iterable[str]) -> Config:
 @functools.cache
 def defaults(preset: str = "quick") -> Config:
     shipped = _read(ROOT / "config.yaml")
-    return _coerce(merge(shipped, shipped["presets"][preset]), _read(ROOT / "workflow/schemas/config.schema.yaml"))
+    return _coerce(merge(shipped, shipped["presets"][preset]), _schema("config"))
+
+
+def _schema(name: str) -> Config:
+    return _read(ROOT / f"workflow/schemas/{name}.schema.yaml")
 
 
 def merge(base: Mapping[str, Any], over: Mapping[str, Any]) -> Config:
@@ -112,7 +136,10 @@ def _coerce(value: Any, schema: Mapping[str, Any], written: Any = None) -> Any:
     kinds = schema.get("type", [])
     if isinstance(value, Mapping):
         texts, known = written if isinstance(written, Mapping) else {}, schema.get("properties", {})
-        return {key: _coerce(item, known.get(key, {}), texts.get(key)) for key, item in value.items()}
+        return {
+            key: _coerce(item, known.get(key) or schema.get("additionalProperties") or {}, texts.get(key))
+            for key, item in value.items()
+        }
     if "array" in kinds and value is not None:
         items = split_list(value) if isinstance(value, str) else value if isinstance(value, list) else [value]
         listed = written if isinstance(written, list) and len(written) == len(items) else [None] * len(items)
@@ -134,14 +161,20 @@ def _coerce(value: Any, schema: Mapping[str, Any], written: Any = None) -> Any:
         return word
 
 
-def _check(config: Config, schema: Mapping[str, Any]) -> None:
+def checked(given: Config, schema_name: str, noun: str, written: Any = None) -> Config:
+    """With the types that the schema wants. `noun` is what a message calls a key."""
     from jsonschema import Draft202012Validator
 
-    for error in Draft202012Validator(schema).iter_errors(config):
+    config = _coerce(given, schema := _schema(schema_name), written)
+    errors = Draft202012Validator(schema).iter_errors(config)
+    for error in sorted(
+        errors, key=lambda error: error.validator == "required"
+    ):  # a misspelt key is the likelier cause
         where = ".".join(str(part) for part in error.absolute_path)
         rule: Any = error.schema
         if error.validator == "additionalProperties":
             key = next(key for key in error.instance if key not in rule["properties"])
-            raise unknown("config key", f"{where}.{key}".lstrip("."), rule["properties"])
+            raise unknown(noun, f"{where}.{key}".lstrip("."), rule["properties"])
         problem = f"it must be {rule['description']}" if error.validator in ("pattern", "anyOf") else error.message
-        raise TaskOrderError(f"Config key '{where}': {problem}.")
+        raise TaskOrderError(f"{noun.capitalize()} '{where}': {problem}." if where else f"{problem}. Add it.")
+    return config

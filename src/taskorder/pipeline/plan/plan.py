@@ -63,6 +63,9 @@ class Plan:
             first = self.cases[0]
             raise TaskOrderError(f"Data set '{first.benchmark.dataset.name}': {cannot_learn(first.name, first.unfit)}")
         curricula.check(self.config)
+        self.check_data()
+
+    def check_data(self) -> None:
         for dataset in self.datasets:
             if "path" in dataset.entry:
                 require_apart(dataset.raw[0], self.output)
@@ -94,11 +97,9 @@ class Plan:
 
     def files(self, ever: bool = False) -> dict[Path, list[Path]]:
         """Those of fixed names, by their result folder. With `ever`, also those that other settings would make."""
-        own = (FRAMES, chain(*FIGURES.values()), chain(*TABLES.values())) if ever else ()
         curriculum = self.output / "curriculum"
-        more = self.output / SAMPLE, self.output / VERDICTS
         return {
-            self.output: [*_files(self.output, *own or (self.frames, self.figures, self.tables)), *more],
+            self.output: result_files(self.output, *() if ever else (self.frames, self.figures, self.tables)),
             curriculum: _files(curriculum, CURRICULUM_FRAMES, CURRICULUM_FIGURES, CURRICULUM_TABLES),
         }
 
@@ -173,6 +174,16 @@ class Plan:
         """It holds one run group at a time."""
         numbers = [0, *(work.splits * work.repeats * work.costs()[0].kept for work in self.runs)]
         return costs.Needs(800 + 50 * max(numbers) // 2**20, 10 + sum(numbers) // 10**7)
+
+
+def result_files(
+    folder: Path,
+    frames: Iterable[str] = FRAMES,
+    figures: Iterable[str] = tuple(chain(*FIGURES.values())),
+    tables: Iterable[str] = tuple(chain(*TABLES.values())),
+) -> list[Path]:
+    """By default, all that any settings would make."""
+    return [*_files(folder, frames, figures, tables), folder / SAMPLE, folder / VERDICTS]
 
 
 def _files(folder: Path, frames: Iterable[str], figures: Iterable[str], tables: Iterable[str]) -> list[Path]:

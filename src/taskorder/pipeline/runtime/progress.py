@@ -29,10 +29,12 @@ class Status(NamedTuple):
         if self.share == 1:
             return "All runs are done. Making the report."
         done = f"{int(100 * self.share)}% of the runs are done"
-        if (left := self.seconds_left) is None:
-            return f"{done}."
-        unit, size = ("h", 3600) if left > 5400 else ("min", 60) if left > 90 else ("s", 1)
-        return f"{done}, and about {max(2, round(left / size))} {unit} are left."
+        return f"{done}." if self.seconds_left is None else f"{done}, and {time_left(self.seconds_left)}."
+
+
+def time_left(seconds: float) -> str:
+    unit, size = ("h", 3600) if seconds > 5400 else ("min", 60) if seconds > 90 else ("s", 1)
+    return f"about {max(2, round(seconds / size))} {unit} are left"
 
 
 class Progress:
@@ -65,13 +67,13 @@ class Progress:
 
 
 @contextmanager
-def reporting(progress: Progress, show: Callable[[Status], object], every: float) -> Iterator[None]:
+def reporting(show: Callable[[], object], every: float) -> Iterator[None]:
     """Call `show` every so many seconds meanwhile."""
     ended = threading.Event()
 
     def report() -> None:
         while not ended.wait(every):
-            show(progress.status())
+            show()
 
     (thread := threading.Thread(target=report, daemon=True)).start()
     try:

@@ -9,17 +9,18 @@ import os
 import shutil
 import sys
 import uuid
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from taskorder.core.errors import PREFIX, TaskOrderError
+from taskorder.core.errors import PARENT, PREFIX, TaskOrderError
 from taskorder.data.named import download
 from taskorder.pipeline.plan.config import STANDS_ALONE, local_config, resolve
 from taskorder.pipeline.plan.costs import Work
 from taskorder.pipeline.plan.datasets import Dataset
 from taskorder.pipeline.plan.plan import Plan
+from taskorder.pipeline.runtime.jobs import kill_descendants
 from taskorder.pipeline.runtime.locks import locked
 from taskorder.pipeline.runtime.progress import Progress, reporting
 from taskorder.store.ownership import require_ours, start_record
@@ -29,12 +30,15 @@ from taskorder.store.results import read_provenance
 class Session:
     """`written` is the config as the user typed it. In a cluster job, the checks and downloads are already done."""
 
-    def __init__(self, overrides: Mapping[str, Any], written: Mapping[str, Any], in_job: bool) -> None:
+    def __init__(
+        self, overrides: Mapping[str, Any], written: Mapping[str, Any], in_job: bool, plan_of: Callable[..., Plan]
+    ) -> None:
         self.attempts = Path(".snakemake/taskorder", uuid.uuid4().hex)
         """Where this run's downloads say how they went."""
-        self._held, self._reports = ExitStack(), STANDS_ALONE not in overrides  # `compare` shows progress itself
+        self.held, self.reports = ExitStack(), STANDS_ALONE not in overrides  # a command speaks for itself
         self._rechecked: Plan | None = None
-        with _stopping():
+        self._plan_of = plan_of
+        with stopping():
             config = resolve(overrides, written)
             datasets = [Dataset(entry, Path(config["shards"])) for entry in config["datasets"]]
             may_download = not in_job and not download.is_offline()
@@ -48,7 +52,7 @@ class Session:
             if not in_job:
                 self._require_ours()
                 if keys := ", ".join(local_config(overrides)):
-                    _say(f"The config.yaml of this folder sets: {keys}.")
+                    say(f"The config.yaml of this folder sets: {keys}.")
         if not in_job:  # `onsuccess` is silent when there was nothing to do
             atexit.register(self._farewell)
 
@@ -59,16 +63,19 @@ class Session:
             plan = self._rechecked or self.plan
             return plan.runs * ("gather" in rules) + plan.curricula * ("curriculum" in rules)
 
-        with _stopping():
-            self._held.enter_context(locked(self.plan.output, wait=False))
-            self._held.enter_context(locked(self.plan.shards, wait=True, name=".shards.lock"))
+        with stopping():
+            self.held.enter_context(locked(self.plan.output, wait=False))
+            self.held.enter_context(locked(self.plan.shards, wait=True, name=".shards.lock"))
             self._require_ours()  # the wait may have been long
             for folder, files in self.plan.files(ever=True).items():
                 if folder.is_dir():
                     start_record(folder, files)
-        self._held.callback(shutil.rmtree, self.attempts, ignore_errors=True)
-        if self._reports and wanted():
-            self._held.enter_context(reporting(Progress(self.plan.shards, wanted), _say, every=60))
+        self.held.callback(shutil.rmtree, self.attempts, ignore_errors=True)
+        if self.reports and wanted():
+            progress = Progress(self.plan.shards, wanted)
+            self.held.enter_context(reporting(lambda: say(progress.status()), every=60))
+        if parent := os.environ.pop(PARENT, ""):
+            self.held.enter_context(reporting(lambda: _end_without(int(parent)), every=0.1))
         if self.downloads:  # in a job's command, a password could be printed
             os.environ[download.ADDRESSES] = json.dumps({file: each.urls for file, each in self.downloads.items()})
 
@@ -78,12 +85,12 @@ class Session:
             for dataset, files in tried:
                 failure = next(filter(None, ((self.attempts / f.name).read_text(encoding="utf-8") for f in files)), "")
                 self.obstacles[dataset.name] = dataset.unavailable(failure) if failure else ""
-            with _stopping():
+            with stopping():
                 self.plan = self._plan(self.plan.config, check=False)
         return self.plan
 
     def without_doubt(self, plan: Plan) -> Plan:
-        with _stopping():
+        with stopping():
             self._rechecked = plan.without_doubt()
             return self._rechecked
 
@@ -94,7 +101,7 @@ class Session:
 
     def _plan(self, config: dict[str, Any], check: bool) -> Plan:
         missing = {name: obstacle for name, obstacle in self.obstacles.items() if obstacle}
-        plan = Plan(config, missing)
+        plan = self._plan_of(config, missing)
         if check:
             plan.check()
         if missing and (config["require_all_datasets"] or not plan.datasets):
@@ -104,21 +111,28 @@ class Session:
     def _farewell(self) -> None:
         lines, plan = list(filter(None, self.obstacles.values())), self.plan
         with suppress(OSError, TaskOrderError):  # no results yet
-            if plan.is_current("figures"):
+            if self.reports and plan.is_current("figures"):
                 lines = [*read_provenance(plan.output)["notices"], *lines, f"The report is {plan.output}/report.html"]
         for line in lines:
-            _say(line)
-        self._held.close()
+            say(line)
+        self.held.close()
 
 
-def _say(message: object) -> None:
+def _end_without(parent: int) -> None:
+    """A command that is killed outright must not leave its jobs running."""
+    if os.getppid() != parent:
+        kill_descendants()
+        os._exit(1)
+
+
+def say(message: object) -> None:
     print(f"{PREFIX}{message}", file=sys.stderr, flush=True)
 
 
 @contextmanager
-def _stopping() -> Iterator[None]:
+def stopping() -> Iterator[None]:
     try:
         yield
     except (TaskOrderError, OSError) as error:
-        _say(error)
+        say(error)
         os._exit(1)  # Snakemake would print any exception with a traceback

@@ -6,14 +6,18 @@ from typing import Any
 from taskorder.core.files import write_text
 from taskorder.pipeline.collect.gather import gather
 from taskorder.pipeline.plan.hashes import require_unchanged
-from taskorder.pipeline.plan.plan import Plan
+from taskorder.pipeline.trainer.gather import gather as gather_trainings
+from taskorder.pipeline.trainer.plan import TrainerPlan, plan_of
 from taskorder.store.ownership import remove_ours
 
 
 def main(output: Path, job: dict[str, Any], inputs: list[Path]) -> None:
-    plan = Plan(**job["plan"])
+    plan = plan_of(**job["plan"])
     require_unchanged(job["key"] == plan.key("gather"))
     plan.key_file("figures").unlink(missing_ok=True)
     remove_ours(plan.output, plan.files(ever=True)[plan.output])  # figures and tables would show the earlier frames
-    gather(plan.without_doubt(), inputs)
+    if isinstance(plan, TrainerPlan):
+        gather_trainings(plan)
+    else:
+        gather(plan.without_doubt(), inputs)
     write_text(output, job["key"])

@@ -60,13 +60,14 @@ def matrices(wanted: list[CaseResults]) -> Figure:
     names = {name for case in wanted for order in case.rows("matrices").order if len(order) <= _NAMED for name in order}
     long = max(map(width, task_labels(names)), default=0) > _BESIDE
     stacked = long or len(wanted) == 1  # so that a lone case can be read on a phone
-    heights = [(0.8 + 0.13 * min(max(case.about["tasks"], 5), _NAMED)) * (2.7 if stacked else 1) for case in wanted]
+    tall = (1.9 if wanted[0].verdicts.runs else 2.7) if stacked else 1
+    heights = [(0.8 + 0.13 * min(max(case.about["tasks"], 5), _NAMED)) * tall for case in wanted]
     figure = Figure(figsize=(WIDTH if long or wanted[1:] else 0.45 * WIDTH, sum(heights)), layout="constrained")
     for part, case in zip(
         figure.subfigures(len(wanted), squeeze=False, height_ratios=heights).flat, wanted, strict=True
     ):
-        runs = _typical_runs(case)
-        shown = [name for name in (BEST_AND_WORST[1], RANDOM, *case.ranked.orderer[:1]) if name in runs.index]
+        runs = _extreme_runs(case) if case.verdicts.runs else _typical_runs(case)
+        shown = list(runs.index)
         units, scores = Units.of(case), np.array([np.stack(runs.matrix[name])[1:].T for name in shown])
         part.suptitle(shorten(case.title, int(12.5 * figure.get_figwidth())), x=0.01, ha="left", fontsize=9)
         axes = part.subplots(*((len(shown), 1) if stacked else (1, len(shown))), squeeze=False).ravel()
@@ -79,11 +80,22 @@ def matrices(wanted: list[CaseResults]) -> Figure:
 
 
 def _typical_runs(case: CaseResults) -> Any:
-    """Each orderer's run in the split and repeat where the leading one is ahead of Random by its median."""
+    """Those of the split and repeat where the leading one is ahead of Random by its median."""
     runs = case.rows("matrices").set_index(["split", "repeat"]).sort_index()
     lead = next(iter(case.ranked.orderer), RANDOM)
     gains = (runs[runs.orderer == lead].retained - runs[runs.orderer == RANDOM].retained).sort_values(kind="stable")
-    return runs.loc[[gains.index[len(gains) // 2]]].set_index("orderer")
+    runs = runs.loc[[gains.index[len(gains) // 2]]].set_index("orderer")
+    return runs.loc[[name for name in (BEST_AND_WORST[1], RANDOM, *case.ranked.orderer[:1]) if name in runs.index]]
+
+
+def _extreme_runs(case: CaseResults) -> Any:
+    """Of few runs, the worst, and the winner or else the best."""
+    runs = case.rows("matrices").reset_index(drop=True)
+    places = {runs.retained.idxmin(): "worst run", runs.retained.idxmax(): "best run"}
+    if winner := case.about.get("winner"):
+        other = runs.retained.idxmax() if winner["orderer"] in case.verdicts.reversed else runs.retained.idxmin()
+        places = {other: places[other], (runs.orderer == winner["orderer"]).idxmax(): winner["orderer"]}
+    return runs.loc[list(places)].rename(index=places).drop_duplicates("retained", keep="last")
 
 
 def _matrix(ax: Axes, units: Units, run: Any, scores: Floats, limits: tuple[float, float]) -> None:

@@ -79,15 +79,37 @@ def variance_table(results: Results) -> Table:
         units, parts, landscape = Units.of(case), case.about["variance"], case.about["landscape"]
         rows, total = groups.setdefault(case.dataset, []), parts["order"] + parts["seed"]
         names = ["" if rows else results.provenance["titles"][case.dataset], case.learner]
-        orders = f"{'all' if landscape['every'] else 'a sample of'} {landscape['orders']:,}"
+        orders = {True: "all ", False: "a sample of ", None: ""}[landscape.get("every")] + f"{landscape['orders']:,}"
         deviations = [units.change(math.sqrt(parts[name]), "") for name in ("order", "seed")]
-        spread = total > 1e-20 * case.random.retained**2
+        spread = total > 1e-20 * case.rows("summary").retained.abs().max() ** 2
         rows.append([*names, orders, *deviations, f"{parts['order'] / total:.0%}" if spread else "-"])
     caption = (
         "The spread of the retained score within a split: the standard deviation that the order causes, that which "
-        "the seed causes, and the order's share of the variance. Accuracy is in points."
+        "the seed causes, and the order's share of the variance."
+    ) + " Accuracy is in points." * any(Units.of(case).in_percent for case in cases(results))
+    fix = "set 'landscape' above 0 and 'repeats' to 2 or more"
+    if "few_runs" in results.provenance:
+        caption, fix = caption.replace(" within a split", ""), "run two orders, and one of them under two seeds"
+    lacking = [case.title for case in cases(results) if "variance" not in case.about]
+    whose = f" for {', '.join(lacking)}" if groups else ""
+    header = ["Data set", "Learner", "Orders", "Order", "Seed", "Share"]
+    return Table(caption, header, list(groups.values()), [f"To tell order from seed{whose}, {fix}."] * bool(lacking), 2)
+
+
+def disparity_table(results: Results) -> Table:
+    groups: dict[str, list[list[str]]] = {}
+    for case in (case for case in cases(results) if case.about.get("disparity")):
+        rows, units = groups.setdefault(case.dataset, []), Units.of(case)
+        rows.append(["" if rows else results.provenance["titles"][case.dataset], case.learner])
+        for own in map(case.about["disparity"].get, ("orders", "seeds")):
+            sizes = [units.change(own[name], "") for name in ("aopd", "mopd")] if own else []
+            rows[-1] += [f"{round(own['count'], 1):,g}", *sizes] if own else ["-"] * 3
+    caption = (
+        "Order disparity (Yoon et al., 2020). A task's disparity is its greatest final score over the orders less its "
+        "least, where an order's score is its mean over seeds. AOPD is the mean over the tasks, and MOPD the greatest. "
+        "Both grow with the number of orders and with noise, so the last columns give them over the seeds of one order."
     )
-    notes = [] if groups else ["To tell order from seed, set 'landscape' above 0 and 'repeats' to 2 or more."]
-    return Table(
-        caption, ["Data set", "Learner", "Orders", "Order", "Seed", "Share"], list(groups.values()), notes, left=2
-    )
+    header = ["Data set", "Learner", "Orders", "AOPD", "MOPD", "Seeds", "AOPD of seeds", "MOPD of seeds"]
+    known = any("orders" in case.about.get("disparity", {}) for case in cases(results))
+    notes = [] if known else ["AOPD and MOPD need two or more orders of the same tasks."]
+    return Table(caption, header, list(groups.values()), notes, left=2)

@@ -1,0 +1,29 @@
+"""`taskorder order` with no budget."""
+
+import json
+from pathlib import Path
+
+from taskorder.advice.advise import advice_on
+from taskorder.advice.request import Request
+from taskorder.commands.common import order_csv, say
+from taskorder.core.errors import TaskOrderError
+from taskorder.core.files import write_text
+from taskorder.store.ownership import publishing, require_ours
+from taskorder.store.results import VERDICTS
+
+
+def order(
+    request: Request, learner: str | None, orderer: str | None, goal: str | None, reduce: bool, out: Path | None
+) -> None:
+    """`out` gets the order and the verdicts."""
+    if out:
+        if (out / "provenance.json").exists():
+            raise TaskOrderError(
+                f"{out} holds other results, whose verdicts this would replace. Choose another folder."
+            )
+        require_ours(out, [out / "order.csv", out / VERDICTS])
+    say(str(advice := advice_on(request, learner, orderer, goal, reduce)))
+    if out:
+        with publishing(out) as draft:
+            write_text(draft / "order.csv", order_csv(advice.order, advice.scores))
+            write_text(draft / VERDICTS, json.dumps([advice.verdicts.to_json()], indent=1) + "\n")

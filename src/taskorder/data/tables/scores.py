@@ -1,0 +1,132 @@
+"""Runs that were made elsewhere, from one long table: a row for each score of a task after a step."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from taskorder.core.arrays import Floats
+from taskorder.core.errors import TaskOrderError
+from taskorder.data.tables import text
+from taskorder.data.tables.choices import Choices, header_key
+from taskorder.data.tables.columns import ColumnReader, few
+from taskorder.data.tables.formats import read_file
+from taskorder.data.tables.sheets import Sheet
+
+NAMES, NUMBERS = ("learner", "run", "trained", "task"), ("step", "score")
+_NOTHING = {*text.MISSING, *text.MISSING_OR_NAMES, "-1"}
+
+
+class Scores(NamedTuple):
+    metric: str
+    runs: dict[str, list[dict[str, Any]]]
+    """By learner. Each has its `order` by name, its `matrix`, and the number of its seed as `repeat`."""
+    notes: list[str]
+
+
+def read_scores(path: Path, lower_is_better: bool = False, **options: Any) -> Scores:
+    """`options` are those of `read_tasks` that settle an ambiguous file."""
+    if not path.is_file():
+        raise TaskOrderError(f"{path} is not a file. Check the path.")
+    try:
+        sheet = read_file(path, Choices.of(task="run", target="score", **options))
+        table = _table(sheet, options.get("decimal"))
+        metric = (
+            "minus error" if lower_is_better else "accuracy" if table.score.dropna().between(0, 100).all() else "score"
+        )
+        runs: dict[str, list[dict[str, Any]]] = {}
+        for learner, run in _runs(table):
+            runs.setdefault(learner, []).append(run)
+        _require_whole(runs)
+    except TaskOrderError as error:
+        raise TaskOrderError(f"{path}: {error}") from None
+    matrices = [run["matrix"] for own in runs.values() for run in own]
+    percent = [matrix for matrix in matrices if metric == "accuracy" and np.nanmax(matrix) > 1]
+    for matrix in matrices if lower_is_better else percent:
+        matrix /= -1 if lower_is_better else 100
+    if percent:
+        whose = "The scores" if len(percent) == len(matrices) else f"The scores of {len(percent)} runs"
+        sheet.notes.append(f"{whose} exceed 1, and are read as percentages.")
+    return Scores(metric, runs, sheet.notes)
+
+
+def _table(sheet: Sheet, decimal: str | None) -> pd.DataFrame:
+    spelt = {header_key(name): name for name in sheet.header}
+    if lacking := [name for name in (*NAMES, *NUMBERS) if name not in spelt]:
+        raise TaskOrderError(f"It has no column '{lacking[0]}'. It needs learner, run, step, trained, task and score.")
+    reader, table = ColumnReader(sheet, decimal), pd.DataFrame({"row": sheet.rows})
+    for key in (*NAMES, *["seed"] * ("seed" in spelt)):
+        column = reader.categories(spelt[key], fold_case=False)
+        table[key] = np.array([*(re.sub(r"^(\d+)\.0$", r"\1", name) for name in column.levels), None])[column.codes]
+    for key in NUMBERS:
+        cells, numbers = sheet.columns[spelt[key]], reader.column(spelt[key])
+        if numbers.kind != "numbers":
+            at = int((pd.to_numeric(cells, errors="coerce").isna() & ~cells.isin(text.MISSING)).argmax())
+            raise sheet.fault(at, key, f"'{cells.iloc[at]}' is not a number. Correct it.")
+        table[key] = numbers.values  # type: ignore[union-attr]
+    for key in ("learner", "run", "task", "step"):
+        if (empty := table[key].isna()).any():
+            raise sheet.fault(int(empty.argmax()), key, "the cell is empty. Fill it in.")
+    return table
+
+
+def _runs(table: pd.DataFrame) -> Iterator[tuple[str, dict[str, Any]]]:
+    """A run that names no seed is taken to have one of its own."""
+    keys = ["learner", "run", *["seed"] * ("seed" in table)]
+    groups, seeds = table.groupby(keys, sort=False, dropna=False), dict[object, int]()
+    for number, ((learner, run, *seed), rows) in enumerate(groups):
+        named = [each for each in seed if pd.notna(each)]
+        where = "".join([f"Learner '{learner}', run '{run}'", *(f", seed {each}" for each in named)])
+        try:
+            order, matrix = _matrix(rows)
+        except TaskOrderError as error:
+            raise TaskOrderError(f"{where}: {error}") from None
+        repeat = seeds.setdefault(named[0] if named else number, len(seeds))
+        yield str(learner), {"order": order, "matrix": matrix, "repeat": repeat, "where": where}
+
+
+def _require_whole(runs: dict[str, list[dict[str, Any]]]) -> None:
+    """In a lower triangle, a missing last row leaves no trace but that the run is shorter than the others."""
+    every = [run for own in runs.values() for run in own]
+    longest = max((run["order"] for run in every), key=len)
+    for run in (run for run in every if len(run["order"]) < len(longest)):
+        lacking = [name for name in longest if name not in run["order"]]
+        which = f", and lacks '{lacking[0]}'" if len(lacking) == len(longest) - len(run["order"]) else ""
+        raise TaskOrderError(
+            f"{run['where']}: it has {len(run['order'])} steps where others have {len(longest)}{which}. "
+            "Add the missing step, or leave the run out."
+        )
+
+
+def _matrix(rows: pd.DataFrame) -> tuple[tuple[str, ...], Floats]:
+    """A first step at which nothing is trained holds the scores from before any training."""
+    if len(again := rows[rows.duplicated(["step", "task"], keep=False)]):
+        first = again.iloc[0]
+        places = again.row[(again.step == first.step) & (again.task == first.task)]
+        raise TaskOrderError(
+            f"task '{first.task}' has several scores at step {first.step:g}, in rows {few(list(places))}."
+        )
+    trained = rows.groupby("step").trained.agg(lambda names: tuple(names.dropna().unique()))
+    if not trained.iloc[0] or trained.iloc[0][0].casefold() in _NOTHING - set(rows.task.str.casefold()):
+        trained = trained.iloc[1:]
+    for step, names in trained.items():
+        if len(names) != 1:
+            raise TaskOrderError(f"step {step:g} must name one task as trained, but names {few(names) or 'none'}.")
+    order = [names[0] for names in trained]
+    if len(set(order)) < len(order):
+        twice = max(order, key=order.count)
+        raise TaskOrderError(f"task '{twice}' is trained at {order.count(twice)} steps. Keep its last one alone.")
+    if never := [name for name in rows.task.unique() if name not in order]:
+        raise TaskOrderError(f"task '{never[0]}' is scored but never trained, so a step is missing. Add its rows.")
+    if len(order) < 2:
+        raise TaskOrderError("it has only one task. A run needs two or more.")
+    steps = [rows.step.min() if rows.step.min() < trained.index[0] else -np.inf, *trained.index]
+    matrix = rows.pivot(index="step", columns="task", values="score").reindex(index=steps, columns=order)
+    scores = matrix.to_numpy(dtype=float, copy=True)
+    if len(gaps := np.argwhere(np.tri(len(steps), len(order), -1, dtype=bool) & ~np.isfinite(scores))):
+        step, task = gaps[-1]
+        raise TaskOrderError(f"task '{order[task]}' has no score at step {steps[step]:g}. Add it.")
+    return tuple(order), np.where(np.isfinite(scores), scores, np.nan)

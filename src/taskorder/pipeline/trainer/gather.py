@@ -1,0 +1,35 @@
+"""From the scores that jobs left to a result folder. Only the winner's checkpoint stays."""
+
+from pathlib import Path
+
+from taskorder.pipeline.collect.few_runs import FewRuns
+from taskorder.pipeline.plan.hashes import require_unchanged
+from taskorder.pipeline.trainer.plan import TrainerPlan
+from taskorder.report.few_runs.sentences import checkpoint as checkpoint_of
+from taskorder.report.verdicts import decision, the_order
+from taskorder.store.ownership import publishing
+from taskorder.store.samples import write_samples
+
+
+def gather(plan: TrainerPlan) -> None:
+    study, spec = plan.study(), plan.spec
+    require_unchanged(not next(plan.rounds(study), None))
+    about, state = study.about(), study.first.trainer.start
+    for task in study.winner:
+        (state,) = study.first.trainer.train([state], [task])
+    about["winner"]["checkpoint"] = None
+    if (checkpoint := plan.trainings.checkpoint(state.name)).exists():
+        plan.trainings.set_winner(about["winner"]["orderer"], state.name)
+        about["winner"]["checkpoint"] = checkpoint.relative_to(plan.output.absolute()).as_posix()
+    plan.trainings.delete_all_but([state.name])
+
+    learner, dataset = Path(plan.config["trainer"]).name, next(iter(plan.datasets), None)
+    runs = FewRuns(
+        dataset.name if dataset else "tasks", "minus error" if spec.lower_is_better else "score", plan.orderers
+    )
+    runs.add(learner, study.runs(), about | {"takes_no_seed": not spec.takes("train", "seed"), "code": plan.hashes})
+    title, data_hash = (dataset.title, dataset.key) if dataset else ("Your tasks", "")
+    with publishing(plan.output) as draft:
+        write_samples(draft, {})
+        notices = [*decision(runs.verdicts[0]), the_order(about["winner"]["order"]), checkpoint_of(about, plan.output)]
+        runs.write(draft, title, plan.config, data_hash, plan.notes, notices)

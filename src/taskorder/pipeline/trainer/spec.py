@@ -1,0 +1,160 @@
+"""trainer.yaml: read, checked, and hashed with all that its commands depend on."""
+
+import os
+import shlex
+import shutil
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from taskorder.core.caches import read_cache, write_cache
+from taskorder.core.errors import TaskOrderError, unknown
+from taskorder.core.fingerprint import PACKAGE, content_hash, digest, files_in, module_files
+from taskorder.pipeline.plan.config import checked
+from taskorder.pipeline.trainer.command import PLACEHOLDER, placeholders
+from taskorder.pipeline.trainer.folder import stamp
+
+_MAY_TAKE = {
+    "train": ("init", "task", "seed", "out", "rows"),
+    "score": ("model", "task", "tasks", "split", "seed", "rows"),
+}
+_MUST_TAKE = {
+    "train": {
+        ("init",): "or it starts anew on every task",
+        ("out",): "the folder to write to",
+        ("task", "rows"): "to know the task",
+    },
+    "score": {
+        ("model",): "the checkpoint to score",
+        ("task", "tasks", "rows"): "to know the task",
+        ("split", "rows"): "or orders would be chosen on the test scores",
+    },
+}
+_OF_A_SHELL = {"|", "||", "&&", ";", "&", ">", ">>", "<", "2>", "2>&1"}
+_LARGE = 10**8  # bytes. The hash of more is kept, and holds while the files' sizes and times do
+
+
+@dataclass(frozen=True)
+class Spec:
+    """docs/reference/trainers.md explains each key."""
+
+    folder: Path
+    train: list[str]
+    score: list[str]
+    tasks: list[str] = field(default_factory=list)
+    start: str = ""
+    lower_is_better: bool = False
+    inputs: list[str] = field(default_factory=list)
+    resources: dict[str, Any] = field(default_factory=dict)
+    timeout: float | None = None
+
+    @classmethod
+    def read(cls, path: Path) -> "Spec":
+        try:
+            given = checked(_as_text(path), "trainer", "key")
+            given |= {key: _words(key, given[key]) for key in _MAY_TAKE}
+            for name, count in Counter[str](given.get("tasks", [])).most_common(1):
+                if count > 1:
+                    raise TaskOrderError(f"The task '{name}' is listed {count} times. List it once.")
+            return cls(path.absolute().parent, **given)
+        except TaskOrderError as error:
+            raise TaskOrderError(f"{path}: {error}") from None
+
+    def takes(self, command: str, name: str) -> bool:
+        return name in placeholders(getattr(self, command))
+
+    def check(self, output: Path) -> None:
+        """That all which it names is there."""
+        for program, *arguments in (self.train, self.score):
+            if not shutil.which(self.folder / program if os.sep in program else program):
+                fix = (
+                    "To set a variable, begin with env" if "=" in program else "Check its name, and that it may be run"
+                )
+                raise TaskOrderError(f"The trainer's program '{program}' is not found. {fix}.")
+            if (script := next(iter(arguments), "")).endswith((".py", ".sh")) and not (self.folder / script).exists():
+                raise TaskOrderError(f"The trainer's script {self.folder / script} is not there. Check its path.")
+        for path in (self.folder / name for name in self.inputs):
+            if not path.exists():
+                raise TaskOrderError(f"The trainer's input {path} is not there. Check its path.")
+            if output.resolve().is_relative_to(path.resolve()):
+                raise TaskOrderError(f"The results would change the trainer's input {path}. Choose another folder.")
+
+    def named(self, words: Iterable[str]) -> list[Path]:
+        """The files that a command names, be they there or not, and what its Python scripts import from beside them."""
+        texts = {
+            part for word in words for part in (word, word.partition("=")[2]) if part and not PLACEHOLDER.search(part)
+        }
+        modules = {text.replace(".", "/") + end for text in texts for end in (".py", "/__main__.py")}  # after -m
+        paths = {
+            self.folder / text for text in texts | (modules if "-m" in texts else set()) if not text.endswith(".log")
+        }
+        for script in [path for path in paths if path.suffix == ".py" and os.path.isfile(path)]:  # noqa: PTH113
+            paths |= module_files(script, None, also=self.folder) - set(PACKAGE.rglob("*.py"))
+        return sorted(path for path in paths if not os.path.isdir(path))  # noqa: PTH112 - it never raises
+
+    def key(self, command: str) -> str:
+        """Of contents and not of paths, so that the folder may move."""
+        words = getattr(self, command)
+        paths = [path for path in self.named(words) if stamp(path)]
+        if command == "train":
+            paths += [path for name in (self.start, *self.inputs) if name and stamp(path := self.folder / name)]
+        return digest(words, command == "train" and self.start, sorted(map(_hash, paths)))
+
+    @property
+    def job_resources(self) -> dict[str, Any]:
+        """As Snakemake names them. A profile's defaults are too small for a training."""
+        given = {{"gpus": "gpu"}.get(key, key): value for key, value in self.resources.items() if key != "threads"}
+        return ({} if "mem" in given else {"mem_mb": 4000}) | {"runtime": 240} | given
+
+
+def _as_text(path: Path) -> dict[str, Any]:
+    """Every value as it is written, so that the tasks 01 and no keep their names."""
+    try:
+        node, content = yaml.compose(text := path.read_bytes()), yaml.load(text, yaml.BaseLoader)
+    except OSError as error:
+        raise TaskOrderError(f"{error.strerror}. Check the path.") from None
+    except yaml.YAMLError as error:
+        raise TaskOrderError(f"It is not valid YAML: {' '.join(str(error).split())}") from None
+    if not (isinstance(content, dict) and content):
+        raise TaskOrderError("It must hold lines of 'key: value', with the commands train and score.")
+    if len(keys := [key.value for key, _ in node.value]) > len(content):
+        raise TaskOrderError(f"The key '{max(keys, key=keys.count)}' is given twice. Keep one.")
+    return {key: value for key, value in content.items() if value not in ("", "~", "null")}
+
+
+def _words(command: str, given: str | list[str]) -> list[str]:
+    try:
+        words = shlex.split(given) if isinstance(given, str) else given
+    except ValueError as error:
+        raise TaskOrderError(f"'{command}' cannot be read as a command: {error}.") from None
+    if operators := _OF_A_SHELL.intersection(words):
+        raise TaskOrderError(
+            f"'{command}' runs with no shell, so it cannot use {min(operators)}. Put that in a script."
+        )
+    taken = placeholders(words)
+    for name in taken.difference(_MAY_TAKE[command]):
+        raise unknown(f"value in '{command}',", f"{{{name}}}", [f"{{{each}}}" for each in _MAY_TAKE[command]])
+    for names, why in _MUST_TAKE[command].items():
+        if taken.isdisjoint(names):
+            raise TaskOrderError(f"'{command}' must take {{{names[0]}}}, {why}.")
+    several = {"tasks", "rows"} if "tasks" in taken else set()
+    if several and (
+        "task" in taken or any(placeholders([w]) & several and not PLACEHOLDER.fullmatch(w) for w in words)
+    ):
+        raise TaskOrderError(
+            "{tasks} gives an argument for each task. Write it as a word of its own, in place of {task}."
+        )
+    return words
+
+
+def _hash(path: Path) -> str:
+    stamps = {str(file.absolute()): (*stamp(file), file.stat().st_ctime_ns) for file in files_in(path)}
+    if sum(size for size, *_ in stamps.values()) < _LARGE:
+        return content_hash(path)
+    if (kept := read_cache("inputs", name := digest(stamps))) is None:
+        write_cache("inputs", name, kept := content_hash(path).encode())
+    return kept.decode()

@@ -1,0 +1,1 @@
+"""Where there are few runs on one split, the report shows each of them."""

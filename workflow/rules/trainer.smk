@@ -1,0 +1,34 @@
+# With a trainer, each prefix is a job. Checkpoints and scores are not its outputs, so Snakemake never removes them.
+# An output only marks a job of this run as done.
+
+
+rule training:
+    input:
+        parent_job,
+    output:
+        rounds.root / "{round}/{state}",
+    log:
+        rounds.root / "{round}/{state}.log",
+    wildcard_constraints:
+        round=r"\w+/\d+",
+        state=r"[0-9a-f]{16}",
+    priority: lambda wildcards: len(step_of(wildcards)["order"])  # deepest first, so that few checkpoints wait
+    retries: 0  # a second try would exceed the budget
+    threads: session.plan.spec.resources.get("threads", 1) if TRAINER else 1
+    resources:
+        **(session.plan.spec.job_resources if TRAINER else {}),
+    conda:
+        ENV
+    shell:
+        "step training {output:q} {threads} 2>&1 | tee {log:q}"
+
+
+# What the next round trains is known only once this one is scored.
+checkpoint round:
+    input:
+        lambda w: [rounds.root / w.round / state for state in rounds.steps(w.round)],
+    output:
+        touch(rounds.root / "{round}.done"),
+    wildcard_constraints:
+        round=r"\w+/\d+",
+    localrule: True
