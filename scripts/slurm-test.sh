@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Start a SLURM of one node on loopback, run a small benchmark through both shipped profiles, compare
-# the numbers with a local run, and stop it again. Needs root, and Debian's slurm-wlm and munge.
+# the numbers with a local run, run the example trainer, and stop it again. Needs root, and Debian's slurm-wlm and munge.
 set -euo pipefail
 root=$(cd "$(dirname "$0")/.." && pwd)
 conf=${SLURM_TEST_CONF:-/etc/slurm/slurm.conf} # the plugin drops SLURM_CONF, so only the default place works
@@ -69,6 +69,11 @@ run generic --profile generic --seconds-between-status-checks 2
 for profile in slurm generic; do
   cmp local/results/quick/summary.csv $profile/results/quick/summary.csv
 done
+cp -r "$root/examples/trainer" .
+sed -i 's/^tasks: .*/tasks: [0 or 1, 2 or 3]/' trainer/trainer.yaml
+timeout 900 taskorder run --profile generic --seconds-between-status-checks 2 \
+  --config trainer=trainer/trainer.yaml budget=4 >trainer.log 2>&1 || { tail -n 40 trainer.log; exit 1; }
+[ "$(find results/trainer -name weights.npz | wc -l)" -eq 1 ]
 finished=$(squeue -h -t COMPLETED | wc -l)
-[ "$finished" -ge 14 ]
+[ "$finished" -ge 20 ]
 echo "$finished jobs went through SLURM, and both profiles gave the numbers of the local run."

@@ -27,4 +27,8 @@ echo '{preset: retention, datasets: [split_digits], learners: [linear], orderers
   hyperparameters: fixed, landscape: 20}' >config.yaml
 taskorder run --quiet all
 grep -q 'max_path' results/retention/report.html
+cp -r "$root/examples/trainer" .
+taskorder order --trainer trainer/trainer.yaml --budget 5 --out trained >trained.csv
+[ "$(wc -l <trained.csv)" -eq 6 ]
+[ "$(find trained -name weights.npz | wc -l)" -eq 1 ]
 echo "The installed package works."

@@ -1,5 +1,6 @@
 import contextlib
 import os
+import sys
 from pathlib import Path
 
 import pytest
@@ -28,3 +29,26 @@ def compare_in_process(monkeypatch):
         return []
 
     monkeypatch.setattr("taskorder.commands.compare._run", run)
+
+
+@pytest.fixture
+def command(tmp_path, monkeypatch, capfd):
+    """`taskorder`, in this process and in `tmp_path`. It gives standard output, and standard error or the fault."""
+    from taskorder.cli import main
+
+    def command(*arguments, ok=True):
+        monkeypatch.chdir(tmp_path)
+        monkeypatch.setattr(sys, "argv", ["taskorder", *arguments])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        assert (not stop.value.code) == ok, stop.value.code
+        printed = capfd.readouterr()
+        return printed.out, printed.err if ok or stop.value.code == 1 else str(stop.value.code)
+
+    return command
+
+
+@pytest.fixture
+def no_report(monkeypatch):
+    """For tests of numbers, which need no figures."""
+    monkeypatch.setattr("taskorder.report.benchmark.write_report", lambda *_: None)

@@ -42,22 +42,6 @@ def taskorder(*arguments, cwd=None):
     return done
 
 
-@pytest.fixture
-def command(tmp_path, monkeypatch, capfd):
-    """The same in this process and in `tmp_path`, which saves starting Python."""
-
-    def command(*arguments, ok=True):
-        monkeypatch.chdir(tmp_path)
-        monkeypatch.setattr(sys, "argv", ["taskorder", *arguments])
-        with pytest.raises(SystemExit) as stop:
-            main()
-        assert (not stop.value.code) == ok, stop.value.code
-        printed = capfd.readouterr()
-        return printed.out, printed.err if ok else str(stop.value.code)
-
-    return command
-
-
 def test_the_readmes_commands(tmp_path, monkeypatch, command, compare_in_process):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     readme = (ROOT / "README.md").read_text()

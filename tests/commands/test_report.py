@@ -1,0 +1,157 @@
+"""`taskorder report`, against measures that are worked out plainly."""
+
+import re
+import shutil
+import subprocess
+from itertools import permutations
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import taskorder as to
+from tests.support import ROOT
+
+FROM_MATRICES, FROM_OURS, FROM_AVALANCHE = re.findall(
+    r"```python\n(.*?)```", (ROOT / "docs/guides/report-on-my-runs.md").read_text(), re.S
+)
+ORDERS = list(permutations(["cats", "d_o%g $", "07"]))[:4]
+
+
+def made_runs(seeds=2):
+    rng = np.random.default_rng(0)
+    return [
+        (learner, seed, order, rng.uniform(0.3, 0.9, (3, 3)).round(4))
+        for learner in ("ewc", "a&b <i>")
+        for order in ORDERS
+        for seed in range(seeds)
+    ]
+
+
+@pytest.fixture
+def table(tmp_path, monkeypatch):
+    def table(runs):
+        monkeypatch.chdir(tmp_path)
+        exec(FROM_MATRICES, {"runs": runs})
+        return pd.read_csv("scores.csv", dtype={"task": str, "trained": str})
+
+    return table
+
+
+@pytest.fixture
+def report(command, tmp_path):
+    def report(frame=None, *options, ok=True, **saving):
+        if frame is not None:
+            frame.to_csv(tmp_path / "scores.csv", index=False, **saving)
+        said = command("report", "scores.csv", "--out=out", *options, ok=ok)
+        return (to.load_results(tmp_path / "out"), said[0]) if ok else said[1]
+
+    return report
+
+
+def test_the_measures_the_page_and_the_tables(table, report, tmp_path):
+    summary = report(table(runs := made_runs()))[0].summary.set_index("learner")
+    assert list(pd.read_csv("out/summary.csv").learner) == ["ewc", "a&b <i>"]
+    for learner, row in summary.iterrows():
+        own = [(order, matrix) for name, _, order, matrix in runs if name == learner]
+        assert row.retained == pytest.approx(np.mean([matrix[2] for _, matrix in own]))
+        falls = [(max(m[0, 0], m[1, 0]) - m[2, 0] + m[1, 1] - m[2, 1]) / 2 for _, m in own]
+        assert row.forgetting == pytest.approx(np.mean(falls))
+        finals = [
+            [np.mean([m[2, order.index(task)] for its, m in own if its == order]) for order in ORDERS]
+            for task in ORDERS[0]
+        ]
+        assert (row.aopd, row.mopd) == pytest.approx((np.ptp(finals, axis=1).mean(), np.ptp(finals, axis=1).max()))
+    page = (tmp_path / "out/report.html").read_text()
+    assert "<i>" not in page
+    assert f"{100 * summary.aopd.iloc[0]:.1f}" in page
+    if shutil.which("pdflatex"):
+        document = r"\documentclass{article}\usepackage{booktabs}\begin{document}"
+        document += r"\input{retention}\input{variance}\end{document}"
+        subprocess.run(["pdflatex", "-halt-on-error", document], cwd="out/tables", check=True, capture_output=True)
+
+
+def test_a_file_as_people_save_it_gives_the_same(table, report, no_report):
+    clean, names = table(runs := made_runs()), ["retained", "forgetting", "aopd", "mopd"]
+    expected = report(clean)[0].summary.set_index("learner")[names]
+
+    def check(*frame, sign=1, **saving):
+        found = report(*frame, **saving)[0].summary.set_index("learner").loc[expected.index, names]
+        if sign == 1:
+            pd.testing.assert_frame_equal(found, expected)
+        assert list(found.retained) == pytest.approx(list(sign * expected.retained))
+
+    check(
+        clean.assign(score=100 * clean.score).sample(frac=1, random_state=0), sep=";", decimal=",", encoding="utf-8-sig"
+    )
+    check(
+        clean.assign(score=[f"{100 * score:.2f}%" for score in clean.score], step=clean.step - 1).rename(
+            columns=str.title
+        )
+    )
+    check(clean.assign(score=clean.score.where(clean.learner == "ewc", 100 * clean.score), run=clean.run // 2))
+    check(pd.concat([clean, clean[clean.step == 3].assign(step=0, trained=None, score=0.1)]))
+    check(clean, "--lower-is-better", sign=-1)
+
+    logs = []
+    for number, (learner, seed, order, matrix) in enumerate(runs):
+        lines = [f"{task},{step},{matrix[step, task]},1.0,0" for step in range(3) for task in range(3)]
+        (folder := type(ROOT)(f"log{number}")).mkdir()
+        header = "eval_exp,training_exp,eval_accuracy,eval_loss,forgetting"
+        (folder / "eval_results.csv").write_text("\n".join([header, "0,None,0.1,2.3,0", *lines]))
+        logs.append((learner, seed, order, folder))
+    exec(FROM_AVALANCHE, {"logs": logs})
+    check(None)
+
+
+def test_our_own_matrices_give_our_own_numbers(table, report, no_report, tmp_path):
+    ours = to.load_results(folder := ROOT / "published/retention_shared")
+    exec(FROM_OURS.replace("results/retention", str(folder)).replace("'random'", "'rehearsal'"), found := {})
+    summary = report(table(found["runs"][:80]))[0].summary.set_index("learner")
+    expected = ours.summary.query("orderer == 'rehearsal' and dataset == 'split_digits'").set_index("learner")
+    assert len(summary) > 1
+    for measure in ("retained", "forgetting", "backward_transfer"):
+        assert list(summary[measure]) == pytest.approx(list(expected[measure][summary.index]))
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda t: t.iloc[:-1], "run '15', seed 1: task 'cats' has no score at step 3"),
+        (lambda t: t.iloc[:-3], "run '15', seed 1: it has 2 steps where others have 3, and lacks 'cats'"),
+        (
+            lambda t: pd.concat([t, t.iloc[[7]]]),
+            "run '1', seed 1: task 'cats' has several scores at step 2, in rows 9, 98",
+        ),
+        (lambda t: t[(t.run > 0) | (t.step != 2)], "run '0', seed 0: task 'd_o%g $' is scored but never trained"),
+        (lambda t: t.assign(trained=t.task), "step 2 must name one task"),
+        (lambda t: t.assign(score=t.score.mask(t.index == 4)), "has no score at step 3"),
+        (lambda t: t.assign(score=t.score.astype(object).mask(t.index == 4, "oops")), "Row 6, column 'score'"),
+        (lambda t: t.assign(task=t.task.mask(t.index == 4)), "Row 6, column 'task'"),
+        (lambda t: t.drop(columns="trained"), "no column 'trained'"),
+    ],
+)
+def test_a_fault_is_named(table, report, change, message, tmp_path):
+    assert message in report(change(table(made_runs())), ok=False)
+    assert not (tmp_path / "out").exists()
+
+
+def level(order, value):
+    return order, np.full((3, 3), value)
+
+
+def test_order_against_seed_and_the_ranking(table, report, no_report):
+    def runs(seeds):
+        by_order = {"steady": [0.7] * 4, "touchy": [0.5, 0.6, 0.65, 0.8]}
+        return [
+            (name, seed, *level(order, value + (seed + place * seed % 2) / 10_000))
+            for name, values in by_order.items()
+            for place, (order, value) in enumerate(zip(ORDERS, values, strict=True))
+            for seed in range(seeds)
+        ]
+
+    results, printed = report(table(runs(2)))
+    assert [each["order"] for each in results.verdicts] == ["no", "yes"]
+    assert re.search(r"touchy is above steady in 1 of the 4 orders.* 10\.0 points, and in 1 under every seed", printed)
+    assert [each["reason"] for each in report(table(runs(1)))[0].verdicts] == ["bounded", "one_seed"]
+    assert [each["reason"] for each in report(table(runs(2)[:2]))[0].verdicts] == ["one_order"]

@@ -1,0 +1,85 @@
+import contextlib
+import json
+import os
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+from unittest import mock
+
+import pytest
+
+import taskorder as to
+from taskorder.pipeline.plan.config import resolve
+from taskorder.pipeline.steps import gather, training
+from taskorder.pipeline.trainer.plan import TrainerPlan
+
+
+class User:
+    """A folder with a trainer, whose two commands are copies of script.py."""
+
+    def __init__(self, folder):
+        self.folder, self.seen, python = folder, 0, [sys.executable, "-SI"]
+        self.spec = {"tasks": ["a", "b", "c", "d"]}
+        self.spec["train"] = [*python, "train.py", "train", "{init}", "{task}", "{seed}", "{out}"]
+        self.spec["score"] = [*python, "score.py", "scores", "{model}", "{split}", "{tasks}"]
+        for name in ("train.py", "score.py"):
+            shutil.copy(Path(__file__).with_name("script.py"), folder / name)
+        self.set()
+
+    def set(self, **keys):
+        self.spec |= keys
+        (self.folder / "trainer.yaml").write_text(json.dumps(self.spec))
+
+    def append(self, name, text):
+        with (self.folder / name).open("a") as file:
+            file.write(text)
+
+    def calls(self):
+        """Those since it was last asked."""
+        lines = (self.folder / "calls").read_text().splitlines() if (self.folder / "calls").exists() else []
+        new, self.seen = lines[self.seen :], len(lines)
+        return list(map(json.loads, new))
+
+    def trained(self):
+        return [(call["seed"], *call["order"]) for call in self.calls() if call["command"] == "train"]
+
+    @property
+    def results(self):
+        return to.load_results(self.folder / "out")
+
+    @property
+    def checkpoints(self):
+        files = self.folder.glob("out/trainings/checkpoints/*/model.json")
+        return sorted(json.loads(file.read_text())["order"] for file in files)
+
+
+@pytest.fixture
+def user(tmp_path):
+    return User(tmp_path)
+
+
+@pytest.fixture
+def jobs_in_process(monkeypatch):
+    """A command runs a trainer's jobs one after another, with no Snakemake and no figures. It stops at a fault."""
+
+    def run_inside(out, config, *_):
+        with contextlib.chdir(out), mock.patch.dict(os.environ):
+            plan = TrainerPlan(resolve(config))
+            plan.write_rows()
+            plan.trainings.root.mkdir(exist_ok=True)
+            Path(".taskorder").mkdir(exist_ok=True)
+            for _, work in plan.rounds(plan.study()):
+                folder = Path(tempfile.mkdtemp(dir=".taskorder"))
+                (folder / "round.json").write_text(json.dumps(work))
+                for state in sorted(work["steps"], key=lambda state: work["steps"][state]["order"]):
+                    training.main(folder / state, 1, [])
+            gather.main(plan.key_file("gather"), {"plan": plan.arguments, "key": plan.key("gather")}, [])
+        return []
+
+    monkeypatch.setattr("taskorder.commands.few_runs.run_inside", run_inside)
+
+
+@pytest.fixture
+def order(user, command, jobs_in_process):
+    return lambda *arguments, ok=True: command("order", "--trainer=trainer.yaml", "--out=out", *arguments, ok=ok)

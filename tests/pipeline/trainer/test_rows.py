@@ -1,0 +1,121 @@
+"""A trainer with a FILE."""
+
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import taskorder as to
+from tests.support import classified
+
+MODEL = """
+import numpy as np
+
+class Learner:
+    def __init__(self, random_state=None):
+        self.weights = np.random.default_rng(random_state).normal(size=(4, 3))
+
+    def partial_fit(self, X, y, task=None):
+        for row, label in zip(X, y.astype(int)):
+            self.weights += 0.02 * np.outer(row, np.eye(3)[label] - np.eye(3)[(row @ self.weights).argmax()])
+
+    def predict(self, X, task=None):
+        return (X @ self.weights).argmax(axis=1)
+"""
+SCRIPT = """
+import sys
+import numpy as np, pyarrow.parquet as pq
+from model import Learner
+
+def rows(path):
+    table = pq.ParquetFile(path).read(use_threads=False).to_pydict()
+    return np.array([table[name] for name in "pqrs"]).T, np.array(table["label"])
+
+def main(command, folder, seed, *rest):
+    model = Learner(int(seed))
+    if folder:
+        model.weights = np.load(folder + "/weights.npy")
+    if command == "train":
+        model.partial_fit(*rows(rest[0]))
+        np.save(rest[1] + "/weights.npy", model.weights)
+    else:
+        for task, path in zip(rest[: len(rest) // 2], rest[len(rest) // 2 :]):
+            X, y = rows(path)
+            print(task, np.mean(model.predict(X) == y), sep=",")
+
+main(*sys.argv[1:])
+"""
+COLUMNS = ["--task=domain", "--target=label"]
+
+
+@pytest.fixture
+def table(tmp_path):
+    parts = [
+        pd.DataFrame(task.X, columns=list("pqrs")).assign(domain=task.name, label=task.y.astype(int))
+        for task in classified(3)
+    ]
+    (frame := pd.concat(parts, ignore_index=True).sample(frac=1, random_state=0)).to_csv(
+        tmp_path / "rows.csv", index=False
+    )
+    return frame
+
+
+def test_one_model_as_a_class_and_as_a_script_gives_the_same_scores(user, table, command, jobs_in_process, no_report):
+    user.append("model.py", MODEL)
+    user.append("script.py", SCRIPT)
+    start = [sys.executable, "script.py"]
+    user.set(tasks=None, train=[*start, "train", "{init}", "{seed}", "{rows}", "{out}"])
+    user.set(score=[*start, "score", "{model}", "{seed}", "{tasks}", "{rows}"])
+    both = ["compare", "rows.csv", *COLUMNS, "--budget=9", "--orderers=max_path,rehearsal[budget=3]", "--seed=4"]
+    command(*both, "--trainer=trainer.yaml", "--out=out", "--no-scale")
+    command(*both, "--learners=model.py", "--protocol=retention", "--out=class", "--no-scale")
+    script, own = user.results.matrices, to.load_results(user.folder / "class").matrices
+    assert script.orderer.nunique() == 3
+    assert list(map(list, script.order)) == list(map(list, own.order))
+    assert script.retained.nunique() > 1
+    for ours, theirs in zip(map(np.stack, script.matrix), map(np.stack, own.matrix), strict=True):
+        np.testing.assert_array_equal(ours, np.where(np.tri(4, 3, -1), theirs, np.nan))
+
+
+def given_rows(user, order, file, *options):
+    """By the task and the split."""
+    user.set(tasks=None, train=[*user.spec["train"][:2], "-Xrows={rows}", *user.spec["train"][2:]])
+    user.set(score=[*user.spec["score"][:2], "-Xrows={rows}", "score.py", "score", "{model}", "{split}", "{task}"])
+    order(file, *options, "--budget=3")
+    found = {}
+    for log in user.folder.glob("out/trainings/logs/*"):
+        for words in (line.split() for line in log.read_text().splitlines() if line.startswith("$")):
+            key = (words[-3], "train") if "train" in words else (words[-1], words[-2])
+            found[key] = pd.read_parquet(next(w for w in words if w.startswith("-Xrows")).partition("=")[2])
+    return found
+
+
+def test_commands_get_their_tasks_rows_in_the_tables_own_columns(user, table, order):
+    table = table[["domain", "label"]].assign(text=[f'é, "{n}"\nsays' for n in range(180)], code="007", price=0.5)
+    table["user_id"] = np.arange(180) % 30 + 100 * table.domain.str[1].astype(int)
+    table.to_csv(user.folder / "rows.csv", index=False, sep=";", decimal=",", encoding="utf-16")
+    rows = given_rows(user, order, "rows.csv", *COLUMNS, "--exclude=code,price")
+    assert len(rows) == 9
+    assert all(set(own.domain) == {task} for (task, _), own in rows.items())
+    every = pd.concat(rows)
+    pd.testing.assert_frame_equal(*(each.sort_values("text", ignore_index=True) for each in (every, table)))
+    assert every.reset_index().groupby("user_id").level_1.nunique().max() == 1  # a subject has one split
+
+
+def test_a_shipped_data_set_and_some_of_its_tasks(user, order):
+    rows = given_rows(user, order, "split_digits", "--classes-per-task=0+1,2+3,8+9")
+    assert sum(len(own) for (task, _), own in rows.items() if task == "8+9") == len(
+        to.load_dataset("split_digits")["8+9"]
+    )
+    assert set(rows["8+9", "test"].target) == {"8", "9"}
+    user.set(tasks=["8+9", "0+1"])
+    assert order("split_digits", "--orderer=largest_first", "--budget=2")[0].splitlines()[1].startswith("1,0+1")
+
+
+def test_other_rows_start_afresh(user, table, order):
+    given_rows(user, order, "rows.csv", *COLUMNS)
+    user.calls()
+    table.assign(p=table.p + 1).to_csv(user.folder / "rows.csv", index=False)
+    order("rows.csv", *COLUMNS, "--budget=3")
+    assert len(user.trained()) == 3

@@ -1,0 +1,54 @@
+"""A trainer's jobs under Snakemake itself."""
+
+import json
+import subprocess
+import sys
+
+import psutil
+
+from tests.pipeline.trainer.test_trainings import printed_order, stated
+from tests.workflow import wait_for
+
+NAMES = ["a b; $(touch hacked)", "../x", "{out} é, '\""]
+
+
+def start(user, *arguments):
+    options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True, "cwd": user.folder}
+    return psutil.Popen([sys.executable, "-m", "taskorder", *arguments], **options)
+
+
+def test_a_run_that_is_killed_goes_on_where_it_stopped(user):
+    user.set(tasks=NAMES)
+    user.append("trouble", "if model['seed'] and model['order'][1:]: open('stuck', 'w'); os.system('sleep 600')")
+    arguments = ["order", "--trainer=trainer.yaml", "--out=out", "--budget=12", "--orderer=rehearsal[budget=9]"]
+    first = start(user, *arguments)
+    wait_for(lambda: (user.folder / "stuck").exists() or first.poll() is not None)
+    jobs = first.children(recursive=True)
+    first.kill()
+    said = first.communicate()[1]
+    wait_for(lambda: all(not job.is_running() or job.status() == "zombie" for job in jobs))
+    calls = [call for call in user.calls() if call["command"] == "train"]
+    assert len({json.dumps([call["seed"], call["order"]]) for call in calls}) == len(calls) == 11
+    assert max(call["held"] for call in calls) <= stated(said)[2]
+    assert "are left" in said
+
+    (user.folder / "trouble").unlink()
+    printed, said = start(user, *arguments, "--cores=2").communicate()
+    winner = printed_order(printed)
+    assert sorted(winner) == sorted(NAMES), said
+    assert user.trained() == [(1, *winner[:2]), (1, *winner)]
+    assert user.checkpoints == [winner]
+    assert not [path for path in user.folder.rglob("*") if path.name in ("hacked", "x") or path.suffix == ".out"]
+    assert "a b; $(touch hacked)" in (user.folder / "out/report.html").read_text()
+
+
+def test_the_config_names_a_trainer_and_a_fault_is_told_once(user):
+    user.set(tasks=["a", "b"], resources={"threads": 2, "gpus": 1})
+    user.append("trouble", "if model['order'] == ['a', 'b']: sys.exit('threads: ' + os.environ['OMP_NUM_THREADS'])")
+    user.append("config.yaml", "{trainer: trainer.yaml, budget: 4}")
+    run = start(user, "run", "--cores=2", "--retries=2")
+    said = [line for line in run.communicate()[1].splitlines() if line.startswith("taskorder: ")]
+    assert run.returncode == 1
+    assert stated(said[1])[:2] == [4, 6]
+    assert said.count("taskorder:   threads: 2") == 1
+    assert sorted(user.trained()) == [(0, "a"), (0, "a", "b"), (0, "b"), (0, "b", "a")]
