@@ -1,4 +1,5 @@
 import contextlib
+import gc
 import os
 import sys
 from pathlib import Path
@@ -13,6 +14,7 @@ os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # hundreds of jobs would each c
 if os.environ.get("TASKORDER_DATA"):
     os.environ["TASKORDER_DATA"] = str(Path(os.environ["TASKORDER_DATA"]).resolve())
 
+gc.set_threshold(200_000)  # with so many libraries loaded, each full collection is slow
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 

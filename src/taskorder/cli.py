@@ -1,5 +1,7 @@
 """The command line. Results go to standard output, and messages to standard error."""
 
+import atexit
+import gc
 import inspect
 import os
 import sys
@@ -223,7 +225,8 @@ def compare(
 
     _refuse({"dry_run": dry_run}, "needs a --trainer or a --budget here")
     with _request(source, shared) as request:
-        compare(request, str(source), settings | {"splits": splits}, out, placed(shared["cores"], shared["profile"]))
+        where = placed(shared["cores"], shared["profile"]) or ["--cores=all"]
+        compare(request, str(source), settings | {"splits": splits}, out, where)
 
 
 @app.command()
@@ -272,6 +275,8 @@ def list_() -> None:
 
 
 def main() -> None:
+    gc.set_threshold(200_000)  # or a short command spends much of its time collecting, during imports and at its exit
+    atexit.register(gc.freeze)
     try:
         app(prog_name="taskorder")
     except (TaskOrderError, OSError) as error:

@@ -5,6 +5,7 @@ import subprocess
 import sys
 
 import pandas as pd
+import pytest
 
 from taskorder.core.fingerprint import PACKAGE, code_files
 from taskorder.pipeline.plan.config import resolve
@@ -13,11 +14,17 @@ from taskorder.pipeline.plan.plan import Plan
 from tests.support import ROOT
 from tests.workflow import SHOPS, TINY
 
-JOB = """
-import json, sys
-from taskorder.pipeline.runtime.jobs import main
-main(*sys.argv[1:])
-print(json.dumps([module.__file__ for name, module in sys.modules.items() if name.startswith("taskorder.")]))
+JOBS = """
+import json, os, sys
+import numba, pandas, pyarrow.parquet, scipy.special, sklearn.datasets  # once, for all the jobs
+for line in sys.stdin:
+    if not os.fork():
+        from taskorder.pipeline.runtime.jobs import main
+        main(*json.loads(line))
+        loaded = [module.__file__ for name, module in sys.modules.items() if name.startswith("taskorder.")]
+        print(json.dumps(loaded), flush=True)
+        os._exit(0)
+    assert os.wait()[1] == 0
 """
 WRAPPER = """
 import taskorder as to
@@ -28,12 +35,21 @@ class Learner(to.ELLA):
 """
 
 
-def test_every_module_that_a_job_loads_is_in_one_of_its_hashes(tmp_path, monkeypatch):
+@pytest.fixture
+def jobs(tmp_path):
+    """It runs each job that it is sent in a process of its own, which has loaded nothing of the package."""
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen([sys.executable, "-c", JOBS], cwd=tmp_path, **pipes) as process:
+        yield process
+
+
+def test_every_module_that_a_job_loads_is_in_one_of_its_hashes(tmp_path, monkeypatch, jobs):
     """The package's own __init__ is left out: it only lists names."""
 
     def unhashed(step, output, job, hashed, *inputs):
-        command = [sys.executable, "-c", JOB, step, output, job if isinstance(job, str) else json.dumps(job), *inputs]
-        loaded = set(map(type(PACKAGE), json.loads(subprocess.check_output(command))))
+        arguments = [step, output, job if isinstance(job, str) else json.dumps(job), *inputs]
+        print(json.dumps(list(map(str, arguments))), file=jobs.stdin, flush=True)
+        loaded = set(map(type(PACKAGE), json.loads(jobs.stdout.readline())))
         assert len(loaded) > 10
         return {file.resolve() for file in loaded} - code_files(*step_modules(step)) - hashed
 

@@ -14,11 +14,11 @@ rule training:
         state=r"[0-9a-f]{16}",
     priority: lambda wildcards: len(step_of(wildcards)["order"])  # deepest first, so that few checkpoints wait
     retries: 0  # a second try would exceed the budget
+    conda:
+        ENV
     threads: session.plan.spec.resources.get("threads", 1) if TRAINER else 1
     resources:
         **(session.plan.spec.job_resources if TRAINER else {}),
-    conda:
-        ENV
     shell:
         "step training {output:q} {threads} 2>&1 | tee {log:q}"
 

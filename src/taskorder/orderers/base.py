@@ -72,6 +72,8 @@ class Traits:
     proportional: bool = False
     """Whether the next task is drawn in proportion to the scores (uniformly if all are 0)."""
     needs_target: bool = False
+    looks_at: Literal["names", "rows", "features"] = "features"
+    """The least that tasks must have. Those of a user's training script may have only names."""
     whole_order: bool = False
     """Whether it settles the whole order at once, so that its scores are only minus the places."""
     role: Literal["ranked", "baseline", "control", "peeks"] = "ranked"

@@ -8,7 +8,6 @@ import numpy as np
 
 from taskorder.core.arrays import Floats, Ints
 from taskorder.core.errors import TaskOrderError
-from taskorder.core.names import parse
 from taskorder.core.problem import Problem
 from taskorder.core.seeds import stream
 from taskorder.core.tasks import Task
@@ -18,10 +17,8 @@ from taskorder.learners.base.prefix_tree import Order
 from taskorder.learners.base.roles import LoopEngine
 from taskorder.learners.base.view import LearnerView
 from taskorder.orderers.base import Orderer
-from taskorder.orderers.search import max_path
+from taskorder.orderers.registry import load
 from taskorder.orderers.search.searches import random_orders
-
-_NEED_NO_ROWS = ("given", "random", "random_control")
 
 
 class Proposal(NamedTuple):
@@ -46,14 +43,14 @@ def proposal(orderer: Orderer, tasks: Sequence[Task], problem: Problem, seed: in
             raise TaskOrderError(f"Within a budget every training takes all rows. Leave 'rows' out of {orderer.name}.")
         start = next(drawn_orders(names, seed))
         if problem.features and sign > 0:
-            start = _order(Orderer("max_path", max_path.scores), tasks, problem, seed)
+            start = _order(load("max_path"), tasks, problem, seed)
         return Proposal(start, options.get("budget", math.inf), sign)
     if orderer.unfit(("nothing", "fits")) or orderer.traits.role == "peeks" or orderer.traits.needs_target:
         raise TaskOrderError(
             f"Orderer '{orderer.name}' asks the learner at every step, so its cost cannot be planned. "
             "Within a budget, choose rehearsal, given, or one that looks only at the data, such as max_path."
         )
-    if not problem.features and parse(orderer.name)[0] not in (*_NEED_NO_ROWS, *["largest_first"] * bool(tasks[0])):
+    if not {"names": True, "rows": len(tasks[0]), "features": problem.features}[orderer.traits.looks_at]:
         raise TaskOrderError(
             f"Orderer '{orderer.name}' looks at the data. Give a FILE with features, or use rehearsal."
         )

@@ -4,6 +4,6 @@ from taskorder.core.arrays import Floats
 from taskorder.orderers.base import View, declare
 
 
-@declare(needs="nothing", work="little", role="control")
+@declare(needs="nothing", looks_at="names", work="little", role="control")
 def scores(view: View) -> Floats:
     return view.rng.random(len(view.candidates))  # each orderer's name seeds its own generator

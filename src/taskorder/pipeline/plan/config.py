@@ -27,7 +27,7 @@ STANDS_ALONE = "stands_alone"
 
 def resolve(overrides: Mapping[str, Any], written: Mapping[str, Any] | None = None) -> Config:
     """A config.yaml in the working folder lies between the preset and `overrides`. See `as_written` for the rest."""
-    shipped, local = _read(ROOT / "config.yaml"), local_config(overrides)
+    shipped, local = _shipped("config.yaml"), local_config(overrides)
     mine, written = merge(local, overrides), merge(as_written([LOCAL] if local else [], []), written or {})
     mine.pop(STANDS_ALONE, None)
     if str(mine.get("trainer")).lower() not in ("none", "null"):
@@ -99,12 +99,17 @@ def as_written(files: Iterable[Path], arguments: Iterable[str]) -> Config:
 
 @functools.cache
 def defaults(preset: str = "quick") -> Config:
-    shipped = _read(ROOT / "config.yaml")
+    shipped = _shipped("config.yaml")
     return _coerce(merge(shipped, shipped["presets"][preset]), _schema("config"))
 
 
 def _schema(name: str) -> Config:
-    return _read(ROOT / f"workflow/schemas/{name}.schema.yaml")
+    return _shipped(f"workflow/schemas/{name}.schema.yaml")
+
+
+@functools.cache
+def _shipped(name: str) -> Config:
+    return _read(ROOT / name)
 
 
 def merge(base: Mapping[str, Any], over: Mapping[str, Any]) -> Config:

@@ -4,6 +4,7 @@ Making one changes nothing on disk, and uses no network. Only `begin` does, when
 """
 
 import atexit
+import gc
 import json
 import os
 import shutil
@@ -53,6 +54,7 @@ class Session:
                 self._require_ours()
                 if keys := ", ".join(local_config(overrides)):
                     say(f"The config.yaml of this folder sets: {keys}.")
+        atexit.register(gc.freeze)  # which saves a last collection of all that Snakemake has loaded
         if not in_job:  # `onsuccess` is silent when there was nothing to do
             atexit.register(self._farewell)
 
