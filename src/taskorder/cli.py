@@ -66,7 +66,7 @@ _SETTINGS = {
 }
 _WORK = {
     "trainer": (str, "FILE", "A trainer.yaml: your own commands train and score. It implies retention."),
-    "budget": (int, "N", "Under retention, the most trainings. Default: 3 for each task of a trainer."),
+    "budget": (int, "N", "The most trainings. It implies retention. Default: 3 for each task of a trainer."),
     "cores": (int, "N", "For the workflow. Default: all, and a trainer's jobs run one at a time."),
     "profile": (str, "NAME", "Send the workflow's jobs to a cluster: slurm, generic, or your own profile."),
 }
@@ -128,7 +128,7 @@ def _few_runs(
             {"profile": options["profile"]},
             "needs a --trainer here, since a learner within a budget runs in this process",
         )
-        with _request(source, options) as request:
+        with _request(source, options | {"protocol": options["protocol"] or "retention"}) as request:
             return within_budget(request, str(source), settings, out, as_order, dry_run)
     _refuse({"learner": settings["learners"]} | {key: options[key] for key in _ELLA}, "is not for a --trainer")
     reading = {key: options[key] for key in _READING}

@@ -31,7 +31,7 @@ class Drifting:
 
 def advise(learner=Drifting, tasks=None, **options):
     Drifting.calls.clear()
-    return to.advise(tasks or toy(tasks=4), learner, **{"protocol": "retention", "scale": False} | options)
+    return to.advise(tasks or toy(tasks=4), learner, **{"scale": False} | options)
 
 
 @pytest.mark.parametrize("orderer", ["rehearsal", "rehearsal[budget=12]", "max_path", "random"])

@@ -124,6 +124,8 @@ def test_our_own_matrices_give_our_own_numbers(table, report, no_report, tmp_pat
             "run '1', seed 1: task 'cats' has several scores at step 2, in rows 9, 98",
         ),
         (lambda t: t[(t.run > 0) | (t.step != 2)], "run '0', seed 0: task 'd_o%g $' is scored but never trained"),
+        (lambda t: t[t.step < 3], "every other run lacks a task too"),
+        (lambda t: t.assign(score=t.score.where(t.run == 2, 100 * t.score)), "run '2', seed 0: it has fractions"),
         (lambda t: t.assign(trained=t.task), "step 2 must name one task"),
         (lambda t: t.assign(score=t.score.mask(t.index == 4)), "has no score at step 3"),
         (lambda t: t.assign(score=t.score.astype(object).mask(t.index == 4, "oops")), "Row 6, column 'score'"),
@@ -134,6 +136,14 @@ def test_our_own_matrices_give_our_own_numbers(table, report, no_report, tmp_pat
 def test_a_fault_is_named(table, report, change, message, tmp_path):
     assert message in report(change(table(made_runs())), ok=False)
     assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize(("top", "metric"), [(1.0000001, "accuracy"), (1.1, "score"), (-0.2, "score"), (250, "score")])
+def test_scores_that_are_no_percentages_stay_as_they_are(table, report, no_report, top, metric):
+    scores = table(made_runs())
+    summary = report(scores.assign(score=scores.score.mask(scores.index == 0, top)))[0].summary
+    assert set(summary.metric) == {metric}
+    assert summary.retained.mean() == pytest.approx(scores.score[scores.step == 3].mean())
 
 
 def level(order, value):

@@ -84,7 +84,7 @@ def advise(
     orderer: str | Callable[..., Any] | None = None,
     *,
     target: str | None = None,
-    protocol: str = "transfer",
+    protocol: str | None = None,
     heads: str = "shared",
     scale: bool | None = None,
     reduce: bool = True,
@@ -101,8 +101,8 @@ def advise(
     Your data are standardised unless `scale` is False. With `reduce`, more than 100 features are projected on 32,
     if a ridge does about as well on those.
 
-    Under retention, `budget` is the most trainings that the learner may get. Nothing is then tuned, the answers rest
-    on few runs, and the model has learned half of each task's rows.
+    `budget` is the most trainings that the learner may get, and implies retention. Nothing is then tuned, the answers
+    rest on few runs, and the model has learned half of each task's rows.
 
     >>> import taskorder as to
     >>> tasks = to.read_tasks("examples/shops.csv", task="shop", target="sales")
@@ -119,7 +119,7 @@ def advise(
         raise TaskOrderError(f"The seed must be a whole number, not {seed!r}.")
     if scale not in (None, True, False):
         raise TaskOrderError(f"scale must be True, False or None, not {scale!r}.")
-    request = Request(tasks, scale, int(seed), protocol, heads)
+    request = Request(tasks, scale, int(seed), protocol or ("transfer" if budget is None else "retention"), heads)
     if budget is not None:
         return _within(budget, request, learner, orderer, target)
     return advice_on(request, learner, orderer, None if target is None else str(target), reduce)

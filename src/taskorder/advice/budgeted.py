@@ -32,7 +32,7 @@ class Budgeted:
         if isinstance(budget, bool) or not isinstance(budget, Integral):
             raise TaskOrderError(f"The budget must be a whole number of trainings, not {budget!r}.")
         if not request.problem.retention:
-            raise TaskOrderError("A budget is for the retention protocol. Set the protocol to retention.")
+            raise TaskOrderError("A budget is for the retention protocol. Leave the protocol out, or the budget.")
         self.request: Request = request
         self.runs: FewRuns = FewRuns(
             request.dataset, metric_of(request.problem).name, {each.name: each for each in orderers}

@@ -25,6 +25,7 @@ from taskorder.pipeline.collect.few_runs import FewRuns
 from taskorder.pipeline.plan.config import STANDS_ALONE, resolve
 from taskorder.pipeline.plan.plan import FIGURES, TABLES, require_apart, result_files
 from taskorder.pipeline.runtime.locks import locked
+from taskorder.pipeline.trainer.cost import cost_of
 from taskorder.pipeline.trainer.plan import TrainerPlan
 from taskorder.report import sentences
 from taskorder.report.cases import cases
@@ -95,7 +96,7 @@ def with_trainer(
     if not where:
         cores = threads = threads or os.cpu_count() or 1
         where = [f"--cores={cores}", "--set-threads", f"training={threads}"]
-    say(str(plan.cost(math.inf if profile or not cores else max(1, cores // (threads or 1)))))
+    say(str(cost_of(plan, math.inf if profile or not cores else max(1, cores // (threads or 1)))))
     if dry_run:
         return
     require_ours(out, plan.files()[plan.output])

@@ -35,7 +35,7 @@ def left_out(results: Results) -> list[tuple[str, str]]:
 def opening(case: CaseResults) -> Opening:
     found, top = case.verdicts, None
     if found.runs:
-        order = [verdicts.the_order(case.about["winner"]["order"])] if "winner" in case.about else []
+        order = [verdicts.the_order(case.about["winner"]["order"])] if "winner" in case.about else _seen(case)
         basis = {"What does this rest on?": few_runs.basis(found, case.about)}
         return Opening([*verdicts.decision(found), *order], verdicts.details(found) | basis)
     if found.reason == Reason.GAIN and found.protocol == "transfer" and not case.about.get("dealt"):
@@ -48,6 +48,17 @@ def opening(case: CaseResults) -> Opening:
         more["What do the savings mean here?"] = case.random.note or case.about["caution"] or _luck(case)
     details = verdicts.details(found, top, step) | {question: answer for question, answer in more.items() if answer}
     return Opening([*verdicts.decision(found), *_order(case)], details)
+
+
+def _seen(case: CaseResults) -> list[str]:
+    """The best and the worst of the orders that a user brought, if they clearly differ."""
+    runs = case.rows("landscape")
+    means, units = runs.groupby(runs.order.map(tuple)).retained.mean(), Units.of(case)
+    ends = {"best": means.idxmax(), "worst": means.idxmin()} if case.verdicts.order == Answer.YES else {}
+    return [
+        verdicts.the_order(order, f"The {end} order seen, with {units.phrase(means.to_dict()[order])}")
+        for end, order in ends.items()
+    ]
 
 
 def _order(case: CaseResults) -> list[str]:

@@ -139,6 +139,8 @@ _LATEX = {character: "\\" + character for character in "&%$#_{}"} | {
     "†": r"$^\dagger$",
     **{c: f"\\{name}{{}}" for c, name in zip("ßæÆøØœŒłŁ", "ss ae AE o O oe OE l L".split(), strict=True)},  # noqa: SIM905
 }
+_GREEK = "alpha beta gamma delta epsilon zeta eta theta kappa lambda mu nu xi pi rho sigma tau phi chi psi omega"
+_LATEX |= {c: f"$\\{name}$" for c, name in zip("αβγδεζηθκλμνξπρστφχψω", _GREEK.split(), strict=True)}
 _ACCENTS = dict(
     zip("\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327", "`'^~=u.\"rHvc", strict=True)
 )

@@ -72,7 +72,7 @@ class Units:
 
     def size_of(self, change: float) -> str:
         """For a sentence, and without its sign."""
-        unit = " points" if self.in_percent else f" of {self.name}" if self.name != "score" else ""
+        unit = " points" if self.in_percent else f" of {self.name}" if self.name not in ("score", "error") else ""
         return self.change(abs(change), "") + unit
 
     def at_most(self, bound: float) -> str:

@@ -200,7 +200,8 @@ def _retained(found: Verdicts) -> str:
         return ""
     units = _units(found)
     retained = f"{units.with_article} of {units.phrase(found.score)}"
-    words = f"After all tasks in a random order, {found.learner} retains {retained}"
+    usual = "On average over the runs" if found.runs and not found.orderer else "After all tasks in a random order"
+    words = f"{usual}, {found.learner} retains {retained}"
     if found.gain is not None and (found.order == Answer.YES or found.runs):
         words += f", and in {found.orderer}'s order {units.phrase(found.score + found.gain)}"
     return f"{words}."

@@ -113,9 +113,12 @@ def test_a_shipped_data_set_and_some_of_its_tasks(user, order):
     assert order("split_digits", "--orderer=largest_first", "--budget=2")[0].splitlines()[1].startswith("1,0+1")
 
 
-def test_other_rows_start_afresh(user, table, order):
-    given_rows(user, order, "rows.csv", *COLUMNS)
+def test_only_a_change_to_the_training_rows_costs_trainings_and_no_target_is_needed(user, table, order):
+    table[["domain"]].assign(reply=[f"reply {n}" for n in range(180)]).to_csv(user.folder / "rows.csv", index=False)
+    rows, winner = given_rows(user, order, "rows.csv", "--task=domain"), user.checkpoints[0]
     user.calls()
-    table.assign(p=table.p + 1).to_csv(user.folder / "rows.csv", index=False)
-    order("rows.csv", *COLUMNS, "--budget=3")
-    assert len(user.trained()) == 3
+    for split, expected in (("validation", []), ("train", [1, 2, 3])):  # the start of the last has been deleted
+        text = (user.folder / "rows.csv").read_text()
+        (user.folder / "rows.csv").write_text(text.replace(f"{rows[winner[-1], split].reply[0]}\n", f"{split}\n"))
+        order("rows.csv", "--task=domain", "--budget=3")
+        assert [len(each) - 1 for each in user.trained()] == expected

@@ -153,6 +153,37 @@ def test_a_fault_is_named_and_what_had_finished_is_kept(user, order, command_, c
     assert len(user.trained()) == {"scores": 1, "train": 3 if "{init}" in message else 2}[command_]
 
 
+def test_files_behind_a_wrapper_and_those_of_one_task_count(user, order):
+    user.append("run.sh", f'exec "{user.spec["train"][0]}" -SI ./train.py train "$1" "$2" "$3" "$4"')
+    user.set(
+        tasks=list("ab"), train=["sh", "run.sh", "{init}", "{task}", "{seed}", "{out}", "--rows={task}.txt", "cache"]
+    )
+    user.append("trouble", "os.makedirs('cache', exist_ok=True)")
+    for name, expected in (("b.txt", 4), ("train.py", 4), ("a.txt", 4)):  # the start b has to be made again too
+        user.append(name, "# edited\n")
+        order("--budget=4")
+        assert len(user.trained()) == expected
+    user.set(tasks=list("abc"))
+    user.append("c.txt", "")
+    order("--budget=3", f"--orderer=given[order={'|'.join(user.checkpoints[0])}]")
+    assert len(user.trained()) == 1
+
+
+def test_a_cache_among_the_inputs_is_named_after_one_training(user, order):
+    (user.folder / "data").mkdir()
+    user.set(inputs=["data"])
+    user.append("trouble", "open('data/cached.bin', 'w')")
+    assert "cached.bin changed" in order(ok=False)[1]
+    assert len(user.trained()) == 1
+
+
+def test_when_all_orders_tie_the_winner_keeps_its_checkpoint(user, order):
+    scores = {"a": 0.91, "b": 0.82, "c": 0.73, "d": 0.97}
+    user.append("trouble", f"if command == 'scores': [print(*pair, sep=',') for pair in {scores}.items()]; sys.exit()")
+    winner = printed_order(order("--budget=24")[0])
+    assert user.checkpoints == [winner]
+
+
 def test_an_edit_during_a_run_is_never_kept_under_the_old_name(user, order):
     user.append("trouble", "open('train.py', 'a').write('# edited')")
     assert "train.py changed" in order(ok=False)[1]

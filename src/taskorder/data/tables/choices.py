@@ -52,7 +52,7 @@ class Choices:
     classes_per_task: ClassesPerTask | None = None
     components: int | None = None
     numbered: bool = False
-    """Whether a last feature is added that says which row of the sheet each is. There need then be no other."""
+    """Whether a last feature says which row of the sheet each is. It then needs no other, and no target."""
 
     @classmethod
     def of(cls, **options: Any) -> "Choices":

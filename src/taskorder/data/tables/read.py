@@ -145,9 +145,8 @@ def _read(source: Source, choices: Choices, earlier: Coding | None) -> TaskSet:
     if path and (path.suffix.lower() == ".mat" or "sizes" in read_metadata(path)):
         return _ready_made(path, choices, earlier)
     in_folder, dealt = bool(path and path.is_dir()), choices.classes_per_task is not None
-    absent = [
-        role for role in (("target",) if in_folder or dealt else ("task", "target")) if not getattr(choices, role)
-    ]
+    needed = {"task": not (in_folder or dealt), "target": dealt or not choices.numbered}
+    absent = [role for role in needed if needed[role] and not getattr(choices, role)]
     if absent:
         other = " With no task column, deal the classes by --classes-per-task N." if absent == ["task"] else ""
         raise TaskOrderError(f"Name the {' and the '.join(absent)} column, as in --{absent[0]} COLUMN.{other}")

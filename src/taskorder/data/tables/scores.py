@@ -17,6 +17,7 @@ from taskorder.data.tables.formats import read_file
 from taskorder.data.tables.sheets import Sheet
 
 NAMES, NUMBERS = ("learner", "run", "trained", "task"), ("step", "score")
+_ONE = 1.001  # with room for rounding
 _NOTHING = {*text.MISSING, *text.MISSING_OR_NAMES, "-1"}
 
 
@@ -34,23 +35,34 @@ def read_scores(path: Path, lower_is_better: bool = False, **options: Any) -> Sc
     try:
         sheet = read_file(path, Choices.of(task="run", target="score", **options))
         table = _table(sheet, options.get("decimal"))
-        metric = (
-            "minus error" if lower_is_better else "accuracy" if table.score.dropna().between(0, 100).all() else "score"
-        )
         runs: dict[str, list[dict[str, Any]]] = {}
         for learner, run in _runs(table):
             runs.setdefault(learner, []).append(run)
         _require_whole(runs)
+        metric = _in_our_units(runs, lower_is_better, sheet.notes)
     except TaskOrderError as error:
         raise TaskOrderError(f"{path}: {error}") from None
-    matrices = [run["matrix"] for own in runs.values() for run in own]
-    percent = [matrix for matrix in matrices if metric == "accuracy" and np.nanmax(matrix) > 1]
-    for matrix in matrices if lower_is_better else percent:
-        matrix /= -1 if lower_is_better else 100
-    if percent:
-        whose = "The scores" if len(percent) == len(matrices) else f"The scores of {len(percent)} runs"
-        sheet.notes.append(f"{whose} exceed 1, and are read as percentages.")
     return Scores(metric, runs, sheet.notes)
+
+
+def _in_our_units(runs: dict[str, list[dict[str, Any]]], lower_is_better: bool, notes: list[str]) -> str:
+    """Change the matrices, and give the metric. Scores that reach a little above 1 are no percentages."""
+    highest = {learner: [np.nanmax(run["matrix"]) for run in own] for learner, own in runs.items()}
+    lowest = min(np.nanmin(run["matrix"]) for own in runs.values() for run in own)
+    if lower_is_better:
+        metric, divisors = "minus error", dict.fromkeys(runs, -1)
+    elif lowest >= 0 and all(max(own) <= _ONE or 2 < max(own) <= 100 * _ONE for own in highest.values()):
+        metric, divisors = "accuracy", {learner: 100 for learner, own in highest.items() if max(own) > _ONE}
+    else:
+        return "score"
+    for learner, divisor in divisors.items():
+        for run, top in zip(runs[learner], highest[learner], strict=True):
+            if divisor == 100 and top <= _ONE:
+                raise TaskOrderError(f"{run['where']}: it has fractions, and other runs percentages. Make them alike.")
+            run["matrix"] /= divisor
+    if metric == "accuracy" and divisors:
+        notes.append(f"The scores of {few(list(divisors))} are read as percentages.")
+    return metric
 
 
 def _table(sheet: Sheet, decimal: str | None) -> pd.DataFrame:
@@ -77,6 +89,7 @@ def _runs(table: pd.DataFrame) -> Iterator[tuple[str, dict[str, Any]]]:
     """A run that names no seed is taken to have one of its own."""
     keys = ["learner", "run", *["seed"] * ("seed" in table)]
     groups, seeds = table.groupby(keys, sort=False, dropna=False), dict[object, int]()
+    numbered = "seed" in table and table.seed.astype(str).str.fullmatch(r"\d{1,18}").all()
     for number, ((learner, run, *seed), rows) in enumerate(groups):
         named = [each for each in seed if pd.notna(each)]
         where = "".join([f"Learner '{learner}', run '{run}'", *(f", seed {each}" for each in named)])
@@ -84,12 +97,12 @@ def _runs(table: pd.DataFrame) -> Iterator[tuple[str, dict[str, Any]]]:
             order, matrix = _matrix(rows)
         except TaskOrderError as error:
             raise TaskOrderError(f"{where}: {error}") from None
-        repeat = seeds.setdefault(named[0] if named else number, len(seeds))
+        repeat = int(named[0]) if numbered else seeds.setdefault(named[0] if named else number, len(seeds))
         yield str(learner), {"order": order, "matrix": matrix, "repeat": repeat, "where": where}
 
 
 def _require_whole(runs: dict[str, list[dict[str, Any]]]) -> None:
-    """In a lower triangle, a missing last row leaves no trace but that the run is shorter than the others."""
+    """In a lower triangle, a missing last row leaves no trace but that the run lacks a task which others have."""
     every = [run for own in runs.values() for run in own]
     longest = max((run["order"] for run in every), key=len)
     for run in (run for run in every if len(run["order"]) < len(longest)):
@@ -98,6 +111,11 @@ def _require_whole(runs: dict[str, list[dict[str, Any]]]) -> None:
         raise TaskOrderError(
             f"{run['where']}: it has {len(run['order'])} steps where others have {len(longest)}{which}. "
             "Add the missing step, or leave the run out."
+        )
+    if len(tasks := {name for run in every for name in run["order"]}) == len(longest) + 1:
+        (lacking_one,) = tasks - set(every[0]["order"])
+        raise TaskOrderError(
+            f"{every[0]['where']}: it lacks '{lacking_one}', and every other run lacks a task too. Add their last step."
         )
 
 

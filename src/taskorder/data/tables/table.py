@@ -14,7 +14,7 @@ from taskorder.core.tasks import Task, TaskSet
 from taskorder.data.tables import coding, dependence
 from taskorder.data.tables.choices import ID_NAME, Choices, words_of
 from taskorder.data.tables.coding import Coding, Part
-from taskorder.data.tables.columns import Categories, Column, ColumnReader, few
+from taskorder.data.tables.columns import Categories, Column, ColumnReader, Numbers, few
 from taskorder.data.tables.sheets import Sheet
 from taskorder.data.tables.target import may_be_labels, read_target, target_like, without_missing_words
 
@@ -31,6 +31,8 @@ def to_tasks(sheet: Sheet, given: Choices, earlier: Coding | None) -> TaskSet:
     columns, unused = _kept_columns(reader, choices, names, owners.codes)
     if earlier:
         columns |= {name: coding.truth_as_numbers(columns[name]) for name in columns.keys() - {*choices.categorical}}
+    if not choices.target:
+        columns[""] = Numbers("numbers", lambda: np.zeros(len(sheet.rows)))
     if (kind := columns[choices.target].kind) in ("dates", "vectors"):
         raise TaskOrderError(f"The target '{choices.target}' holds {kind}. Choose a column of numbers or classes.")
     target = without_missing_words(columns[choices.target], named=choices.target in choices.categorical)
@@ -48,7 +50,9 @@ def to_tasks(sheet: Sheet, given: Choices, earlier: Coding | None) -> TaskSet:
         if extra := [name for name in sheet.header if name not in {*columns, *choices.roles}]:
             notes.append(f"Left out what was no feature in the earlier table: {few(extra)}.")
     else:
-        y, labels, loss = read_target(target, order, sheet, choices.target, choices.loss, owners.codes[order])
+        y, labels, loss = np.zeros(len(order)), [], "squared"
+        if choices.target:
+            y, labels, loss = read_target(target, order, sheet, choices.target, choices.loss, owners.codes[order])
         parts = {name: coding.part_of(name, column, order, notes) for name, column in columns.items()}
     if not (features := [feature for part in parts.values() for feature in part.features]) and not choices.numbered:
         raise TaskOrderError("No column is left as a feature. Add one, or name one among the features.")
@@ -77,7 +81,9 @@ def to_tasks(sheet: Sheet, given: Choices, earlier: Coding | None) -> TaskSet:
     rows, ends = Task("", X, y)._at(times, groups), np.cumsum(sizes).tolist()
     kept = {name: rows[end - size : end] for name, size, end in zip(owners.levels, sizes, ends, strict=True) if size}
     tasks = TaskSet((own._as(name, own.X, own.y) for name, own in kept.items()), loss, features, notes, labels)
-    tasks._may_be_labels = loss == "squared" and not (choices.loss or earlier) and may_be_labels(y)
+    tasks._may_be_labels = (
+        loss == "squared" and bool(choices.target) and not (choices.loss or earlier) and may_be_labels(y)
+    )
     named = [name for name, column in (columns | {choices.target: target}).items() if isinstance(column, Categories)]
     tasks._coding = Coding(replace(choices, features=list(parts), categorical=named, loss=loss), parts, labels)
     return tasks

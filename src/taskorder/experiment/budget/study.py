@@ -1,5 +1,6 @@
 """Which orders a budget buys, round by round. Finding the order comes first, and what is left buys evidence."""
 
+import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import chain, takewhile
 from typing import Any, Generic, NamedTuple
@@ -54,8 +55,8 @@ class Study(Generic[State]):
         self.sign = max(each.sign for each in proposals.values())
         self.contenders: list[Order] = []
         """The orders that may win: those that the orderers try, but a search for the worst only if it is alone."""
-        self.validation: dict[Order, Floats] = {}
-        """Under the first seed."""
+        self.validation: dict[Order, float] = {}
+        """The mean under the first seed. It is summed exactly, so that a job finds the same ties."""
         self.test: dict[tuple[int, Order], Floats] = {}
         """By seed and prefix."""
         self.orders: dict[int, list[Order]] = {}
@@ -71,7 +72,7 @@ class Study(Generic[State]):
     def winner(self) -> Order:
         """So far. A tie goes to the earlier."""
         scored = [order for order in self.contenders if order in self.validation]
-        return max(scored, key=lambda order: self.sign * np.mean(self.validation[order]), default=())
+        return max(scored, key=lambda order: self.sign * self.validation[order], default=())
 
     def rounds(self) -> Iterator[Round[State]]:
         yield from self._search()
@@ -112,7 +113,7 @@ class Study(Generic[State]):
             yield Round(self.seed, tree, orders)
             for name, search in searches.items():
                 for order in tried[name]:
-                    search.tell(order, proposals[name].sign * self.validation[order])
+                    search.tell(order, proposals[name].sign * np.array([self.validation[order]]))
                 self.chosen[name] = search.best
             settled = []
 
@@ -124,7 +125,7 @@ class Study(Generic[State]):
         if not np.isfinite(scores[list(prefix)]).all():
             raise TaskOrderError("A test score is non-finite. Scale the data, or raise the penalties.")
         if round_.seed == self.seed and len(prefix) == len(self.names):
-            self.validation[prefix] = trainer.score(state, "validation")
+            self.validation[prefix] = math.fsum(trainer.score(state, "validation")) / len(prefix)
 
     def most_trainings(self) -> int:
         """Beforehand. It is less only if the orders of a last seed, which depend on the winner, share their start."""

@@ -4,6 +4,7 @@ All that it needs is in the round.json beside its output, so an edit to the trai
 """
 
 import json
+import math
 import os
 import shutil
 import sys
@@ -12,9 +13,10 @@ from typing import Any
 
 from taskorder.core.errors import TaskOrderError
 from taskorder.core.files import write_text
+from taskorder.core.fingerprint import files_in
 from taskorder.pipeline.trainer import command
 from taskorder.pipeline.trainer.command import Failed
-from taskorder.pipeline.trainer.folder import Trainings, stamp
+from taskorder.pipeline.trainer.folder import Trainings, folder_stamp, stamp
 
 _THREADS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 
@@ -83,15 +85,22 @@ class _Job:
         return scores
 
     def _call(self, name: str, values: command.Values) -> str:
-        for file, planned in self.round["stamps"][name].items():
-            if stamp(file) != planned:
-                raise TaskOrderError(
-                    f"{file} changed while the workflow ran. If you edited it, run again. If your {name} command "
-                    "writes it, let its name end in .log, or write it to {out}."
-                )
+        self._require_unchanged(name)
         arguments = command.filled(self.round[name], {**values, "seed": str(self.step["seed"])})
         log = self.folder.log(self.state, name)
         return command.run(arguments, self.round["folder"], log, self.round["timeout"], keep_output=name == "score")
+
+    def _require_unchanged(self, name: str) -> None:
+        """Or the result would be kept under the name of what was planned."""
+        changed = [Path(file) for file, planned in self.round["stamps"][name].items() if stamp(file) != planned]
+        for folder, planned in self.round["stamps"]["inputs"].items() if name == "train" else ():
+            if folder_stamp(Path(folder)) != planned:
+                changed.append(max(files_in(Path(folder)), key=lambda file: stamp(file)[1:], default=Path(folder)))
+        if changed:
+            raise TaskOrderError(
+                f"{changed[0]} changed while the workflow ran. If you edited it, run again. If a command writes it, "
+                "let it write to {out}, or to a place that is not in 'inputs' and not an argument of its own."
+            )
 
     def _fault(self, name: str, what: str, failure: Failed) -> TaskOrderError:
         log, learned = self.folder.log(self.state, name), self.step["order"][: -1 if name == "train" else None]
@@ -108,7 +117,9 @@ class _Job:
         needed = {*waiting, *(steps[state]["parent"] for state in waiting), *self.round["keep"]}
         contenders = {state: key for state, key in self.round["contenders"].items() if state in present}
         means = {
-            state: sum(scores) / len(scores) for state, key in contenders.items() if (scores := self.folder.scores(key))
+            state: math.fsum(scores) / len(scores)
+            for state, key in contenders.items()
+            if (scores := self.folder.scores(key))
         }
         needed.add(max(means, key=lambda state: self.round["sign"] * means[state], default=""))
         self.folder.delete(present - needed)

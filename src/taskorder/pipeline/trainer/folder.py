@@ -8,8 +8,10 @@ from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from stat import S_ISREG
 
 from taskorder.core.files import write_text
+from taskorder.core.fingerprint import digest, files_in
 
 
 @dataclass(frozen=True)
@@ -65,5 +67,11 @@ class Trainings:
 def stamp(path: Path | str) -> list[int]:
     """A file's size and time. Empty if there is no such file."""
     with suppress(OSError, ValueError):
-        return [(found := Path(path).stat()).st_size, found.st_mtime_ns]
+        if S_ISREG((found := Path(path).stat()).st_mode):
+            return [found.st_size, found.st_mtime_ns]
     return []
+
+
+def folder_stamp(path: Path) -> str:
+    """The same for all of a folder's files."""
+    return digest([(file.name, stamp(file)) for file in files_in(path)] if os.path.exists(path) else [])  # noqa: PTH110

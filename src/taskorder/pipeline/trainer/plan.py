@@ -1,9 +1,8 @@
 """What a config with a trainer asks for: rounds of trainings, less all that is on disk, and then the results."""
 
 import functools
-import math
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -11,6 +10,7 @@ import numpy as np
 
 from taskorder.core.arrays import Floats
 from taskorder.core.errors import TaskOrderError, unknown
+from taskorder.core.files import atomic_write
 from taskorder.core.fingerprint import digest
 from taskorder.core.problem import Problem
 from taskorder.core.tasks import Task
@@ -20,12 +20,15 @@ from taskorder.orderers.base import Orderer
 from taskorder.pipeline.plan.config import Config
 from taskorder.pipeline.plan.costs import Needs
 from taskorder.pipeline.plan.plan import Plan
-from taskorder.pipeline.trainer.folder import Trainings, stamp
+from taskorder.pipeline.trainer import inputs
+from taskorder.pipeline.trainer.folder import Trainings, folder_stamp, stamp
 from taskorder.pipeline.trainer.spec import Spec
 
 if TYPE_CHECKING:  # a job that trains parses the Snakefile too, and needs neither
     from taskorder.experiment.budget.study import Round, Study
     from taskorder.pipeline.trainer.rows import Rows
+
+SPLITS = ("train", "validation", "test")
 
 
 def plan_of(config: Config, missing: Iterable[str] = ()) -> Plan:
@@ -51,21 +54,36 @@ class TrainerPlan(Plan):
             raise TaskOrderError("There are no tasks. List 'tasks' in the trainer, or give a FILE with tasks.")
         if not self.datasets and any(self.spec.takes(command, "rows") for command in ("train", "score")):
             raise TaskOrderError("The trainer takes {rows}, which come from a FILE with tasks. Give one.")
+        if self._at_hand:
+            self.study()
 
     @functools.cached_property
     def hashes(self) -> dict[str, str]:
-        return {command: self.spec.key(command) for command in ("train", "score")}
+        spec = self.spec
+        return {
+            "train": digest(spec.train, spec.start, inputs.key(inputs.named(spec, "train"), inputs.listed(spec))),
+            "score": digest(spec.score, inputs.key(inputs.named(spec, "score"))),
+        }
 
     @functools.cached_property
-    def stamps(self) -> dict[str, dict[str, list[int]]]:
-        """Taken before the hashes, so that a job sees any edit that those may have missed."""
-        named = {command: self.spec.named(getattr(self.spec, command)) for command in ("train", "score")}
-        return {command: {str(path): stamp(path) for path in paths} for command, paths in named.items()}
+    def stamps(self) -> dict[str, dict[str, Any]]:
+        """By these, a job sees whether a file has changed since it was hashed."""
+        files = {command: inputs.named(self.spec, command) for command in ("train", "score")}
+        for task, split in product(self.tasks, SPLITS):
+            files["train" if split == "train" else "score"] |= inputs.named_by_task(self.spec, task.name, split)
+        stamps: dict[str, Any] = {name: {str(path): stamp(path) for path in own} for name, own in files.items()}
+        return stamps | {"inputs": {str(path): folder_stamp(path) for path in inputs.listed(self.spec)}}
 
     def key(self, step: str) -> str:
         orderers = [member.hash for member in self.plugins.orderers.values()]
-        own = self.hashes, self.spec.tasks, self.spec.lower_is_better, [each.key for each in self.datasets], orderers
-        return digest(super().key(step), own)
+        names = [task.name for task in self.tasks] if self._at_hand else self.spec.tasks
+        data = [each.key for each in self.datasets], [self.files_key(*pair) for pair in product(names, SPLITS)]
+        return digest(super().key(step), self.hashes, names, self.spec.lower_is_better, data, orderers)
+
+    @property
+    def _at_hand(self) -> bool:
+        """Whether the tasks are known with no download."""
+        return not any(each.files for each in self.datasets)
 
     @functools.cached_property
     def gathering(self) -> Needs:
@@ -117,14 +135,24 @@ class TrainerPlan(Plan):
         taken = self.rows and self.spec.takes("train" if split == "train" else "score", "rows")
         return self.rows.key(self.tasks[task].name, split) if self.rows and taken else ""
 
+    @functools.cache  # noqa: B019
+    def files_key(self, task: str, split: str) -> str:
+        return inputs.key(inputs.named_by_task(self.spec, task, split))
+
+    def task_key(self, task: int, split: str) -> list[str]:
+        """Of all that is this task's alone."""
+        return [name := self.tasks[task].name, self.rows_key(task, split), self.files_key(name, split)]
+
     def scores_key(self, state: "State", split: str) -> str:
-        return digest(state.name, self.hashes["score"], split, [self.rows_key(task, split) for task in state.order])
+        return digest(state.name, self.hashes["score"], split, [self.task_key(task, split) for task in state.order])
 
     def write_rows(self) -> None:
-        if self.rows:
-            pairs = ((task, split) for task in range(len(self.tasks)) for split in ("train", "validation", "test"))
-            keys = {key: (self.tasks[task].name, split) for task, split in pairs if (key := self.rows_key(task, split))}
-            self.rows.write({self.trainings.rows(key): pair for key, pair in keys.items()})
+        import pyarrow.parquet as pq
+
+        for task, split in product(range(len(self.tasks)), SPLITS):
+            if self.rows and (key := self.rows_key(task, split)) and not self.trainings.rows(key).exists():
+                with atomic_write(self.trainings.rows(key)) as temporary:
+                    pq.write_table(self.rows.table(self.tasks[task].name, split), temporary)
 
     def rounds(self, study: "Study[State]") -> Iterator[tuple["Round[State]", dict[str, Any]]]:
         """Those that have work left, each with its round.json. Its jobs must be done before the next is asked for."""
@@ -151,7 +179,8 @@ class TrainerPlan(Plan):
             return str(self.trainings.rows(self.rows_key(task, split)))
 
         for order in sorted(states, key=len, reverse=True):
-            state, splits = states[order], ("validation", "test")[len(order) < len(self.tasks) :]
+            chooses = len(order) == len(self.tasks) and seed == self.config["seed"]
+            state, splits = states[order], ["validation"] * chooses + ["test"]
             keys = {split: self.scores_key(state, split) for split in splits}
             lacking = [split for split in splits if self.trainings.scores(keys[split]) is None]
             trained = bool(lacking or order in parents) and state.name not in present
@@ -168,47 +197,6 @@ class TrainerPlan(Plan):
                     },
                 }
         return steps
-
-    def cost(self, at_once: float = math.inf) -> "Cost":
-        """`at_once` is how many jobs may run side by side."""
-        study, tasks, by_task = self.study(guess=True), len(self.tasks), not self.spec.takes("score", "tasks")
-        cost = Cost(study.budget)
-        for number, (round_, work) in enumerate(self.rounds(study)):
-            steps, orders = work["steps"].values(), len(round_.orders)
-            new, jobs = sum(step["trained"] for step in steps), len(steps)
-            calls = sum(len(step["score"]) * (len(step["order"]) if by_task else 1) for step in steps)
-            cost.reused -= new
-            if number and round_.after_winner:  # as if its orders shared nothing
-                cost.exact, new, jobs = False, orders * tasks, orders * tasks
-                calls = orders * (tasks * (tasks + 3) // 2 if by_task else tasks + 1)
-            cost.trainings, cost.scorings, cost.jobs = cost.trainings + new, cost.scorings + calls, cost.jobs + jobs
-            # An order holds one checkpoint, and a job one more. Deep jobs go first, so no level has more than run.
-            held = int(min(new, orders + min(at_once, orders), at_once * tasks + 1))
-            cost.checkpoints = max(cost.checkpoints, held + bool(number))
-        cost.reused += study.trainings
-        cost.checkpoints += len(self.trainings.checkpoints())
-        return cost
-
-
-@dataclass
-class Cost:
-    """Of what is still to be done."""
-
-    budget: int
-    trainings: int = 0
-    scorings: int = 0
-    jobs: int = 0
-    reused: int = 0
-    checkpoints: int = 0
-    exact: bool = True
-
-    def __str__(self) -> str:
-        most, reused = "at most " * (not self.exact), f", of which {self.reused:,} are reused" * bool(self.reused)
-        work = f"This takes {most}{self.trainings:,} trainings and {self.scorings:,} scorings."
-        return (
-            f"{work} The budget is {self.budget:,}{reused}."
-            + f" At most {self.checkpoints:,} checkpoints will exist at once." * bool(self.trainings)
-        )
 
 
 class State(NamedTuple):
@@ -227,9 +215,7 @@ class CommandTrainer:
 
     def train(self, states: Sequence[State], tasks: Sequence[int]) -> list[State]:
         return [
-            State(
-                digest(state.name, self.plan.tasks[task].name, self.plan.rows_key(task, "train")), (*state.order, task)
-            )
+            State(digest(state.name, self.plan.task_key(task, "train")), (*state.order, task))
             for state, task in zip(states, tasks, strict=True)
         ]
 

@@ -12,6 +12,7 @@ from typing import Any, cast
 from taskorder.core.files import write_text
 from taskorder.pipeline.runtime.progress import reporting, time_left
 from taskorder.pipeline.runtime.session import Session, say, stopping
+from taskorder.pipeline.trainer.cost import cost_of
 from taskorder.pipeline.trainer.plan import TrainerPlan
 from taskorder.store.ownership import WORK
 
@@ -46,7 +47,7 @@ class Rounds:
 
     @functools.cached_property
     def _planned(self) -> Iterator[tuple[Any, dict[str, Any]]]:
-        cost = self.plan.cost(self.at_once)
+        cost = cost_of(self.plan, self.at_once)
         self.jobs = cost.jobs
         if self.session.reports:
             say(cost)

@@ -1,17 +1,16 @@
 """A FILE's rows for a user's commands: split as for any learner within a budget, and kept in their own columns."""
 
+import functools
+import hashlib
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from taskorder.core.errors import TaskOrderError
-from taskorder.core.files import atomic_write
 from taskorder.core.fingerprint import digest
 from taskorder.core.tasks import Task, TaskSet
 from taskorder.data.named import load
@@ -23,8 +22,6 @@ from taskorder.data.tables.columns import ColumnReader, Numbers
 from taskorder.experiment.scenario import standardises
 from taskorder.pipeline.plan.config import Config
 from taskorder.pipeline.plan.datasets import Dataset
-
-SPLITS = ("train", "validation", "test")
 
 
 class Rows:
@@ -40,23 +37,34 @@ class Rows:
         parts = Parts.of(
             as_learned(tasks if tasks._coding else _numbered(tasks), "retention"), config["seed"], config["heads"]
         )
-        self.numbers = {split: {t.name: t.X[:, -1].astype(int) for t in getattr(parts, split)} for split in SPLITS}
-        parts = parts.changed(lambda tasks: [task._as(task.name, task.X[:, :-1], task.y) for task in tasks])
+        self.numbers = {
+            split: {t.name: t.X[:, -1].astype(int) for t in getattr(parts, split)}
+            for split in ("train", "validation", "test")
+        }
+        features = (
+            -1 if self._coded or "target" in dataset.options else 0
+        )  # with no target, they tell an orderer nothing
+        parts = parts.changed(lambda tasks: [task._as(task.name, task.X[:, :features], task.y) for task in tasks])
         scale = standardises((config | dataset.entry)["scale"], False, dataset.shipped)
         self.parts = parts.scaled(scale, tasks._components) if parts.problem.features else parts
 
-    def key(self, task: str, split: str) -> str:
-        """It leaves out this package's code, so that an upgrade costs no training."""
-        reading = [self.dataset.options.get(option) for option in ("sheet", "encoding", "decimal", "categorical")]
-        return digest(self.dataset.sha256 or self.dataset.name, reading, self.numbers[split][task].tolist())
+    @functools.cached_property
+    def _table(self) -> pa.Table:
+        return _of_features(self._coded) if self._coded else _own_columns(self.dataset)
 
-    def write(self, wanted: dict[Path, tuple[str, str]]) -> None:
-        """Those of the files that are missing, each for a task and a split."""
-        if missing := [path for path in wanted if not path.exists()]:
-            table = _of_features(self._coded) if self._coded else _own_columns(self.dataset)
-            for path, (task, split) in ((path, wanted[path]) for path in missing):
-                with atomic_write(path) as temporary:
-                    pq.write_table(table.take(self.numbers[split][task]), temporary)
+    def table(self, task: str, split: str) -> pa.Table:
+        return self._table.take(self.numbers[split][task])
+
+    def key(self, task: str, split: str) -> str:
+        """Of the values alone, so that neither an upgrade nor a change to other rows costs a training."""
+        table = self.table(task, split)
+        return digest(table.column_names, list(map(_values_hash, table.columns)))
+
+
+def _values_hash(column: pa.ChunkedArray) -> str:
+    if pa.types.is_floating(column.type) or pa.types.is_integer(column.type):
+        return hashlib.sha256(column.to_numpy().tobytes()).hexdigest()
+    return digest(column.to_pylist())
 
 
 def _numbered(tasks: TaskSet) -> TaskSet:

@@ -1,22 +1,19 @@
-"""trainer.yaml: read, checked, and hashed with all that its commands depend on."""
+"""trainer.yaml: read and checked."""
 
 import os
+import re
 import shlex
 import shutil
 from collections import Counter
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import yaml
 
-from taskorder.core.caches import read_cache, write_cache
 from taskorder.core.errors import TaskOrderError, unknown
-from taskorder.core.fingerprint import PACKAGE, content_hash, digest, files_in, module_files
 from taskorder.pipeline.plan.config import checked
 from taskorder.pipeline.trainer.command import PLACEHOLDER, placeholders
-from taskorder.pipeline.trainer.folder import stamp
 
 _MAY_TAKE = {
     "train": ("init", "task", "seed", "out", "rows"),
@@ -35,7 +32,6 @@ _MUST_TAKE = {
     },
 }
 _OF_A_SHELL = {"|", "||", "&&", ";", "&", ">", ">>", "<", "2>", "2>&1"}
-_LARGE = 10**8  # bytes. The hash of more is kept, and holds while the files' sizes and times do
 
 
 @dataclass(frozen=True)
@@ -75,34 +71,14 @@ class Spec:
                     "To set a variable, begin with env" if "=" in program else "Check its name, and that it may be run"
                 )
                 raise TaskOrderError(f"The trainer's program '{program}' is not found. {fix}.")
-            if (script := next(iter(arguments), "")).endswith((".py", ".sh")) and not (self.folder / script).exists():
+            script = next((word for word in arguments if not word.startswith("-")), "")
+            if re.fullmatch(r"[^\s{]+\.(py|sh)", script) and not (self.folder / script).exists():
                 raise TaskOrderError(f"The trainer's script {self.folder / script} is not there. Check its path.")
         for path in (self.folder / name for name in self.inputs):
             if not path.exists():
                 raise TaskOrderError(f"The trainer's input {path} is not there. Check its path.")
             if output.resolve().is_relative_to(path.resolve()):
                 raise TaskOrderError(f"The results would change the trainer's input {path}. Choose another folder.")
-
-    def named(self, words: Iterable[str]) -> list[Path]:
-        """The files that a command names, be they there or not, and what its Python scripts import from beside them."""
-        texts = {
-            part for word in words for part in (word, word.partition("=")[2]) if part and not PLACEHOLDER.search(part)
-        }
-        modules = {text.replace(".", "/") + end for text in texts for end in (".py", "/__main__.py")}  # after -m
-        paths = {
-            self.folder / text for text in texts | (modules if "-m" in texts else set()) if not text.endswith(".log")
-        }
-        for script in [path for path in paths if path.suffix == ".py" and os.path.isfile(path)]:  # noqa: PTH113
-            paths |= module_files(script, None, also=self.folder) - set(PACKAGE.rglob("*.py"))
-        return sorted(path for path in paths if not os.path.isdir(path))  # noqa: PTH112 - it never raises
-
-    def key(self, command: str) -> str:
-        """Of contents and not of paths, so that the folder may move."""
-        words = getattr(self, command)
-        paths = [path for path in self.named(words) if stamp(path)]
-        if command == "train":
-            paths += [path for name in (self.start, *self.inputs) if name and stamp(path := self.folder / name)]
-        return digest(words, command == "train" and self.start, sorted(map(_hash, paths)))
 
     @property
     def job_resources(self) -> dict[str, Any]:
@@ -149,12 +125,3 @@ def _words(command: str, given: str | list[str]) -> list[str]:
             "{tasks} gives an argument for each task. Write it as a word of its own, in place of {task}."
         )
     return words
-
-
-def _hash(path: Path) -> str:
-    stamps = {str(file.absolute()): (*stamp(file), file.stat().st_ctime_ns) for file in files_in(path)}
-    if sum(size for size, *_ in stamps.values()) < _LARGE:
-        return content_hash(path)
-    if (kept := read_cache("inputs", name := digest(stamps))) is None:
-        write_cache("inputs", name, kept := content_hash(path).encode())
-    return kept.decode()

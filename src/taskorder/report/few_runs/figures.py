@@ -27,9 +27,9 @@ def orders(wanted: list[CaseResults]) -> Figure:
         for place, (order, scores) in enumerate(by_order):
             colour = PALETTE[0] if order in whose else GREY
             ax.plot(scores.map(units.shown), [place] * len(scores), "o-", color=colour, alpha=0.8, linewidth=0.6)
-            if order in whose or len(by_order) <= _NAMED:
-                names = [shorten(name, max(9, _LETTERS // len(order))) for name in order]
-                labels[place] = shorten(" > ".join(names), _LETTERS + 12)
+            if order in whose or len(by_order) <= _NAMED or (not whose and place in (0, len(by_order) - 1)):
+                names = order if len(order) <= 6 else (*order[:2], "…", *order[-3:])
+                labels[place] = " > ".join(shorten(name, _LETTERS // min(5, len(names))) for name in names)
             if order in whose:
                 text, end = shorten(", ".join(whose[order]), 30), units.shown(scores.mean())
                 ax.annotate(text, (end, place), (0, 3), textcoords="offset points", color=colour, size=6, ha="center")

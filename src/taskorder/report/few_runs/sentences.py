@@ -39,9 +39,12 @@ def checkpoint(about: Mapping[str, Any], folder: Path) -> str:
     """Empty unless a trainer's commands were run."""
     if "checkpoint" not in about.get("winner", {}):
         return ""
-    if path := about["winner"]["checkpoint"]:
+    if (path := about["winner"]["checkpoint"]) and (folder / path).exists():
         return f"Checkpoint: {folder / path}"
-    return "The checkpoint of this order was deleted earlier. To train it again, give it as `given` with another --out."
+    return (
+        "The checkpoint of this order is gone. To train it again, save the order as order.csv, and give "
+        f'--orderer "given[file=order.csv]" --budget {len(about["winner"]["order"])} with another --out.'
+    )
 
 
 def ranking(results: Results) -> str:
@@ -50,20 +53,21 @@ def ranking(results: Results) -> str:
     by_order = runs.groupby(["order", "learner"]).retained
     means, lows, highs = (each.unstack().dropna() for each in (by_order.mean(), by_order.min(), by_order.max()))
     ranked = (means.mean() if len(means) else runs.groupby("learner").retained.mean()).sort_values(ascending=False)
-    words = [f"On average the learners rank, from the best: {', '.join(ranked.index)}."]
+    over = "Over the orders that all of them ran," if len(means) else "On average"
+    words = [f"{over} the learners rank, from the best: {', '.join(ranked.index)}."]
     if len(means) < 2:
         return f"{words[0]} To tell whether that changes with the order, run them all in the same orders."
     leads = {(low, high): means[low] - means[high] for high, low in combinations(ranked.index, 2)}
     swaps = {pair: lead for pair, lead in leads.items() if (lead > 1e-12 * means.abs().max(axis=1)).any()}
     if not swaps:
-        return f"{words[0]} That ranking holds in each of the {len(means):,} orders that all of them ran."
+        return f"{words[0]} That ranking holds in each of the {len(means):,} orders."
     words.append("That ranking changes with the order.")
     units, repeated = Units.of(cases(results)[0]), by_order.size().unstack().loc[means.index] > 1
     for (low, high), lead in list(swaps.items())[:3]:
         told = repeated[low] & repeated[high]
         firm = ((lows[low] > highs[high]) & told).sum()
         words.append(
-            f"{low} is above {high} in {(lead > 0).sum():,} of the {len(means):,} orders that all ran, by up to "
+            f"{low} is above {high} in {(lead > 0).sum():,} of the {len(means):,} orders, by up to "
             f"{units.size_of(lead.max())}" + (f", and in {firm:,} under every seed." if told.any() else ".")
         )
     if not repeated.to_numpy().any():
