@@ -53,4 +53,5 @@ def command(tmp_path, monkeypatch, capfd):
 @pytest.fixture
 def no_report(monkeypatch):
     """For tests of numbers, which need no figures."""
-    monkeypatch.setattr("taskorder.report.benchmark.write_report", lambda *_: None)
+    for module in ("pipeline.steps.figures", "report.benchmark"):
+        monkeypatch.setattr(f"taskorder.{module}.write_report", lambda *_: None)

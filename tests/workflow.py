@@ -17,6 +17,7 @@ import taskorder as to
 from taskorder.core.tasks import LOSSES
 from taskorder.experiment.check import warm_up
 from taskorder.pipeline.plan.config import merge
+from tests import forked
 from tests.support import EFFECTS, ELLA, ROOT
 
 SHOPS = {"name": "shops", "path": "shops.csv", "task": "shop", "target": "sales"}
@@ -64,11 +65,15 @@ def wait_for(condition):
     raise TimeoutError
 
 
-def finish(process, ok=True):
+def finish(process):
     text = process.communicate(timeout=280)[0]
-    assert (process.returncode == 0) == ok, text[-3000:]
+    return _checked(process.returncode, text, ok=True)
+
+
+def _checked(code, text, ok):
+    assert (code == 0) == ok, text[-3000:]
     assert "Traceback" not in text, text
-    return Outcome(process.returncode, text)
+    return Outcome(code, text)
 
 
 @functools.cache
@@ -112,17 +117,21 @@ class Project(Folder):
         if source:
             shutil.copytree(source.folder, self.folder, dirs_exist_ok=True)
 
-    def start(self, *arguments, env=None, python=sys.executable, **config):
+    def _configured(self, config):
         """`config` holds for this run and the later ones."""
         self.config = merge(self.config, config)
         file = f"test{next(self._runs)}.json"
         (self.folder / file).write_text(json.dumps(self.config))
-        command = [python, "-m", "snakemake", f"--configfile={file}", "--cores=2", *arguments]
+        return [f"--configfile={file}", "--cores=2"]
+
+    def start(self, *arguments, env=None, python=sys.executable, **config):
+        command = [python, "-m", "snakemake", *self._configured(config), *arguments]
         options = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True, "start_new_session": True}
         return subprocess.Popen(command, cwd=self.folder, env=os.environ | (env or {}), **options)
 
     def run(self, *arguments, ok=True, env=None, **config):
-        return finish(self.start(*arguments, env=env, **config), ok)
+        words = [*self._configured(config), *arguments]
+        return _checked(*forked.snakemake(words, self.folder, os.environ | (env or {})), ok)
 
     def files(self):
         """Every file with its time, but for the caches of Snakemake and Python."""

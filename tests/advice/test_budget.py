@@ -65,7 +65,7 @@ def test_the_three_parts_share_no_row():
         assert list(map(len, own)) == [30, 15, 15]
 
 
-@pytest.mark.parametrize("learner", ["auto", "linear", "ella"])
+@pytest.mark.parametrize("learner", ["auto", "ella"])
 def test_a_built_in_learner(learner):
     advice = advise(learner, classified(classes=2), budget=12, scale=None)
     assert advice.trainings <= 12

@@ -103,7 +103,7 @@ def test_awkward_names_stay_text_and_the_targets_scale_changes_nothing(tmp_path,
         assert b"too large for page" not in done.stdout
 
 
-def test_order_and_compare_choose_alike_for_each_learner(tmp_path, command, compare_in_process):
+def test_order_and_compare_choose_alike_for_each_learner(tmp_path, command, compare_in_process, no_report):
     options, learners = [*SHOPS, "--ridge=1", "--mu=e^-5", "--lam=e^-5"], ("ella", "random_effects")
     runs = ["--orderers=diversity", "--splits=5", "--repeats=1", "--out=out"]
     printed = command("compare", *options, *runs, f"--learners={','.join(learners)}")[0]
@@ -118,7 +118,7 @@ def test_order_and_compare_choose_alike_for_each_learner(tmp_path, command, comp
     assert f"Chose {params_text(cells['ella'])}, of 10 settings" in command("order", *options)[1]
 
 
-def test_order_and_compare_tune_on_the_same_sample_of_many_tasks(tmp_path, command, compare_in_process):
+def test_order_and_compare_tune_on_the_same_sample_of_many_tasks(tmp_path, command, compare_in_process, no_report):
     tasks = toy(tasks=210, features=2, rows=4)
     rows = [pd.DataFrame(task.X[:6], columns=["a", "b"]).assign(y=task.y[:6], t=task.name) for task in tasks]
     pd.concat(rows).to_csv(tmp_path / "many.csv", index=False)
@@ -150,7 +150,7 @@ def test_compare_in_an_awkward_folder_and_beside_a_cluster_profile(tmp_path, mon
     assert not list(tmp_path.glob("**/hacked.csv"))
 
 
-def test_order_and_compare_agree_that_identical_tasks_look_alike(tmp_path, command, compare_in_process):
+def test_order_and_compare_agree_that_identical_tasks_look_alike(tmp_path, command, compare_in_process, no_report):
     truth.generated("identical", 0).to_csv(tmp_path / "same.csv", index=False)
     options = ["same.csv", "--task=task", "--target=y", *CELL]
     printed = command("compare", *options, "--orderers=lookahead", "--out=out")[0]
@@ -186,7 +186,7 @@ def test_bad_input_gives_a_message_and_nothing_else(tmp_path, command, arguments
     assert (printed, list(tmp_path.iterdir())) == ("", [])
 
 
-def test_time_and_components_reach_the_benchmark(tmp_path, command, compare_in_process):
+def test_time_and_components_reach_the_benchmark(tmp_path, command, compare_in_process, no_report):
     wide().to_csv(tmp_path / "wide.csv.gz")
     options = ["wide.csv.gz", "--task=shop", "--target=sales", "--time=week", "--components=3", *CELL]
     assert len(command("order", *options)[0].splitlines()) == 7
