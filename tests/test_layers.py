@@ -13,7 +13,7 @@ from taskorder.core.fingerprint import PACKAGE
 from taskorder.core.plugins import LEARNERS, ORDERERS
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def imports():
     graph = grimp.build_graph("taskorder", cache_dir=None)
     return {module: graph.find_modules_directly_imported_by(module) for module in graph.modules}

@@ -103,6 +103,14 @@ def test_awkward_names_stay_text_and_the_targets_scale_changes_nothing(tmp_path,
         assert b"too large for page" not in done.stdout
 
 
+def test_order_keeps_its_order_and_verdicts_in_a_folder(tmp_path, command):
+    printed = command("order", *SHOPS, *CELL, "--out=out")[0]
+    assert (tmp_path / "out/order.csv").read_text() == printed
+    assert json.loads((tmp_path / "out/verdicts.json").read_text())[0]["learner"] == "ella"
+    (tmp_path / "out/order.csv").write_text("edited")
+    assert "order.csv" in command("order", *SHOPS, *CELL, "--out=out", ok=False)[1]
+
+
 def test_order_and_compare_choose_alike_for_each_learner(tmp_path, command, compare_in_process, no_report):
     options, learners = [*SHOPS, "--ridge=1", "--mu=e^-5", "--lam=e^-5"], ("ella", "random_effects")
     runs = ["--orderers=diversity", "--splits=5", "--repeats=1", "--out=out"]

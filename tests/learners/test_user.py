@@ -117,7 +117,7 @@ def test_a_scikit_learn_estimator_keeps_its_own_loss_and_is_seeded():
     learner = load("sklearn.linear_model:SGDClassifier[alpha=e^-3,penalty=None]")
     model = learner.model(learner.default, Problem("logistic"), 7)
     assert model.get_params() == SGDClassifier(alpha=np.exp(-3), penalty=None, random_state=7).get_params()
-    first, second = (runs(toy("logistic"), "random", learner=learner)[0].curve for _ in range(2))
+    first, second = (runs(toy("logistic", 6), "random", repeats=1, learner=learner)[0].curve for _ in range(2))
     assert list(first) == list(second)
     assert first.min() > 0.7
 

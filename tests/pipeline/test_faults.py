@@ -25,7 +25,7 @@ def scores(view):
 """
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def finished(tmp_path_factory):
     project = InProcess(tmp_path_factory.mktemp("finished"))
     project.run(NUMBERS)

@@ -24,7 +24,7 @@ class Learner(to.ELLA):
 LEARNERS = ["ella[k=2,lam=0.01,mu=0.01,ridge=1]", "random_effects", "pulled", "two"]
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def finished(tmp_path_factory):
     """Its own learner is the example in the docs, as it stands there."""
     config = {"learners": LEARNERS, "custom_learners": {"pulled": "pulled.py", "two": "two.py"}, "splits": 5}

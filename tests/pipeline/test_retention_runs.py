@@ -37,7 +37,7 @@ def write_animals(path):
     )
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def project(tmp_path_factory):
     project = InProcess(tmp_path_factory.mktemp("retention"), config=CONFIG)
     write_animals(project.folder / "animals.csv")

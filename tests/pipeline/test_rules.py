@@ -15,7 +15,7 @@ DIVERSITY = "src/taskorder/orderers/stepwise/diversity.py"
 GRID = {"k": [2, 3], "ridge": [1], "penalties": [{"mu": 0.01, "lam": 0.01}]}
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def finished(tmp_path_factory):
     """It has no .snakemake/. Its own orderer is the example in the docs, as it stands there."""
     config = {"hyperparameters": "tune", "grid": GRID, "tuning": {"orderers": ["diversity"], "splits": 1}}

@@ -79,7 +79,7 @@ def test_cores_and_block_size_change_no_number(tmp_path):
         assert getattr(small, frame).equals(getattr(project.results, frame))
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def real_project(tmp_path_factory):
     list(map(raw_file, REAL))
     return InProcess(tmp_path_factory.mktemp("real"))

@@ -23,7 +23,7 @@ from tests.workflow import SHOPS
 NAME = "Wolverhampton North West Retail Park #{:02}"
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def project(tmp_path_factory):
     config = {
         "datasets": [SHOPS | {"name": "my shops.csv"}],

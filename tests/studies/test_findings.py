@@ -20,7 +20,7 @@ PUBLISHED = ROOT / "published"
 REAL = ["land_mine", "london_schools", "computer_survey"]
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def tables(tmp_path_factory):
     write_findings([PUBLISHED / preset for preset in PRESETS], folder := tmp_path_factory.mktemp("findings"))
     return {path.stem: path.read_text(encoding="utf-8") for path in folder.glob("*.md")}
