@@ -45,10 +45,12 @@ def test_a_run_that_is_killed_goes_on_where_it_stopped(user):
 def test_the_config_names_a_trainer_and_a_fault_is_told_once(user):
     user.set(tasks=["a", "b"], resources={"threads": 2, "gpus": 1})
     user.append("trouble", "if model['order'] == ['a', 'b']: sys.exit('threads: ' + os.environ['OMP_NUM_THREADS'])")
+    user.append("trouble", "\nif model['order'] == ['b', 'a']: os.kill(os.getppid(), 9); sys.exit()")
     user.append("config.yaml", "{trainer: trainer.yaml, budget: 4}")
     run = start(user, "run", "--cores=2", "--retries=2")
     said = [line for line in run.communicate()[1].splitlines() if line.startswith("taskorder: ")]
     assert run.returncode == 1
     assert stated(said[1])[:2] == [4, 6]
     assert said.count("taskorder:   threads: 2") == 1
+    assert sum("task 'a' was stopped" in line for line in said) == 1
     assert sorted(user.trained()) == [(0, "a"), (0, "a", "b"), (0, "b"), (0, "b", "a")]

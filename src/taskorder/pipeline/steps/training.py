@@ -37,6 +37,7 @@ class _Job:
         self.step, self.folder = self.round["steps"][self.state], Trainings(Path(self.round["trainings"]))
 
     def run(self) -> None:
+        self.output.with_suffix(".started").touch()
         if not self.folder.checkpoint(self.state).exists():
             self._train()
         for split, scoring in self.step["score"].items():

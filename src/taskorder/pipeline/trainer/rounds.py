@@ -83,12 +83,20 @@ class Rounds:
                 say(line)
         done, now = sum(not file.suffix for file in files), time.monotonic()
         if self.said[0] < done < self.jobs and now - self.said[1] > _PAUSE and not self.faults:
-            left = (now - self.begun) * (self.jobs - done) / done
+            worked = (done + sum(file.suffix == ".started" for file in files)) / 2  # a running job counts as half
+            left = (now - self.begun) * (self.jobs - worked) / worked
             say(f"{done:,} of {self.jobs:,} jobs are done, and {time_left(left)}.")
             self.said = done, now
 
     def _end(self) -> None:
         self._report()
+        started = (mark.with_suffix("") for mark in self.root.glob(f"{self.run}/*/*.started"))
+        for job in (job for job in started if not (job.exists() or job.with_suffix(".fault").exists())):
+            self.faults.add(job)
+            if len(self.faults) <= _FAULTS:
+                order = self.steps(f"{self.run}/{job.parent.name}")[job.name]["order"]
+                say(f"The job for task '{order[-1]}' was stopped. If its time or memory ran out, raise 'resources'.")
+                say(f"Its log is {self.plan.trainings.log(job.name, 'train')}")
         if self.faults:
             more = f"In all, {len(self.faults)} jobs failed. " * (len(self.faults) > _FAULTS)
             say(f"{more}What has finished is kept, and the same command goes on from there.")
