@@ -70,9 +70,10 @@ for profile in slurm generic; do
   cmp local/results/quick/summary.csv $profile/results/quick/summary.csv
 done
 cp -r "$root/examples/trainer" .
-sed -i 's/^tasks: .*/tasks: [0 or 1, 2 or 3]/' trainer/trainer.yaml
+cd trainer # here, no folder has a profile's name
+sed -i 's/^tasks: .*/tasks: [0 or 1, 2 or 3]/' trainer.yaml
 timeout 900 taskorder run --profile generic --seconds-between-status-checks 2 \
-  --config trainer=trainer/trainer.yaml budget=4 >trainer.log 2>&1 || { tail -n 40 trainer.log; exit 1; }
+  --config trainer=trainer.yaml budget=4 >trainer.log 2>&1 || { tail -n 40 trainer.log; exit 1; }
 [ "$(find results/trainer -name weights.npz | wc -l)" -eq 1 ]
 finished=$(squeue -h -t COMPLETED | wc -l)
 [ "$finished" -ge 20 ]
