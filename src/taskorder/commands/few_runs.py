@@ -17,8 +17,8 @@ from taskorder.core.errors import TaskOrderError
 from taskorder.core.fingerprint import content_hash
 from taskorder.core.plugins import ORDERERS
 from taskorder.data.catalog import CATALOG
+from taskorder.data.scores import read_scores
 from taskorder.data.tables.endings import title_of
-from taskorder.data.tables.scores import read_scores
 from taskorder.orderers import RANDOM
 from taskorder.orderers.registry import resolve as orderer_of
 from taskorder.pipeline.collect.few_runs import FewRuns
