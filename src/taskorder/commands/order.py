@@ -1,6 +1,5 @@
 """`taskorder order` with no budget."""
 
-import json
 from pathlib import Path
 
 from taskorder.advice.advise import advice_on
@@ -8,6 +7,7 @@ from taskorder.advice.request import Request
 from taskorder.commands.common import order_csv, say
 from taskorder.core.errors import TaskOrderError
 from taskorder.core.files import write_text
+from taskorder.store.folder import write_verdicts
 from taskorder.store.ownership import publishing, require_ours
 from taskorder.store.results import VERDICTS
 
@@ -26,4 +26,4 @@ def order(
     if out:
         with publishing(out) as draft:
             write_text(draft / "order.csv", order_csv(advice.order, advice.scores))
-            write_text(draft / VERDICTS, json.dumps([advice.verdicts.to_json()], indent=1) + "\n")
+            write_verdicts(draft, [advice.verdicts.to_json()])

@@ -1,6 +1,7 @@
 """Writing a result folder, as `load_results` reads it."""
 
 import json
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -10,8 +11,13 @@ import pyarrow as pa
 from taskorder.core.files import write_text
 from taskorder.store.formats import FORMAT
 from taskorder.store.parquet import write_table
+from taskorder.store.results import VERDICTS
 from taskorder.store.spreadsheet import csv_text
 from taskorder.store.versions import versions
+
+
+def write_verdicts(folder: Path, entries: Iterable[dict[str, Any]]) -> None:
+    write_text(folder / VERDICTS, json.dumps(list(entries), indent=1) + "\n")
 
 
 def write_folder(folder: Path, frames: dict[str, pd.DataFrame], provenance: dict[str, Any]) -> None:

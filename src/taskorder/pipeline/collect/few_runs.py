@@ -15,13 +15,12 @@ from taskorder.analysis.judge import judge
 from taskorder.analysis.landscape import Runs, disparities, final_scores, mean_variances
 from taskorder.analysis.matrices import MEASURES
 from taskorder.analysis.verdicts import Verdicts
-from taskorder.core.files import write_text
 from taskorder.orderers import RANDOM
 from taskorder.orderers.base import Orderer
 from taskorder.pipeline.collect.frames import ResultFrames
 from taskorder.pipeline.collect.retention import add_disparity
-from taskorder.store.folder import write_folder
-from taskorder.store.results import COLUMNS, VERDICTS
+from taskorder.store.folder import write_folder, write_verdicts
+from taskorder.store.results import COLUMNS
 
 
 @dataclass
@@ -94,7 +93,7 @@ class FewRuns:
         provenance = {"config": config | {"orderers": list(dict.fromkeys([RANDOM, *self.orderers]))}, "few_runs": True}
         provenance |= {"datasets": {self.dataset: about}, "titles": {self.dataset: title}, "code": {}}
         provenance |= {key: [] for key in ("lines", "missing", "skipped")} | {"notices": list(notices)}
-        write_text(folder / VERDICTS, json.dumps([each.to_json() for each in self.verdicts], indent=1) + "\n")
+        write_verdicts(folder, (each.to_json() for each in self.verdicts))
         write_folder(folder, frames, provenance)
 
 

@@ -8,7 +8,6 @@ from typing import Any
 import pandas as pd
 
 from taskorder.analysis.judge import judge
-from taskorder.core.files import write_text
 from taskorder.learners.base.learner import cannot_learn
 from taskorder.pipeline.collect import retention, transfer
 from taskorder.pipeline.collect.evidence import evidence
@@ -19,9 +18,9 @@ from taskorder.pipeline.plan.baseline import settings_hash
 from taskorder.pipeline.plan.datasets import Dataset
 from taskorder.pipeline.plan.hashes import step_hash
 from taskorder.pipeline.plan.plan import Plan
-from taskorder.store.folder import write_folder
+from taskorder.store.folder import write_folder, write_verdicts
 from taskorder.store.ownership import publishing
-from taskorder.store.results import COLUMNS, VERDICTS, Results, load_results
+from taskorder.store.results import COLUMNS, Results, load_results
 from taskorder.store.samples import Sample, read_samples, write_samples
 
 _PROTOCOLS = {"transfer": transfer.gather, "retention": retention.gather}
@@ -46,7 +45,7 @@ def gather(plan: Plan, shards: list[Path]) -> None:
     judged = [case for case in plan.cases if not (unfit(case, groups) or case.learner.is_line)]
     verdicts = [judge(evidence(case, frames, whole.about[case.benchmark.dataset.name])) for case in judged]
     with publishing(plan.output) as draft:
-        write_text(draft / VERDICTS, json.dumps([each.to_json() for each in verdicts], indent=1) + "\n")
+        write_verdicts(draft, (each.to_json() for each in verdicts))
         write_samples(draft, samples)
         write_folder(draft, frames, provenance)
 

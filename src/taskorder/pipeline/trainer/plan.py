@@ -36,7 +36,7 @@ def plan_of(config: Config, missing: Iterable[str] = ()) -> Plan:
 
 
 class TrainerPlan(Plan):
-    """It has no run groups. What it trains is known round by round, and only `rounds` reads any data."""
+    """It has no run groups. What it trains is known round by round. Making one reads no data, but `check` does."""
 
     @functools.cached_property
     def spec(self) -> Spec:

@@ -2,7 +2,6 @@
 
 import functools
 import hashlib
-from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -12,7 +11,7 @@ import pyarrow as pa
 
 from taskorder.core.errors import TaskOrderError
 from taskorder.core.fingerprint import digest
-from taskorder.core.tasks import Task, TaskSet
+from taskorder.core.tasks import TaskSet, pooled
 from taskorder.data.named import load
 from taskorder.data.protocols import as_learned
 from taskorder.data.splits import Parts
@@ -75,11 +74,10 @@ def _numbered(tasks: TaskSet) -> TaskSet:
 
 def _of_features(tasks: TaskSet) -> pa.Table:
     """For data that come from no table."""
-    each: Sequence[Task] = tasks.tasks
-    y = np.concatenate([task.y for task in each])
-    columns = dict(zip(tasks.features, np.concatenate([task.X for task in each]).T, strict=True))
-    columns["task"] = np.repeat(tasks.names, list(map(len, each)))
-    return pa.table(columns | {"target": np.array(tasks.classes)[y.astype(int)] if tasks.classes else y})
+    rows = pooled(tasks.tasks)
+    columns = dict(zip(tasks.features, rows.X.T, strict=True))
+    columns["task"] = np.repeat(tasks.names, list(map(len, tasks)))
+    return pa.table(columns | {"target": np.array(tasks.classes)[rows.y.astype(int)] if tasks.classes else rows.y})
 
 
 def _own_columns(dataset: Dataset) -> pa.Table:
