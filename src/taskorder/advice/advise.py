@@ -3,7 +3,7 @@
 import functools
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from numbers import Integral
 from typing import Any
@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from taskorder.advice import choices, projection
-from taskorder.advice.budgeted import Budgeted
+from taskorder.advice.budgeted import FOR_RETENTION, Budgeted, few_runs_of
 from taskorder.advice.request import AUTO, Request
 from taskorder.advice.study import Study
 from taskorder.analysis.orders import Top, top_of_orders
@@ -23,16 +23,19 @@ from taskorder.core.tasks import FEW_ROWS, TaskSet
 from taskorder.data.heads import pose
 from taskorder.data.sample import ROWS, TASKS
 from taskorder.data.scaling import Scaling
-from taskorder.experiment.order import Ordering, check_goal, check_task_set
+from taskorder.data.splits import TooFewRows
+from taskorder.experiment.budget.proposals import unplanned
+from taskorder.experiment.order import Ordering, check_goal, check_task_set, class_order
 from taskorder.learners.base.engine import Engine
 from taskorder.learners.base.learner import ZERO_CODES, Learner
+from taskorder.learners.base.prefix_tree import PER_TASK
 from taskorder.learners.check import check_copies
 from taskorder.learners.user.isolation import one_thread
 from taskorder.numerics.metrics import metric_of
 from taskorder.orderers.base import Orderer
 from taskorder.orderers.registry import resolve
 from taskorder.report.few_runs.sentences import basis
-from taskorder.report.verdicts import decision, details, the_order
+from taskorder.report.verdicts import decision, details, sorted_groups, the_order, trust
 
 DEFAULT_ORDERERS = {"transfer": "lookahead", "retention": "rehearsal"}
 RESAMPLES = 10
@@ -101,8 +104,9 @@ def advise(
     Your data are standardised unless `scale` is False. With `reduce`, more than 100 features are projected on 32,
     if a ridge does about as well on those.
 
-    `budget` is the most trainings that the learner may get, and implies retention. Nothing is then tuned, the answers
-    rest on few runs, and the model has learned half of each task's rows.
+    `budget` is the most trainings that the learner may get, and implies retention. The answers then rest on few
+    runs, and the model has learned half of each task's rows. Under retention, your own class has a budget by default:
+    11 trainings for each task, and up to 5 more to tune it. Its model then learns all rows.
 
     >>> import taskorder as to
     >>> tasks = to.read_tasks("examples/shops.csv", task="shop", target="sales")
@@ -120,50 +124,69 @@ def advise(
     if scale not in (None, True, False):
         raise TaskOrderError(f"scale must be True, False or None, not {scale!r}.")
     request = Request(tasks, scale, int(seed), protocol or ("transfer" if budget is None else "retention"), heads)
-    if budget is not None:
-        return _within(budget, request, learner, orderer, target)
-    return advice_on(request, learner, orderer, None if target is None else str(target), reduce)
+    return advice_on(request, learner, orderer, None if target is None else str(target), reduce, budget)
 
 
 def advice_on(
-    request: Request, asked: str | type | None, named: str | Callable[..., Any] | None, goal: str | None, reduce: bool
+    request: Request,
+    asked: str | type | None,
+    named: str | Callable[..., Any] | None,
+    goal: str | None,
+    reduce: bool,
+    budget: int | None = None,
 ) -> Advice:
     request = request.suited_to([asked])
     given, orderer = request.tasks, resolve(named or DEFAULT_ORDERERS[request.problem.protocol])
     check_goal(request.problem, goal)
+    if budget is not None and not request.problem.retention:
+        raise TaskOrderError(FOR_RETENTION)
     learners = choices.candidates(request, asked, orderer, goal)
-    wide = reduce and projection.is_wide(request)
+    if budget is not None:
+        return _within(request, Budgeted(request, learners[0], [orderer], budget), orderer)
+    untested = ""
+    if request.problem.retention and learners[0].is_users and not unplanned(orderer):
+        try:
+            work = Budgeted(request, learners[0], [orderer], None)
+        except TooFewRows as error:  # they can still be ordered
+            untested, orderer = str(error), orderer.with_budget(PER_TASK * len(given))
+        else:
+            with one_thread():
+                return _within(request, work, orderer)
     with one_thread():
-        if not (too_wide := wide and projection.needs_all_features(request, learners[0], orderer)) and wide:
-            request = projection.reduced(request, learners[0])
+        if reduce and projection.is_wide(request):
+            if projection.needs_all_features(request, learners[0], orderer):
+                untested = TOO_WIDE
+            else:
+                request = projection.reduced(request, learners[0])
         if not (named or request.problem.retention):
             orderer = choices.with_tiny_tasks_last(request, orderer, goal)
         adviser = _Adviser(request, request.best(learners), orderer, goal)
-        ordering = adviser.ordering(adviser.tasks, request.seed)
+        ordering = adviser.of_classes() if orderer.moves_classes else adviser.ordering(adviser.tasks, request.seed)
         order, scores = adviser.picks(ordering)
         request.listener.ordered(order, scores)
-        verdicts, answers = adviser.untested(TOO_WIDE) if too_wide else adviser.judged(order)
+        verdicts, answers = adviser.untested(untested) if untested else adviser.judged(order)
         engine = adviser.final_engine(ordering, order)
     trainings = adviser.learner.spent.trainings
     if request.problem.retention or adviser.learner.is_users:
         answers.append(f"All this took {trainings:,} task trainings, with tuning and checks.")
     paragraphs = [[*decision(verdicts), the_order(order)], answers, request.listener.notes]
-    trained = f"{adviser.learner.name} at {params_text(adviser.params)}", engine, adviser.scaling, given
+    trained = (
+        f"{adviser.learner.name} at {params_text(adviser.params)}",
+        engine,
+        adviser.scaling,
+        adviser.regrouped or given,
+    )
     return Advice(order, scores, _enough(verdicts, len(order)), verdicts, trainings, paragraphs, trained)
 
 
-def _within(
-    budget: int, request: Request, asked: str | type, named: str | Callable[..., Any] | None, goal: str | None
-) -> Advice:
-    request, orderer = request.suited_to([asked]), resolve(named or DEFAULT_ORDERERS["retention"])
-    check_goal(request.problem, goal)
-    learner = request.learners(asked)[0]
-    (engine,) = (work := Budgeted(request, [learner], [orderer], budget)).train()
-    (verdicts,), about, parts = work.runs.verdicts, work.runs.whole.about[learner.name], work.parts[learner.name]
+def _within(request: Request, work: Budgeted, orderer: Orderer) -> Advice:
+    engine, tasks = work.train(runs := few_runs_of(request, [orderer]))
+    (verdicts,), about = runs.verdicts, runs.whole.about[work.learner.name]
     order, scores = about["winner"]["order"], about["winner"]["scores"]
+    request.listener.ordered(order, scores)
     answers = [*details(verdicts).values(), basis(verdicts, about)]
     paragraphs = [[*decision(verdicts), the_order(order)], answers, request.listener.notes]
-    trained = f"{learner.name} at {params_text(about['cell'])}", engine, parts.scaling, request.tasks
+    trained = f"{work.learner.name} at {params_text(about['cell'])}", engine, work.parts.scaling, tasks
     return Advice(order, scores, None, verdicts, about["trainings"], paragraphs, trained)
 
 
@@ -190,13 +213,27 @@ class _Adviser:
             self.scaling = Scaling.learn(kept, tasks.loss, scale, tasks._components)
             tasks = self.scaling.of_set(tasks)
         posed, self.problem = pose(tasks, request.heads, request.protocol)
-        self.tasks = tasks._holding(posed)
+        self.unposed, self.tasks = tasks, tasks._holding(posed)
+        self.regrouped: TaskSet | None = None
+        """The tasks as they were given, if their classes have moved."""
         if learner.is_users and (warning := check_copies(learner, self.params, posed, self.problem)):
             request.listener.say(warning)
 
     def ordering(self, tasks: TaskSet, seed: int) -> Ordering:
         key = seed, "basis"
         return Ordering(tasks, self.orderer, self.learner.start(self.params, self.problem, key), self.goal, seed, key)
+
+    def of_classes(self) -> Ordering:
+        """From here on, the tasks are those that the orderer has made."""
+        request, key = self.request, (self.request.seed, "basis")
+        searched = self.learner.start(self.params, self.problem, key)
+        groups, order = class_order(self.unposed, self.tasks.tasks, self.orderer, searched, key)
+        self.regrouped, tasks = (groups.task_set(each, order) for each in (request.tasks, self.unposed))
+        posed, self.problem = pose(tasks, request.heads, request.protocol)
+        self.tasks, self.kept = tasks._holding(posed), set(tasks.names)
+        ordering = replace(self.ordering(self.tasks, request.seed), orderer=self.orderer.settled(tasks.names))
+        ordering.engine.for_orderer = searched.for_orderer
+        return ordering
 
     def picks(self, ordering: Ordering) -> tuple[list[str], list[float]]:
         listener = self.request.listener
@@ -207,6 +244,10 @@ class _Adviser:
             listener.say("The model that tunes best takes nothing from any task, since all its codes are zero.")
         if ordering.engine.for_orderer.trainings < len(self.tasks) and self.orderer.traits.trainings:
             listener.say("The budget is too small to compare two orders, so this is only where the search would start.")
+        if (agreement := ordering.engine.for_orderer.agreement) is not None:
+            listener.say(trust(agreement))
+        if self.request.tasks.dealt and not self.regrouped:
+            listener.say(sorted_groups(self.tasks.names))
         return list(picks), self._retained(ordering.engine) if self.orderer.traits.whole_order else list(picks.values())
 
     def _retained(self, engine: Engine) -> list[float]:
@@ -247,7 +288,7 @@ class _Adviser:
             request.listener.say(f"Tuning and the answers rest on at most {TASKS} tasks of {ROWS:,} rows.")
         study = Study(request, self.learner, self.orderer, choices.rivals(request, self.learner), self.goal)
         verdicts = study.verdicts()
-        top = self._top(order, verdicts, study) if verdicts.reason == Reason.GAIN else None
+        top = self._top(order, verdicts, study) if verdicts.reason == Reason.GAIN and not self.regrouped else None
         return verdicts, list(details(verdicts, top).values())
 
     def _top(self, order: Sequence[str], verdicts: Verdicts, study: Study) -> Top:

@@ -1,71 +1,150 @@
 """A learner's study within a budget, as `advise`, `order` and `compare` all make it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from numbers import Integral
 from typing import Any
+
+import numpy as np
 
 from taskorder.advice.request import Request
 from taskorder.core.errors import TaskOrderError
 from taskorder.core.params import Params, params_text
-from taskorder.data.splits import Parts
+from taskorder.core.seeds import stream
+from taskorder.core.tasks import TaskSet
+from taskorder.data.heads import pose
+from taskorder.data.splits import Parts, Split
 from taskorder.experiment.budget import in_memory
+from taskorder.experiment.budget.proposals import proposal, space_of
 from taskorder.experiment.budget.study import Study
+from taskorder.experiment.prepared_split import PreparedSplit
 from taskorder.learners.base.engine import Engine
 from taskorder.learners.base.learner import Learner
+from taskorder.learners.base.prefix_tree import PER_TASK, trainings_for_all
+from taskorder.learners.base.trainer import Trainer
 from taskorder.numerics.metrics import metric_of
 from taskorder.orderers.base import Orderer
 from taskorder.pipeline.collect.few_runs import FewRuns
 from taskorder.pipeline.plan.config import defaults
+from taskorder.report.verdicts import sorted_groups
+
+FOR_RETENTION = "A budget is for the retention protocol. Leave the protocol out, or the budget."
+SETTINGS, CHECKS = 5, 7
+"""A default budget has the search, one order for each of at most SETTINGS, CHECKS more, and one for the model."""
+
+
+def few_runs_of(request: Request, orderers: Sequence[Orderer]) -> FewRuns:
+    """To which each learner's runs are added."""
+    if not request.problem.retention:
+        raise TaskOrderError(FOR_RETENTION)
+    if request.tasks.dealt and not any(orderer.moves_classes for orderer in orderers):
+        request.listener.say(sorted_groups(request.tasks.names))
+    return FewRuns(request.dataset, metric_of(request.problem).name, {each.name: each for each in orderers})
 
 
 class Budgeted:
-    """Making one trains nothing. Each learner has the whole budget, and `seeds` is the most that it may buy."""
+    """Making one trains nothing. `seeds` is the most that the budget may buy.
+
+    With no `budget`, it is the default for a user's class. Training and test rows then change places under every
+    second seed, so that lucky rows count as noise, and the model learns all rows in the end.
+    """
 
     def __init__(
         self,
         request: Request,
-        learners: Sequence[Learner],
+        learner: Learner,
         orderers: Sequence[Orderer],
-        budget: int,
+        budget: int | None,
         seeds: int | None = None,
     ) -> None:
-        if isinstance(budget, bool) or not isinstance(budget, Integral):
+        if isinstance(budget, bool) or not isinstance(budget, Integral | None):
             raise TaskOrderError(f"The budget must be a whole number of trainings, not {budget!r}.")
-        if not request.problem.retention:
-            raise TaskOrderError("A budget is for the retention protocol. Leave the protocol out, or the budget.")
-        self.request: Request = request
-        self.runs: FewRuns = FewRuns(
-            request.dataset, metric_of(request.problem).name, {each.name: each for each in orderers}
-        )
-        self.params: dict[str, Params] = {}
-        self.parts: dict[str, Parts] = {}
-        self.studies: dict[str, Study[Any]] = {}
+        learner.require(request.problem)
+        self.request, self.learner, self.is_default, size = request, learner, budget is None, len(request.tasks)
         parts = Parts.of(request.tasks, request.seed, request.heads)
-        for learner in learners:
-            learner.require(request.problem)
-            self.params[learner.name] = params = self._untuned(learner)
-            own = self.parts[learner.name] = parts.scaled(
-                request.scales(learner.takes_raw_data), request.tasks._components
-            )
-            limits = int(budget), request.seed, seeds or defaults("trainer")["repeats"]
-            self.studies[learner.name] = in_memory.study_of(learner, params, own, orderers, *limits)
+        self.parts = parts.scaled(request.scales(learner.takes_raw_data), request.tasks._components)
+        self.groups = self.parts.regrouping() if any(each.moves_classes for each in orderers) else None
+        space = space_of(self.parts.train, self.parts.problem, request.seed, self.groups)
+        own = [each.parameters.get("budget", 0) for each in orderers]
+        searching = max(PER_TASK * size, sum(own) if self.groups else min(sum(own), trainings_for_all(size)))
+        self.grid = self._likeliest_first()
+        if budget is None:
+            orderers = [
+                replace(each, parameters={"budget": searching, **each.parameters}) if each.traits.trainings else each
+                for each in orderers
+            ]
+            self.tried = self.grid[:SETTINGS]
+        else:
+            searching = trainings_for_all(size) if trainings_for_all(size) <= budget else searching
+            self.tried = self.grid[: max(1, (budget - searching) // (2 * size))]
+        self.params, self.beside = self.tried[0], size * (len(self.tried) * bool(self.tried[1:]) + self.is_default)
+        """The trainings of tuning and of the last model."""
+        self.budget = searching + CHECKS * size + self.beside if budget is None else int(budget)
+        proposals = {each.name: proposal(each, space) for each in orderers}
+        limits = self.budget - self.beside, request.seed, seeds or defaults("trainer")["repeats"]
+        self._study = lambda: Study(space, proposals, self._trainer, *limits)
+        self.study: Study[Any] = self._study()
 
-    def _untuned(self, learner: Learner) -> Params:
-        """The setting of its grid that is most like its defaults."""
-        grid, usual = self.request.param_grid(learner), {**getattr(learner, "declared", {}), **learner.default}
-        params = max(grid, key=lambda params: sum(value == usual.get(key) for key, value in params.items()))
-        if len(grid) > 1:
+    @property
+    def most_trainings(self) -> int:
+        return self.study.most_trainings + self.beside
+
+    @property
+    def cost(self) -> str:
+        most = f"at most {self.most_trainings:,} trainings of {self.learner.name}"
+        return f"This takes {most}. The budget is {self.budget:,}."
+
+    def _likeliest_first(self) -> list[Params]:
+        """The grid, from the settings that are most like the learner's defaults."""
+        usual = {**getattr(self.learner, "declared", {}), **self.learner.default}
+        grid = self.request.param_grid(self.learner)
+        return sorted(grid, key=lambda params: -sum(value == usual.get(key) for key, value in params.items()))
+
+    def _trainer(self, seed: int, params: Params | None = None) -> Trainer[Any]:
+        swapped = self.is_default and not params and (seed - self.request.seed) % 2 == 1
+        return in_memory.trainer_of(self.learner, params or self.params, self.parts, self.groups, seed, swapped)
+
+    def train(self, runs: FewRuns) -> tuple[Engine, TaskSet]:
+        """It adds its runs, and gives the model in the winning order, with the tasks as that has them."""
+        name, tasks = self.learner.name, self.request.tasks
+        with self.request.listener.job(f"Training {name}", self.most_trainings) as advance:
+            self._tune(advance)
+            engine = in_memory.train(study := self.study, name, advance)
+            about: dict[str, Any] = study.about() | {
+                "cell": self.params,
+                "budget": self.budget,
+                "swapped": self.is_default,
+            }
+            about["trainings"] += self.beside
+            if self.groups:
+                tasks = self.groups.task_set(tasks, study.winner)
+            if self.is_default:
+                engine = self._on_all_rows(tasks, about["winner"]["order"])
+        parts = self.parts
+        split = Split(parts.train, parts.test, parts.problem, parts.scaling.unit if parts.scaling else 1.0)
+        chance = PreparedSplit(split, self.request.scenario(self.learner)).chance
+        runs.add(name, study.runs(), about, dict(zip(study.names, chance.tolist(), strict=False)))
+        return engine, tasks
+
+    def _tune(self, advance: Callable[[], object]) -> None:
+        """By the validation scores of one random order, under a seed that no other run has."""
+        if self.tried[1:]:
+            order, seed = next(self.study.space.drawn()), self.request.seed + self.study.seeds
+            self.params = max(
+                self.tried, key=lambda each: in_memory.retained(self._trainer(seed, each), order, advance)
+            )
+            self.study = self._study()
+        if len(self.tried) == len(self.grid) > 1:
+            self.request.say_choice(self.learner, self.params)
+        elif self.grid[1:]:
             self.request.listener.say(
-                f"Within a budget nothing is tuned, so {learner.name} has {params_text(params)}. "
-                "For other values, give them in its name."
+                f"{self.learner.name} has {params_text(self.params)}. The budget allows trying only "
+                f"{len(self.tried)} of its {len(self.grid)} settings. For other values, give them in its name."
             )
-        return params
 
-    def train(self) -> list[Engine]:
-        """Each learner's model, in the order that wins for it."""
-        engines = []
-        for name, study in self.studies.items():
-            with self.request.listener.job(f"Training {name}", study.most_trainings()) as advance:
-                engines.append(in_memory.train(study, name, advance))
-            self.runs.add(name, study.runs(), study.about() | {"cell": self.params[name]})
-        return engines
+    def _on_all_rows(self, tasks: TaskSet, order: Sequence[str]) -> Engine:
+        scaling = self.parts.scaling
+        posed, problem = pose(scaling.of_set(tasks) if scaling else tasks, self.request.heads, "retention")
+        engine, rng = in_memory.start(self.learner, self.params, problem, self.request.seed), stream(self.request.seed)
+        engine.receive(np.arange(len(posed)), engine.batch([task[rng.permutation(len(task))] for task in posed]))
+        return engine.after(np.array(list(map(tasks.names.index, order))))

@@ -12,6 +12,7 @@ from taskorder.core.errors import TaskOrderError
 from taskorder.core.limits import check_size
 from taskorder.core.tasks import FEW_ROWS
 from taskorder.data.heads import doubt_about_head
+from taskorder.data.regrouping import Classes
 from taskorder.learners.base.learner import Learner, only_a_line
 from taskorder.orderers.base import Orderer, View
 
@@ -29,6 +30,8 @@ def candidates(request: Request, asked: str | type | None, orderer: Orderer, goa
         learner.require(request.problem)
         orderer.require(learner.name, learner.offers)
     orderer.check(tasks.names)
+    if orderer.moves_classes:
+        Classes.of(tasks).require_movable(request.problem.retention)
     if goal is not None:
         tasks[goal]  # it names a task that is not there
     if doubt := doubt_about_head(tasks, request.heads):

@@ -59,7 +59,7 @@ class Study:
         if len(tasks) < 3 and not self.retention:
             raise TaskOrderError("That takes 3 tasks: two to order, and one to test on.")
         self.tasks = tasks._holding(tasks)
-        self.tasks.dealt = False  # the advice is about the tasks as they are dealt now
+        self.tasks.dealt &= orderer.moves_classes  # otherwise the advice is about the tasks as they are dealt now
         self.own, *others = (_Model(each, request.params(each), request.scenario(each)) for each in (learner, *rivals))
         self.others = {model.learner.name: model for model in others} | ({} if self.retention else _lines(request))
         self.repeats = 0
@@ -126,6 +126,7 @@ class Study:
             random_orders=early_mean(spread),
             matrices=self._all(random, "matrix") if self.retention else None,
             reversed=[each for each in ranked[1:] if self.orderer.is_reversed],
+            dealt=self.tasks.dealt,
             uneven=is_uneven(self.tasks),
             timed=self.tasks[0]._times is not None,
         )

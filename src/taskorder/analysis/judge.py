@@ -45,7 +45,8 @@ class _Effect(NamedTuple):
 def judge(evidence: Evidence) -> Verdicts:
     found: dict[str, Any] = {key: getattr(evidence, key) for key in ("dataset", "learner", "protocol", "metric")}
     if evidence.few_runs is not None:
-        return Verdicts(**found, **_gain_by_seed(evidence), **_order_against_seed(evidence, evidence.few_runs))
+        order = _order_against_seed(evidence, evidence.few_runs)
+        return Verdicts(**found | _gain_by_seed(evidence) | order | _few_at_chance(evidence))
     random = evidence.curves[RANDOM]
     found |= {"splits": len(random), "score": float(random[:, -1].mean()), "reversed": list(evidence.reversed)}
     found |= _against_chance(evidence) | (_sharing(evidence) if ALONE in evidence.served else {})
@@ -228,6 +229,17 @@ def _gain_by_seed(evidence: Evidence) -> dict[str, Any]:
     return found
 
 
+def _few_at_chance(evidence: Evidence) -> dict[str, Any]:
+    """Few tasks cannot make even a large lead clear, so that counts too."""
+    if CHANCE not in evidence.served:
+        return {}
+    (ours,), (chance,) = evidence.served[evidence.learner], evidence.served[CHANCE]
+    if is_above(ours, chance, evidence.metric, SLIGHT) or lead(ours, chance, evidence.metric) >= 2 * LITTLE:
+        return {"chance": float(chance.mean()), "above_chance": [evidence.learner]}
+    figures = {"score": float(ours.mean()), "chance": float(chance.mean()), "bound": None}
+    return figures | {"order": Answer.UNCLEAR, "reason": Reason.CHANCE}
+
+
 def _order_against_seed(evidence: Evidence, runs: Runs) -> dict[str, Any]:
     means, parts = pd.Series(runs.retained).groupby(runs.orders).mean(), variances(runs)
     found: dict[str, Any] = {"runs": len(runs.retained), "orders": len(means), "spread": figure(means.std())}
@@ -240,8 +252,10 @@ def _order_against_seed(evidence: Evidence, runs: Runs) -> dict[str, Any]:
         found |= {"spread": max(0.0, parts.order) ** 0.5, "seed_spread": parts.seed**0.5}
         if parts.doubt < RISK and REACH * found["spread"] >= least:
             return found | {"order": Answer.YES, "reason": Reason.SPREAD}
-    if len(means) > 2:  # the seed's noise counts in, which errs safely
-        found["bound"] = REACH * float(means.std() * np.sqrt((len(means) - 1) / chdtri(len(means) - 1, 1 - RISK)))
+    drawn = pd.Series(means if evidence.random_orders is None else evidence.random_orders[0])
+    if len(drawn) > 2:  # a search's orders are too alike to bound the rest. The seed's noise counts in, and errs safely
+        spread, free = max(drawn.std(), means.std()), len(drawn) - 1
+        found["bound"] = REACH * float(spread * np.sqrt(free / chdtri(free, 1 - RISK)))
         if found["bound"] <= least:
             return found | {"order": Answer.NO, "reason": Reason.BOUNDED}
     return found | {"reason": Reason.NOISE if parts else Reason.ONE_SEED}

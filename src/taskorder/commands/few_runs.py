@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from taskorder.advice.budgeted import Budgeted
+from taskorder.advice.budgeted import Budgeted, few_runs_of
 from taskorder.advice.request import Request
 from taskorder.commands.common import Terminal, is_named, name_of, say
 from taskorder.commands.workflow import environment_for, from_inside, placed, run_inside
@@ -56,19 +56,21 @@ def within_budget(
     orderers = list(
         map(orderer_of, [name for name in settings["orderers"] or ["rehearsal"] if name != RANDOM] or [RANDOM])
     )
-    work = Budgeted(request, learners, orderers, settings["budget"], settings.get("repeats"))
-    for name, study in work.studies.items():
-        say(f"This takes at most {study.most_trainings():,} trainings of {name}. The budget is {study.budget:,}.")
+    runs = few_runs_of(request, orderers)
+    works = [Budgeted(request, learner, orderers, settings["budget"], settings.get("repeats")) for learner in learners]
+    for work in works:
+        say(work.cost)
     if dry_run:
         return
     if out and not is_named(source):
         require_apart(Path(source).expanduser(), out)
     with _replacing(out) if out else tempfile.TemporaryDirectory() as draft:
-        work.train()
+        for work in works:
+            work.train(runs)
         config = settings | {"seed": request.seed, "heads": request.heads}
         title = CATALOG[source].title if is_named(source) else title_of(request.dataset)
         data_hash = source if is_named(source) else content_hash(Path(source).expanduser())
-        work.runs.write(Path(draft), title, config, data_hash, request.listener.notes)
+        runs.write(Path(draft), title, config, data_hash, request.listener.notes)
         results = load_results(draft)
     _show(results, out, as_order)
 

@@ -10,11 +10,16 @@ from taskorder.core.arrays import Bools, Floats, Ints
 from taskorder.core.errors import TaskOrderError
 from taskorder.core.problem import Problem
 from taskorder.core.seeds import Key, stream
-from taskorder.core.tasks import FEW_ROWS, Task, TaskSet
+from taskorder.core.tasks import FEW_ROWS, Task, TaskSet, pooled
 from taskorder.data.deal import deal_anew
 from taskorder.data.heads import pose
+from taskorder.data.regrouping import NO_CLASSES, Classes, Regrouping
 from taskorder.data.scaling import Scaling
 from taskorder.data.times import EARLIER, cuts
+
+
+class TooFewRows(TaskOrderError):
+    """For three parts of every task."""
 
 
 @dataclass(frozen=True)
@@ -27,12 +32,13 @@ class Split:
     unit: float = 1.0
     scaling: Callable[[Sequence[Task]], Scaling] | None = None
     """Learns the scaling, if that is still to be done."""
+    classes: Classes = NO_CLASSES
 
     def scaled(self, on: Sequence[Task]) -> "Split":
         if not self.scaling:
             return self
         scaling = self.scaling(on)
-        return Split(scaling(self.train), scaling(self.test), self.problem, scaling.unit)
+        return Split(scaling(self.train), scaling(self.test), self.problem, scaling.unit, None, self.classes)
 
     def swapped(self, rng: np.random.Generator) -> "Split":
         """Training and test rows change places, except in a task that has no test rows."""
@@ -43,13 +49,13 @@ class Split:
 
 def split_tasks(tasks: TaskSet, key: Key, scale: bool, heads: str = "shared", protocol: str = "transfer") -> Split:
     """Halve each task: by time and by group if its rows have those, and by class where there are classes."""
-    posed, problem = pose(deal_anew(tasks, stream(*key, "deal")) if tasks.dealt else tasks, heads, protocol)
-    train, test = _halved(posed, problem, key)
+    posed, problem = pose(dealt := deal_anew(tasks, stream(*key, "deal")) if tasks.dealt else tasks, heads, protocol)
+    split = Split(*_halved(posed, problem, key), problem, classes=Classes.of(dealt))
     if not (scale or tasks._components):
-        return Split(train, test, problem)
+        return split
     scaling = partial(Scaling.learn, loss=tasks.loss, standardise=scale, components=tasks._components)
-    split = Split(train, test, problem, scaling=scaling)
-    return split if tasks._scaled_on_pool else split.scaled(train)
+    split = replace(split, scaling=scaling)
+    return split if tasks._scaled_on_pool else split.scaled(split.train)
 
 
 @dataclass(frozen=True)
@@ -60,6 +66,7 @@ class Parts:
     validation: Sequence[Task]
     test: Sequence[Task]
     problem: Problem
+    classes: Classes
     scaling: Scaling | None = None
 
     @classmethod
@@ -68,11 +75,21 @@ class Parts:
         (posed, problem), key = pose(tasks, heads, "retention"), (seed, "final", 0)
         train, rest = _halved(posed, problem, key)
         validation, test = _halved(_with_rows(rest), problem, (*key, "validation"))
-        return cls(_with_rows(train), _with_rows(validation), _with_rows(test), problem)
+        return cls(_with_rows(train), _with_rows(validation), _with_rows(test), problem, Classes.of(tasks))
 
     def changed(self, change: Callable[[Sequence[Task]], Sequence[Task]]) -> "Parts":
         train, validation, test = map(change, (self.train, self.validation, self.test))
-        return Parts(train, validation, test, replace(self.problem, features=train[0].X.shape[1]))
+        return Parts(train, validation, test, replace(self.problem, features=train[0].X.shape[1]), self.classes)
+
+    @property
+    def others(self) -> list[Task]:
+        """Each task's rows that are not for training, shuffled."""
+        pairs = [(one.name, pooled([one, other])) for one, other in zip(self.validation, self.test, strict=True)]
+        return [rows._as(name, rows.X, rows.y)[stream("others").permutation(len(rows))] for name, rows in pairs]
+
+    def regrouping(self) -> Regrouping:
+        parts = {name: getattr(self, name) for name in ("train", "validation", "test", "others")}
+        return Regrouping(self.classes, self.problem, **parts)
 
     def scaled(self, standardise: bool, components: int | None) -> "Parts":
         if not (standardise or components):
@@ -83,7 +100,7 @@ class Parts:
 
 def _with_rows(tasks: list[Task]) -> list[Task]:
     if empty := [task.name for task in tasks if not len(task)]:
-        raise TaskOrderError(
+        raise TooFewRows(
             f"Task '{empty[0]}' has too few rows, groups or times for training, validation and testing. "
             "Add rows, or leave it out."
         )

@@ -1,7 +1,7 @@
 """One order for all of a user's tasks, with nothing held out."""
 
 import secrets
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from numbers import Integral
 from typing import Any
@@ -12,11 +12,13 @@ from taskorder.core.errors import TaskOrderError
 from taskorder.core.limits import check_size
 from taskorder.core.problem import Problem
 from taskorder.core.seeds import Key, stream
-from taskorder.core.tasks import TaskSet
+from taskorder.core.tasks import Task, TaskSet
 from taskorder.data.heads import pose
+from taskorder.data.regrouping import Classes, Regrouping
 from taskorder.experiment.loop import Arrival, learn_in_order
 from taskorder.learners.base.engine import Engine
 from taskorder.learners.base.learner import ZERO_CODES, Learner, cannot_learn, only_a_line
+from taskorder.learners.base.prefix_tree import PER_TASK, Order
 from taskorder.learners.user.engine import copied
 from taskorder.learners.user.isolation import one_thread
 from taskorder.learners.user.spec import built_in_kind, check_methods, engine_of, unfit
@@ -39,6 +41,7 @@ def order_tasks(
     learner. With `target`, that task is the goal: the orderer sees its rows, and it is left out of the order.
     With `protocol="retention"`, the goal is to keep all tasks. `heads` says which labels the model gets where tasks
     differ in their classes: "shared", "task" or "class". It is "shared" unless a built-in model has another.
+    An orderer that moves classes gives the names of new tasks, such as "7+2".
 
     >>> import taskorder as to
     >>> order = order_tasks(to.load_dataset("synthetic"), "lookahead", to.ELLA(k=6, random_state=0))
@@ -57,11 +60,26 @@ def order_tasks(
     seed = int(own) if isinstance(own := getattr(model, "random_state", None), Integral) else None
     name, key = type(model).__name__, (secrets.randbits(64) if seed is None else seed, "basis")
     engine = engine_of(name, copied(name, model), problem, key, seed or 0)
+    if not built_in_kind(type(model)):
+        found = found.with_budget(PER_TASK * len(tasks))
+    if found.moves_classes:
+        groups, order = class_order(tasks, posed, found, engine, key)
+        return [groups.names[task] for task in order]
     ordering = Ordering(tasks._holding(posed), found, engine, goal, seed or 0, key)
     names = [name for name, _ in ordering]
     if ordering.learned_nothing:
         raise TaskOrderError(ZERO_CODES)
     return names
+
+
+def class_order(
+    tasks: TaskSet, posed: Sequence[Task], orderer: Orderer, engine: Engine, key: Key
+) -> tuple[Regrouping, Order]:
+    """`posed` are the tasks as the engine would get them."""
+    rng = stream(*key, "order", orderer.name)
+    groups = Regrouping(Classes.of(tasks), engine.problem, train=[task[rng.permutation(len(task))] for task in posed])
+    with one_thread():
+        return groups, orderer.class_order(groups, engine, rng)
 
 
 @dataclass

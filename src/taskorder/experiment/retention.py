@@ -12,6 +12,8 @@ from taskorder.core.arrays import Floats, Ints
 from taskorder.core.errors import TaskOrderError
 from taskorder.core.params import Params
 from taskorder.core.seeds import Key, stream
+from taskorder.data.regrouping import Regrouping
+from taskorder.data.splits import Split
 from taskorder.experiment.loop import learn_in_order
 from taskorder.experiment.prepared_split import PreparedSplit
 from taskorder.experiment.runs import Run
@@ -52,6 +54,18 @@ def run(
     found = _recorded(split, pool[order], np.array(rows)[:, order])
     found = found._replace(served=split.by_position(pool[order], np.array(rows)[1:, order].diagonal()))
     return found._replace(zero_codes=zero_codes, labels=engine.labels_used(), trainings=engine.for_orderer.trainings)
+
+
+def with_classes_moved(
+    split: PreparedSplit, learner: Learner, orderer: Orderer, params: Params, draw: Key, rng: np.random.Generator
+) -> tuple[PreparedSplit, Orderer, int]:
+    """The split in the tasks that the orderer makes, an orderer that takes those in turn, and its trainings."""
+    rows, engine = split.rows, learner.start(params, split.problem, (*draw, "basis"))
+    groups = Regrouping(rows.classes, rows.problem, train=rows.train, test=rows.test)
+    order = orderer.class_order(groups, engine, rng)
+    train, test = ([groups.task(task, part) for task in order] for part in ("train", "test"))
+    moved = PreparedSplit(Split(train, test, groups.problem, rows.unit), split.scenario)
+    return moved, orderer.settled([task.name for task in train]), engine.for_orderer.trainings
 
 
 def on_other_rows(
@@ -103,7 +117,7 @@ def _trainer(split: PreparedSplit, learner: Learner, params: Params, draw: Key) 
 
 
 def _scores(trainer: EngineTrainer, engine: RetentionEngine) -> Floats:
-    return _finite(trainer.score(engine, "test"), engine)
+    return _finite(trainer.score(engine, "test", range(len(trainer.tasks))), engine)
 
 
 def _finite(scores: Floats, engine: RetentionEngine) -> Floats:

@@ -9,6 +9,7 @@ from taskorder.core.limits import check_size
 from taskorder.core.params import Params, params_text
 from taskorder.core.seeds import stream
 from taskorder.core.tasks import TaskSet
+from taskorder.data.regrouping import Classes
 from taskorder.experiment import retention, transfer
 from taskorder.experiment.prepared_split import PreparedSplit, Preparer
 from taskorder.experiment.runs import Run
@@ -31,6 +32,8 @@ def check_suitable(
             "Bring more tasks, or lower 'held_out'."
         )
     orderer.check([] if tasks.dealt else tasks.names)
+    if orderer.moves_classes:
+        Classes.of(tasks).require_movable(scenario.retention)
 
 
 def simulate(
@@ -65,17 +68,22 @@ def simulate(
                 draw = (*key, "repeat", 0 if purpose == "spread" else repeat)
                 rng = stream(*key, "order", repeat, orderer.name)
                 try:
+                    own = split
                     if purpose == "landscape":
                         orders = retention.landscape_orders(len(tasks), budget, stream(*key, "landscape"))
                         runs = list(retention.landscape(split, learner, params, draw, orders))
                     elif purpose == "joint":
                         runs = [retention.joint(split, learner, params, draw)]
+                    elif orderer.moves_classes:
+                        own, settled, spent = retention.with_classes_moved(split, learner, orderer, params, draw, rng)
+                        runs = [protocol.run(own, learner, settled, params, draw, rng, last_only)]
+                        runs = [runs[0]._replace(trainings=spent)]
                     else:
                         runs = [protocol.run(split, learner, orderer, params, draw, rng, last_only)]
                     if purpose == "final" and judged and repeat < CHECKED and not last_only:
                         with suppress(TaskOrderError):  # the run stands, and the verdict says that it is unchecked
                             start = time.process_time()
-                            again = protocol.on_other_rows(split, learner, orderer, params, draw, runs[0].order)
+                            again = protocol.on_other_rows(own, learner, orderer, params, draw, runs[0].order)
                             runs = [runs[0]._replace(other_rows=again, check_seconds=time.process_time() - start)]
                 except TaskOrderError as error:
                     where = f"{learner.name}, {purpose} split {number}; {params_text(params)}"

@@ -13,12 +13,14 @@ import numpy as np
 from taskorder.core.arrays import Floats, Ints, read_only
 from taskorder.core.errors import TaskOrderError, describe, unknown
 from taskorder.core.tasks import Task
+from taskorder.data.regrouping import Group, Regrouping
 from taskorder.learners.base.learner import NEEDS
 
 if TYPE_CHECKING:
     from taskorder.learners.base.roles import LoopEngine
 
 F = TypeVar("F", bound=Callable[..., Any])
+NO_STAND_IN = "none"
 
 
 class View:
@@ -88,6 +90,18 @@ class Traits:
     """
     learner_in: str = ""
     """The parameter that may name a learner, whose code then counts as the orderer's."""
+    class_order: Callable[..., list[Group]] | None = None
+    """In place of `scores`, it gives each task's classes, in order. It gets a `Regrouping` of training rows, an engine
+    that has received nothing, a generator and the parameters. A parameter `classes`, if there is one, turns it on.
+    """
+
+
+def names_a_trainer(stand_in: str) -> bool:
+    return stand_in.endswith((".yaml", ".yml"))
+
+
+def names_a_learner(stand_in: str) -> bool:
+    return stand_in not in ("", NO_STAND_IN) and not names_a_trainer(stand_in)
 
 
 def declare(**traits: Any) -> Callable[[F], F]:
@@ -117,6 +131,32 @@ class Orderer:
     @property
     def is_reversed(self) -> bool:
         return bool(self.parameters.get("reverse"))
+
+    @property
+    def moves_classes(self) -> bool:
+        if not self.traits.class_order:
+            return False
+        return bool(self.parameters.get("classes", "classes" not in inspect.signature(self.definition).parameters))
+
+    def class_order(self, groups: Regrouping, engine: "LoopEngine | None", rng: np.random.Generator) -> tuple[int, ...]:
+        """As numbers in `groups`, of whose parts the orderer sees only `train`."""
+        seen = Regrouping(groups.classes, groups.problem, train=groups.parts["train"])
+        return groups.order(cast(Callable[..., Any], self.traits.class_order)(seen, engine, rng, **self.parameters))
+
+    def settled(self, names: Sequence[str]) -> "Orderer":
+        """One of the same name that takes the tasks in this order."""
+
+        @declare(needs="nothing", whole_order=True)
+        def scores(view: View) -> list[int]:
+            return [-names.index(view.tasks[task].name) for task in view.candidates]
+
+        return Orderer(self.name, scores)
+
+    def with_budget(self, trainings: int) -> "Orderer":
+        """If it is a search that was given no budget, and no stand-in to rehearse on alone."""
+        if not self.traits.trainings or names_a_learner(self.parameters.get(self.traits.learner_in, "")):
+            return self
+        return replace(self, parameters={"budget": trainings, **self.parameters})
 
     def unfit(self, offers: Sequence[str]) -> str:
         """What it needs that a learner with these offers lacks, as in "a basis". Empty if nothing."""

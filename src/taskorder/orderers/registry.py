@@ -8,7 +8,7 @@ from taskorder.core.fingerprint import digest
 from taskorder.core.plugins import LEARNERS, ORDERERS, Plugin, signature
 from taskorder.learners import registry as learners
 from taskorder.orderers import BEST_AND_WORST
-from taskorder.orderers.base import Orderer
+from taskorder.orderers.base import Orderer, names_a_learner
 
 
 def load(orderer: str | Plugin) -> Orderer:
@@ -20,7 +20,7 @@ def load(orderer: str | Plugin) -> Orderer:
 
 def orderer_hash(plugin: Plugin, orderer: Orderer) -> str:
     """Of its own code, and of that of a learner which it names."""
-    if not (name := orderer.parameters.get(orderer.traits.learner_in)):
+    if not names_a_learner(name := orderer.parameters.get(orderer.traits.learner_in, "")):
         return plugin.hash
     named = LEARNERS.find(name)
     return digest(plugin.hash, learners.learner_hash(named, learners.load(named)))

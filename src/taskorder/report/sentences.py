@@ -41,7 +41,8 @@ def opening(case: CaseResults) -> Opening:
     if found.reason == Reason.GAIN and found.protocol == "transfer" and not case.about.get("dealt"):
         top = orders.top_of_picks(case.rows("picks").query("orderer == @found.orderer"))
     step = "step" if case.results.provenance["config"]["rounds"] > 1 else "task"
-    more = {"How many labels are saved?": labels_saved(case)}
+    more = {"Which tasks is this about?": verdicts.ALL_GROUPS * bool(case.about.get("dealt"))}
+    more |= {"How many labels are saved?": labels_saved(case)}
     if found.protocol == "retention":
         more["What else could be had?"] = _best_and_worst(case)
     else:
@@ -73,8 +74,8 @@ def _order(case: CaseResults) -> list[str]:
         order = case.rows("picks").query("orderer == @found.orderer").sort_values("place").task
         return [verdicts.the_order(list(order), "Its order, by each task's mean place")]
     runs = case.rows("matrices").query("orderer == @found.orderer")
-    if case.about["dealt"]:
-        return [verdicts.the_order(list(runs.order.iloc[0]), "Each split deals other tasks. Its order in the first")]
+    if case.about["dealt"] or runs.order.map(frozenset).nunique() > 1:
+        return [verdicts.the_order(list(runs.order.iloc[0]), "Each split has other tasks. Its order in the first")]
     return [verdicts.the_order(orders.by_mean_place(runs.order), "Its order, by each task's mean place")]
 
 

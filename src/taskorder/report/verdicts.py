@@ -8,6 +8,7 @@ from taskorder.analysis.orders import Top
 from taskorder.analysis.savings import FRACTIONS
 from taskorder.analysis.standings import LINES, is_error
 from taskorder.analysis.verdicts import Answer, Reason, Verdicts
+from taskorder.orderers.search.guided import TRUST
 from taskorder.report.units import Units
 
 SHOWN = 10  # of an order's tasks
@@ -44,6 +45,29 @@ def decision(found: Verdicts) -> list[str]:
 def the_order(order: Sequence[str], whose: str = "The order") -> str:
     more = f", and {len(order) - SHOWN:,} more" if order[SHOWN:] else ""
     return f"{whose}: {' > '.join(order[:SHOWN])}{more}."
+
+
+def sorted_groups(names: Sequence[str]) -> str:
+    return (
+        f"This is about the classes in their sorted groups ({names[0]}, {names[1]}{', ...' * bool(names[2:])}), and "
+        "not about other groups of them. To move classes too, choose the orderer rehearsal[classes=true]."
+    )
+
+
+ALL_GROUPS = (
+    "It is about all groups of the classes, and not only the sorted ones, since each split deals the classes anew. "
+    "To ask about certain groups, list them as classes_per_task."
+)
+
+
+def trust(agreement: float) -> str:
+    """`agreement` is the correlation of the stand-ins' scores with the real ones."""
+    if agreement >= TRUST:
+        return f"The stand-ins were trusted: their scores and the real ones have a correlation of {agreement:.2f}."
+    return (
+        f"The stand-ins were not trusted: their scores and the real ones have a correlation of {agreement:.2f}, and "
+        f"trust takes {TRUST}. The search went on without them."
+    )
 
 
 def details(found: Verdicts, top: Top | None = None, step: str = "task") -> dict[str, str]:

@@ -13,6 +13,7 @@ import taskorder as to
 from taskorder.pipeline.plan.config import resolve
 from taskorder.pipeline.steps import gather, training
 from taskorder.pipeline.trainer.plan import TrainerPlan
+from taskorder.pipeline.trainer.work import all_work
 
 
 class User:
@@ -66,10 +67,11 @@ def jobs_in_process(monkeypatch):
     def run_inside(out, config, *_):
         with contextlib.chdir(out), mock.patch.dict(os.environ):
             plan = TrainerPlan(resolve(config))
-            plan.write_rows()
             plan.trainings.root.mkdir(exist_ok=True)
             Path(".taskorder").mkdir(exist_ok=True)
-            for _, work in plan.rounds(plan.study()):
+            for each in all_work(plan):
+                each.write_rows()
+                work = each.json
                 folder = Path(tempfile.mkdtemp(dir=".taskorder"))
                 (folder / "round.json").write_text(json.dumps(work))
                 for state in sorted(work["steps"], key=lambda state: work["steps"][state]["order"]):

@@ -1,5 +1,6 @@
 """A study within a budget for a learner whose models are held in memory, such as a user's class."""
 
+import functools
 from collections.abc import Callable, Sequence
 from typing import Any, cast
 
@@ -7,55 +8,70 @@ import numpy as np
 
 from taskorder.core.errors import TaskOrderError
 from taskorder.core.params import Params
+from taskorder.core.problem import Problem
+from taskorder.data.regrouping import Regrouping
 from taskorder.data.splits import Parts
-from taskorder.experiment.budget.proposals import proposal
 from taskorder.experiment.budget.study import Study
 from taskorder.learners.base.engine import Engine
 from taskorder.learners.base.learner import Learner
-from taskorder.learners.base.trainer import EngineTrainer, Trainer
+from taskorder.learners.base.prefix_tree import Order
+from taskorder.learners.base.trainer import EngineTrainer, RegroupedTrainer, Trainer
 from taskorder.learners.check import SHARED
 from taskorder.learners.user.spec import engine_of
 from taskorder.numerics.metrics import metric_of
-from taskorder.orderers.base import Orderer
 
 
-def study_of(
-    learner: Learner, params: Params, parts: Parts, orderers: Sequence[Orderer], budget: int, seed: int, seeds: int
-) -> Study[Any]:
-    """A model's `random_state` is the seed itself, as a command's {seed} is."""
-    problem, tasks, unit = parts.problem, np.arange(len(parts.train)), parts.scaling.unit if parts.scaling else 1.0
-    metrics = {name: metric_of(problem)(getattr(parts, name), unit) for name in ("validation", "test")}
+def trainer_of(
+    learner: Learner, params: Params, parts: Parts, groups: Regrouping | None, seed: int, swapped: bool = False
+) -> Trainer[Any]:
+    """A model's `random_state` is the seed itself, as a command's {seed} is.
 
-    def trainer(seed: int) -> EngineTrainer:
-        engine = engine_of(learner.name, learner.model(params, problem, seed), problem, (seed, "basis"), seed)
-        engine.receive(tasks, engine.batch(parts.train))
-        return EngineTrainer(engine, tasks, **metrics)
+    If `swapped`, it learns the rows that are not for training, and is tested on those that are.
+    """
+    problem, unit = groups.problem if groups else parts.problem, parts.scaling.unit if parts.scaling else 1.0
+    engine, metric = start(learner, params, problem, seed), functools.partial(metric_of(problem), unit=unit)
+    names = {"train": "others", "test": "train"} if swapped else {}
+    if groups:
+        return RegroupedTrainer(engine, groups, metric, **names)
+    train, test = (getattr(parts, names.get(part, part)) for part in ("train", "test"))
+    engine.receive(tasks := np.arange(len(train)), engine.batch(train))
+    return EngineTrainer(engine, tasks, validation=metric(parts.validation), test=metric(test))
 
-    proposals = {each.name: proposal(each, parts.train, problem, seed) for each in orderers}
-    return Study([task.name for task in parts.train], proposals, trainer, budget, seed, seeds)
+
+def start(learner: Learner, params: Params, problem: Problem, seed: int) -> Engine:
+    return engine_of(learner.name, learner.model(params, problem, seed), problem, (seed, "basis"), seed)
+
+
+def retained(trainer: Trainer[Any], order: Order, after_each: Callable[[], object]) -> float:
+    """The mean validation score, once the tasks are learned in this order."""
+    state = trainer.start
+    for task in order:
+        (state,) = trainer.train([state], [task])
+        after_each()
+    return float(np.nan_to_num(trainer.score(state, "validation", order).mean(), nan=-np.inf))
 
 
 def train(study: Study[Any], learner: str, after_each: Callable[[], object]) -> Engine:
     """Carry the study out, and give the winner's model."""
     winner, unchanged = None, None
     for round_ in study.rounds():
-        for prefix, state in round_.tree.train(round_.orders):
+        for prefix, state in round_.train():
             study.record(round_, prefix, state)
-            if round_.seed == study.seed and len(prefix) == len(study.names) and prefix == study.winner:
+            if round_.seed == study.seed and len(prefix) == study.size and prefix == study.winner:
                 winner = state
             if unchanged is None:
-                unchanged = _watch(round_.tree.trainer, state)
+                unchanged = _watch(round_.tree.trainer, state, range(study.size) if not study.space.groups else prefix)
             elif study.trainings == 2 and not unchanged():
                 raise TaskOrderError(f"Learner '{learner}' {SHARED}")
             after_each()
     return cast(Engine, winner)
 
 
-def _watch(trainer: Trainer[Any], state: Any) -> Callable[[], bool]:
+def _watch(trainer: Trainer[Any], state: Any, tasks: Sequence[int]) -> Callable[[], bool]:
     """Whether a state still scores as now, if its scores repeat at all. It finds copies that are none, at no cost."""
-    first = trainer.score(state, "test")
+    first = trainer.score(state, "test", tasks)
 
     def same() -> bool:
-        return np.allclose(first, trainer.score(state, "test"), equal_nan=True)
+        return np.allclose(first, trainer.score(state, "test", tasks), equal_nan=True)
 
     return same if same() else lambda: True

@@ -1,7 +1,9 @@
-"""What each orderer brings to a study within a budget: an order that costs nothing, or the start of a search."""
+"""What each orderer brings to a study within a budget: an order that costs nothing, or a search."""
 
+import functools
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,59 +13,83 @@ from taskorder.core.errors import TaskOrderError
 from taskorder.core.problem import Problem
 from taskorder.core.seeds import stream
 from taskorder.core.tasks import Task
+from taskorder.data.regrouping import Regrouping
 from taskorder.experiment.loop import Arrival, learn_in_order
 from taskorder.learners.base.engine import fitted_alone
 from taskorder.learners.base.prefix_tree import Order
 from taskorder.learners.base.roles import LoopEngine
 from taskorder.learners.base.view import LearnerView
-from taskorder.orderers.base import Orderer
-from taskorder.orderers.registry import load
-from taskorder.orderers.search.searches import random_orders
+from taskorder.orderers.base import NO_STAND_IN, Orderer
+from taskorder.orderers.search.searches import Screen, Search
+from taskorder.orderers.search.space import SCREEN, Space
 
 
 class Proposal(NamedTuple):
-    start: Order
-    trainings: float
-    """The most that a search from there may take. With 0, the order is settled."""
     sign: int
     """-1 for an orderer that looks for the worst order."""
+    order: Order = ()
+    """If it is settled."""
+    search: Callable[[int], Search] | None = None
+    """Otherwise its search, from the trainings that it gets."""
+    trainings: float = math.inf
+    """The most that the search wants."""
 
 
-def drawn_orders(names: Sequence[str], seed: int) -> Iterator[Order]:
-    """The same for every orderer and budget, and however the tasks are listed, so that trainings are reused."""
-    return random_orders(sorted(range(len(names)), key=names.__getitem__), stream(seed, "random orders"))
+def space_of(tasks: Sequence[Task], problem: Problem, seed: int, groups: Regrouping | None = None) -> Space:
+    """Its random orders are the same for every orderer and budget, and however the tasks are listed, so that
+    trainings are reused. `tasks` hold training rows. They may have no features, or no rows either.
+    """
+    by_name = tuple(sorted(range(len(tasks)), key=lambda task: tasks[task].name))
+    return Space(tasks, by_name, problem, 1, (seed,), groups)
 
 
-def proposal(orderer: Orderer, tasks: Sequence[Task], problem: Problem, seed: int) -> Proposal:
-    """`tasks` hold training rows. They may have no features, or no rows either."""
-    names, options, sign = [task.name for task in tasks], orderer.parameters, -1 if orderer.is_reversed else 1
-    orderer.check(names)
-    if orderer.traits.trainings and not options.get("stand_in"):
-        if "rows" in options:
-            raise TaskOrderError(f"Within a budget every training takes all rows. Leave 'rows' out of {orderer.name}.")
-        start = next(drawn_orders(names, seed))
-        if problem.features and sign > 0:
-            start = _order(load("max_path"), tasks, problem, seed)
-        return Proposal(start, options.get("budget", math.inf), sign)
+def unplanned(orderer: Orderer) -> str:
+    """Why it cannot run within a budget. Empty if it can."""
+    if orderer.traits.trainings and "rows" in orderer.parameters:
+        return f"Within a budget every training takes all rows. Leave 'rows' out of {orderer.name}."
     if orderer.unfit(("nothing", "fits")) or orderer.traits.role == "peeks" or orderer.traits.needs_target:
-        raise TaskOrderError(
+        return (
             f"Orderer '{orderer.name}' asks the learner at every step, so its cost cannot be planned. "
             "Within a budget, choose rehearsal, given, or one that looks only at the data, such as max_path."
         )
+    return ""
+
+
+def proposal(orderer: Orderer, space: Space, screen: Callable[[], Screen | None] | None = None) -> Proposal:
+    """`screen` is that of a trainer which stands in."""
+    options, tasks, problem, sign = orderer.parameters, space.tasks, space.problem, -1 if orderer.is_reversed else 1
+    orderer.check([task.name for task in tasks])
+    if reason := unplanned(orderer):
+        raise TaskOrderError(reason)
+    if orderer.traits.trainings:
+        own = replace(space, sign=sign, groups=space.groups if orderer.moves_classes else None)
+        search = functools.partial(own.search, screen=screen or functools.cache(_screen(own, **options)))
+        return Proposal(sign, (), search, options.get("budget", math.inf))
     if not {"names": True, "rows": len(tasks[0]), "features": problem.features}[orderer.traits.looks_at]:
         raise TaskOrderError(
             f"Orderer '{orderer.name}' looks at the data. Give a FILE with features, or use rehearsal."
         )
     if orderer.traits.role == "baseline":
-        return Proposal(next(drawn_orders(names, seed)), 0, sign)
-    return Proposal(_order(orderer, tasks, problem, seed), 0, sign)
-
-
-def _order(orderer: Orderer, tasks: Sequence[Task], problem: Problem, seed: int) -> Order:
-    engine, shuffled = _Untrained(problem), stream(seed, "ties").permutation(len(tasks))
+        return Proposal(sign, next(space.drawn()))
+    rng = stream(*space.key, "order", orderer.name)
+    if orderer.moves_classes and space.groups:
+        return Proposal(sign, orderer.class_order(space.groups, None, rng))
+    engine, shuffled = _Untrained(problem), stream(*space.key, "ties").permutation(len(tasks))
     arrival = Arrival(shuffled, engine.batch([tasks[task] for task in shuffled]))
-    picks = learn_in_order(engine, [arrival], orderer.start(), stream(seed, "order", orderer.name), None)
-    return tuple(task for task, _ in picks)
+    return Proposal(sign, tuple(task for task, _ in learn_in_order(engine, [arrival], orderer.start(), rng, None)))
+
+
+def _screen(space: Space, stand_in: str = "", screen: int = SCREEN, **_: object) -> Callable[[], Screen | None]:
+    """A stand-in that does not fit is refused at once. Its work waits until the search starts."""
+    if stand_in in ("", NO_STAND_IN):
+        return functools.partial(space.screen, stand_in)
+    trainer = space.trainer(space.engine(stand_in))
+
+    def screened() -> Screen:
+        space.run(search := space.of_stand_in(screen), trainer)
+        return search.as_screen()
+
+    return screened
 
 
 class _Untrained(LoopEngine):

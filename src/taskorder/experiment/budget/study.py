@@ -1,21 +1,19 @@
 """Which orders a budget buys, round by round. Finding the order comes first, and what is left buys evidence."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from itertools import chain, takewhile
 from typing import Any, Generic, NamedTuple
 
 import numpy as np
 
-from taskorder.core.arrays import Floats
 from taskorder.core.errors import TaskOrderError
-from taskorder.experiment.budget.proposals import Proposal, drawn_orders
-from taskorder.learners.base.prefix_tree import Order, PrefixTree
-from taskorder.learners.base.trainer import State, Trainer
+from taskorder.experiment.budget.proposals import Proposal
+from taskorder.learners.base.prefix_tree import PER_TASK, Order, PrefixTree, trainings_for_all
+from taskorder.learners.base.trainer import Rows, State, Trainer
 from taskorder.orderers import RANDOM
-from taskorder.orderers.search.searches import RandomSearch
-
-PER_TASK = 3  # trainings: a command's default budget, and the least that the first seed gets of any budget
+from taskorder.orderers.search.searches import Scores, Search
+from taskorder.orderers.search.space import Space
 
 
 class Round(NamedTuple, Generic[State]):
@@ -24,161 +22,172 @@ class Round(NamedTuple, Generic[State]):
     seed: int
     tree: PrefixTree[State]
     orders: list[Order]
+    keep: Callable[[Order], bool] = lambda prefix: False
+    """Whether a later round may go on from a state."""
     after_winner: bool = False
     """Whether its orders depend on which one won."""
 
+    def train(self) -> Iterator[tuple[Order, State]]:
+        return self.tree.train(self.orders, self.keep)
+
 
 class Study(Generic[State]):
-    """It trains nothing itself. The caller trains each round in its tree, and records every state, before the next.
+    """It trains nothing itself. The caller trains each round, and records every state, before the next.
 
     `trainer` gives the trainer of a seed. There are at most `seeds`, counted from `seed`.
     """
 
+    is_tested = True
+    """A stand-in's study has no use for test scores."""
+
     def __init__(
         self,
-        names: Sequence[str],
+        space: Space,
         proposals: Mapping[str, Proposal],
         trainer: Callable[[int], Trainer[State]],
         budget: int,
         seed: int,
         seeds: int,
     ) -> None:
-        if len(names) < 2:
-            raise TaskOrderError(f"Too few tasks: there is only '{names[0]}', and an order needs 2.")
-        self.names, self.proposals, self.trainer, self.budget = names, proposals, trainer, budget
+        self.names = space.groups.names if space.groups else [task.name for task in space.tasks]
+        if (size := len(space.tasks)) < 2:
+            raise TaskOrderError(f"Too few tasks: there is only '{self.names[0]}', and an order needs 2.")
+        self.space, self.size, self.proposals, self.trainer, self.budget = space, size, proposals, trainer, budget
         self.seed, self.seeds, self.first = seed, seeds, PrefixTree(trainer(seed), budget)
         self.trees = [self.first]
-        self.chosen = {name: each.start for name, each in proposals.items()}
-        if (least := self.first.cost(self.chosen.values())) > budget:
-            what = f"one order of {least} tasks" if least == len(names) else "one order from each orderer"
-            raise TaskOrderError(f"A budget of {budget} is too small for {what}. Give at least {least}.")
+        self.chosen = {name: each.order for name, each in proposals.items() if each.order}
+        self.searches = self._searches()
         self.sign = max(each.sign for each in proposals.values())
-        self.contenders: list[Order] = []
+        self.contenders = [order for name, order in self.chosen.items() if proposals[name].sign == self.sign]
         """The orders that may win: those that the orderers try, but a search for the worst only if it is alone."""
-        self.validation: dict[Order, float] = {}
-        """The mean under the first seed. It is summed exactly, so that a job finds the same ties."""
-        self.test: dict[tuple[int, Order], Floats] = {}
+        self.validation: dict[Order, Scores] = {}
+        """Under the first seed, by prefix."""
+        self.test: dict[tuple[int, Order], Scores] = {}
         """By seed and prefix."""
         self.orders: dict[int, list[Order]] = {}
         """By seed."""
         self.random: dict[int, list[Order]] = {}
         """Those of them that were run because they were drawn. One that was run for winning is no fair sample."""
 
+    def _searches(self) -> dict[str, Search]:
+        """They share evenly what the settled orders leave, unless one of them trains every order for all."""
+        wanted = {name: each for name, each in self.proposals.items() if each.search}
+        every = math.inf if self.space.groups else trainings_for_all(self.size)
+        covered = any(every <= min(self.budget, each.trainings) for each in wanted.values())
+        left, searches = self.budget - self.first.cost(self.chosen.values()), {}
+        if not covered and (lacking := self.size * len(wanted) - left) > 0:
+            what = f"one order of {self.size} tasks" if len(self.proposals) == 1 else "one order from each orderer"
+            raise TaskOrderError(
+                f"A budget of {self.budget} is too small for {what}. Give at least {self.budget + lacking}."
+            )
+        for place, (name, each) in enumerate(sorted(wanted.items(), key=lambda pair: pair[1].trainings)):
+            share = int(min(max(each.trainings, self.size), self.budget if covered else left // (len(wanted) - place)))
+            searches[name], left = each.search(share), left - share  # type: ignore[misc]
+        return {name: searches[name] for name in wanted}
+
     @property
     def trainings(self) -> int:
         return sum(tree.trainings for tree in self.trees)
 
     @property
+    def most_trainings(self) -> int:
+        return self.budget if self.space.groups else min(self.budget, self.seeds * trainings_for_all(self.size))
+
+    @property
     def winner(self) -> Order:
-        """So far. A tie goes to the earlier."""
-        scored = [order for order in self.contenders if order in self.validation]
-        return max(scored, key=lambda order: self.sign * self.validation[order], default=())
+        """So far."""
+        return self._best([order for order in self.contenders if order in self.validation], self.sign)
+
+    def _best(self, orders: list[Order], sign: int) -> Order:
+        """A tie goes to the earlier. Scores are summed exactly, so that a job finds the same ties."""
+        return max(orders, key=lambda order: sign * math.fsum(self.validation[order].values()) / self.size, default=())
 
     def rounds(self) -> Iterator[Round[State]]:
+        """Further seeds repeat the chosen orders and the random ones. The others that a search tried are much alike."""
         yield from self._search()
-        orders = self.orders[self.seed]
-        drawn = self.random[self.seed] = list(takewhile(set(orders).__contains__, drawn_orders(self.names, self.seed)))
+        drawn = self.random[self.seed] = list(takewhile(self.validation.__contains__, self.space.drawn()))
+        orders = list(dict.fromkeys([*self.chosen.values(), *drawn]))
         for seed in range(self.seed + 1, self.seed + self.seeds):
             tree = PrefixTree(self.trainer(seed), self.budget - self.trainings)
             if partial := tree.cost(orders) > tree.left:
-                count = int(tree.left) // len(self.names)
+                count = int(tree.left) // self.size
                 orders = list(dict.fromkeys([self.winner, *drawn[: count - 1], *self.chosen.values(), *drawn]))[:count]
                 drawn = drawn[: count - 1]
             if orders:
                 self.trees.append(tree)
                 self.orders[seed], self.random[seed] = orders, drawn
-                yield Round(seed, tree, orders, partial)
+                yield Round(seed, tree, orders, after_winner=partial)
             if partial:
                 return
 
     def _search(self) -> Iterator[Round[State]]:
-        """Random orders join the first round, since the checkpoints that they share with it will be gone later."""
-        tree, proposals, settled = self.first, self.proposals, list(self.chosen.values())
-        searches = {
-            name: RandomSearch(each.start, tree, drawn_orders(self.names, self.seed), each.trainings)
-            for name, each in proposals.items()
-            if each.trainings
-        }
-        share = max(PER_TASK * len(self.names), self.budget // 2) if self.seeds > 1 else self.budget
-        self.contenders = [each.start for each in proposals.values() if each.sign == self.sign]
-        while True:
-            asked = {name: search.ask() for name, search in searches.items()}
-            if not (orders := tree.within(chain(settled, *asked.values()))):
-                return
-            if settled:
-                orders = tree.within(chain(orders, drawn_orders(self.names, self.seed)), max(share, tree.cost(orders)))
-            tried = {name: list(filter(set(orders).__contains__, own)) for name, own in asked.items()}
-            self.contenders += [order for name in tried if proposals[name].sign == self.sign for order in tried[name]]
+        """Random orders join the first round, since the checkpoints that they share with it may be gone later."""
+        tree, searches, orders = self.first, self.searches, list(self.chosen.values())
+        while any((asked := {name: search.ask() for name, search in searches.items()}).values()) or orders:
+            orders = tree.within(order for order in chain(orders, *asked.values()) if order not in self.validation)
+            if not self.orders:
+                spare = self.budget - sum(search.left for search in searches.values())
+                share = max(PER_TASK * self.size, spare // 2) if self.seeds > 1 else spare
+                orders = tree.within(chain(orders, self.space.drawn()), max(min(share, spare), tree.cost(orders)))
+            asked = {
+                name: [each for each in own if each in orders or each in self.validation] for name, own in asked.items()
+            }
+            self.contenders += chain(*(own for name, own in asked.items() if self.proposals[name].sign == self.sign))
             self.orders.setdefault(self.seed, []).extend(orders)
-            yield Round(self.seed, tree, orders)
+            yield Round(self.seed, tree, orders, lambda prefix: any(each.keeps(prefix) for each in searches.values()))
             for name, search in searches.items():
-                for order in tried[name]:
-                    search.tell(order, proposals[name].sign * np.array([self.validation[order]]))
-                self.chosen[name] = search.best
-            settled = []
+                sign = self.proposals[name].sign
+                for prefix in dict.fromkeys(order[: end + 1] for order in asked[name] for end in range(self.size)):
+                    if prefix not in search.scores:
+                        search.tell(prefix, {task: sign * score for task, score in self.validation[prefix].items()})
+                self.chosen[name] = self._best([order for order in search.means if order in self.validation], sign)
+            orders = []
 
     def record(self, round_: Round[State], prefix: Order, state: State) -> None:
-        trainer = round_.tree.trainer
-        if (round_.seed, ()) not in self.test:
-            self.test[round_.seed, ()] = trainer.score(trainer.start, "test")
-        self.test[round_.seed, prefix] = scores = trainer.score(state, "test")
-        if not np.isfinite(scores[list(prefix)]).all():
-            raise TaskOrderError("A test score is non-finite. Scale the data, or raise the penalties.")
-        if round_.seed == self.seed and len(prefix) == len(self.names):
-            self.validation[prefix] = math.fsum(trainer.score(state, "validation")) / len(prefix)
+        """Every step is validated, whatever the orderer, so that a later search can reuse it."""
+        trainer, every = round_.tree.trainer, prefix if self.space.groups else range(self.size)
 
-    def most_trainings(self) -> int:
-        """Beforehand. It is less only if the orders of a last seed, which depend on the winner, share their start."""
-        trial = Study(self.names, self.proposals, lambda _: _Idle(len(self.names)), self.budget, self.seed, self.seeds)
-        for round_ in trial.rounds():
-            if round_.after_winner:
-                return trial.trainings + len(round_.orders) * len(self.names)
-            for prefix, state in round_.tree.train(round_.orders):
-                trial.record(round_, prefix, state)
-        return trial.trainings
+        def scores(state: State, rows: Rows, tasks: Order | range) -> Scores:
+            found = dict(zip(tasks, trainer.score(state, rows, tasks).tolist() if tasks else (), strict=True))
+            if state is not trainer.start and not all(math.isfinite(found[task]) for task in prefix):
+                raise TaskOrderError(f"A {rows} score is non-finite. Scale the data, or raise the penalties.")
+            return found
+
+        if self.is_tested:
+            if (round_.seed, ()) not in self.test:
+                self.test[round_.seed, ()] = scores(trainer.start, "test", () if self.space.groups else every)
+            self.test[round_.seed, prefix] = scores(state, "test", every)
+        if round_.seed == self.seed:
+            self.validation[prefix] = scores(state, "validation", prefix)
 
     def runs(self) -> Iterator[dict[str, Any]]:
         """Each order under each seed, with the orderers that it stands for."""
         for seed, orders in self.orders.items():
             drawn = set(self.random[seed])
             for order in orders:
-                matrix = np.array([self.test[seed, order[:length]] for length in range(len(order) + 1)])[:, order]
-                whose = [name for name, own in self.chosen.items() if own == order and name != RANDOM]
-                named = tuple(self.names[task] for task in order)
+                steps = [self.test[seed, order[:length]] for length in range(len(order) + 1)]
+                whose = [name for name in self.proposals if self.chosen[name] == order and name != RANDOM]
                 yield {
                     "repeat": seed,
-                    "order": named,
-                    "matrix": matrix,
+                    "order": tuple(self.names[task] for task in order),
+                    "matrix": np.array([[scores.get(task, np.nan) for task in order] for scores in steps]),
                     "orderers": [RANDOM] * (order in drawn) + whose,
                 }
 
     def about(self) -> dict[str, Any]:
         """For the provenance."""
         winner = self.winner
+        name = next(name for name in self.proposals if self.chosen[name] == winner)
         return {
             "budget": self.budget,
             "trainings": self.trainings,
             "seeds": len(self.orders),
-            "searched": any(each.trainings for each in self.proposals.values()),
+            "searched": bool(self.searches),
+            "agreement": {name: search.agreement for name, search in self.searches.items() if search.hears_steps},
             "winner": {
-                "orderer": next(name for name, order in self.chosen.items() if order == winner),
+                "orderer": name,
                 "order": [self.names[task] for task in winner],
-                "scores": self.test[self.seed, winner][list(winner)].tolist(),
+                "scores": [self.test[self.seed, winner][task] for task in winner],
                 "among": len(set(self.contenders)),
             },
         }
-
-
-class _Idle:
-    """A trainer that does nothing, for counting."""
-
-    start, stack_size = None, 10**9
-
-    def __init__(self, tasks: int) -> None:
-        self.scores = np.zeros(tasks)
-
-    def train(self, states: Sequence[None], tasks: Sequence[int]) -> list[None]:
-        return list(states)
-
-    def score(self, state: None, rows: str) -> Floats:
-        return self.scores

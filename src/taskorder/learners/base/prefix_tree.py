@@ -1,13 +1,15 @@
 """Many orders of the same tasks, with each prefix that they have in common trained once."""
 
 import math
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Container, Iterable, Iterator, Mapping
+from itertools import groupby, takewhile
 from typing import Generic
 
 from taskorder.core.errors import TaskOrderError
 from taskorder.learners.base.trainer import State, Trainer
 
 Order = tuple[int, ...]
+PER_TASK = 3  # trainings: the default budget of a search on a user's command or class
 _MOST = 20  # more tasks have more orders than any budget reaches
 
 
@@ -17,8 +19,6 @@ class PrefixTree(Generic[State]):
     def __init__(self, trainer: Trainer[State], budget: float = math.inf) -> None:
         self.trainer, self.budget, self.trainings = trainer, budget, 0
         self._kept: dict[Order, State] = {(): trainer.start}
-        self._latest: dict[Order, State] = {}
-        """Along the order that was trained last."""
 
     @property
     def left(self) -> float:
@@ -26,40 +26,54 @@ class PrefixTree(Generic[State]):
 
     def cost(self, orders: Collection[Order]) -> int:
         """The trainings that `train` would make."""
-        return len({order[:length] for order in orders for length in range(len(order) + 1)} - self._kept.keys())
+        return len({prefix for order in orders for prefix in beyond(self._kept, order)})
 
     def within(self, orders: Iterable[Order], most: float = math.inf) -> list[Order]:
         """These orders, each once, up to the first that would take the cost above `most` or above what is left."""
         taken, prefixes = dict[Order, None](), set[Order]()
         for order in orders:
-            prefixes.update(prefix for length in range(len(order)) if (prefix := order[: length + 1]) not in self._kept)
+            prefixes.update(beyond(self._kept, order))
             if len(prefixes) > min(most, self.left):
                 break
             taken[order] = None
         return list(taken)
 
-    def train(self, orders: Collection[Order]) -> Iterator[tuple[Order, State]]:
-        """Each prefix that is not kept, with its state. A stack of orders advances together, a task at a time."""
+    def train(
+        self, orders: Collection[Order], keep: Callable[[Order], bool] = lambda prefix: False
+    ) -> Iterator[tuple[Order, State]]:
+        """Each prefix that it trains, with its state. A stack of orders advances together, a task at a time.
+
+        Afterwards it holds the states for which `keep` is true, and those cost nothing from then on.
+        """
         if (cost := self.cost(orders)) > self.left:
             raise TaskOrderError(f"These orders take {cost:,} trainings, and the budget has {self.left:,.0f} left.")
-        ordered, size, self._latest = sorted(orders), self.trainer.stack_size, {}
+        ordered, size, latest = sorted(orders), self.trainer.stack_size, dict[Order, State]()
         for stack in (ordered[start : start + size] for start in range(0, len(ordered), size)):
-            held, self._latest = self._kept | self._latest, {}
-            level: dict[Order, State] = {(): self.trainer.start}
-            for length in range(1, len(stack[0]) + 1):
-                prefixes = dict.fromkeys(order[:length] for order in stack)
-                new = [prefix for prefix in prefixes if prefix not in held]
-                states = self.trainer.train([level[prefix[:-1]] for prefix in new], [prefix[-1] for prefix in new])
-                trained = dict(zip(new, states, strict=True))
-                level = {prefix: held[prefix] for prefix in prefixes if prefix in held} | trained
-                self._latest[stack[-1][:length]] = level[stack[-1][:length]]
+            held, last, level = self._kept | latest, stack[-1], dict[Order, State]()
+            latest = {prefix: state for prefix, state in latest.items() if prefix == last[: len(prefix)]}
+            missing = sorted({prefix: None for order in stack for prefix in beyond(held, order)}, key=len)
+            for new in (list(same) for _, same in groupby(missing, key=len)):
+                parents = [(level if prefix[:-1] in level else held)[prefix[:-1]] for prefix in new]
+                level = dict(zip(new, self.trainer.train(parents, [prefix[-1] for prefix in new]), strict=True))
+                latest |= {prefix: state for prefix, state in level.items() if prefix == last[: len(prefix)]}
+                self._kept |= {prefix: state for prefix, state in level.items() if keep(prefix)}
                 self.trainings += len(new)
-                yield from trained.items()
+                yield from level.items()
+        self._kept = {prefix: state for prefix, state in self._kept.items() if not prefix or keep(prefix)}
 
-    def keep(self, order: Order) -> None:
-        """Of the states at hand, those along this order stay, and cost nothing from now on."""
-        held = self._kept | self._latest
-        self._kept = {prefix: state for prefix, state in held.items() if prefix == order[: len(prefix)]}
+    @property
+    def kept(self) -> Mapping[Order, State]:
+        return self._kept
+
+
+def beyond(held: Container[Order], order: Order) -> list[Order]:
+    """The order's prefixes after the longest that is held. The empty one always is.
+
+    >>> beyond({(), (2, 0)}, (2, 0, 3, 1))
+    [(2, 0, 3), (2, 0, 3, 1)]
+    """
+    prefixes = (order[:length] for length in range(len(order), 0, -1))
+    return list(takewhile(lambda prefix: prefix not in held, prefixes))[::-1]
 
 
 def trainings_for_all(tasks: int) -> int:

@@ -26,6 +26,8 @@ class TrainingCount:
     """It is no part of the learner's state, so no pickle has it."""
 
     trainings = 0
+    agreement: float | None = None
+    """After a search with stand-ins: how their scores correlated with the learner's."""
 
     def __reduce__(self) -> tuple[type, tuple[()]]:
         return TrainingCount, ()

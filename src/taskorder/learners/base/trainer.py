@@ -1,11 +1,13 @@
 """Training as the prefix tree sees it: from a state and a task to a new state, and from a state to scores."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Literal, Protocol, TypeVar
 
 import numpy as np
 
 from taskorder.core.arrays import Floats, Ints
+from taskorder.core.tasks import Task
+from taskorder.data.regrouping import Regrouping
 
 if TYPE_CHECKING:  # planning counts trainings, and loads no compiler
     from taskorder.learners.base.roles import RetentionEngine
@@ -25,18 +27,54 @@ class Trainer(Protocol[State]):
     def train(self, states: Sequence[State], tasks: Sequence[int]) -> list[State]:
         """For each state, the one that has gone on to learn its task."""
 
-    def score(self, state: State, rows: Rows) -> Floats:
-        """Each task's score, where higher is better. It is NaN for a task that cannot yet be predicted."""
+    def score(self, state: State, rows: Rows, tasks: Sequence[int]) -> Floats:
+        """These tasks' scores, where higher is better. It is NaN for a task that cannot yet be predicted."""
 
 
 class EngineTrainer:
-    """A state is a copy of an engine that has received the tasks. It can score only on the rows that it is given."""
+    """A state is a copy of an engine that has received `tasks`, which go by their places in that list.
+
+    It can score only on the rows that it is given.
+    """
 
     def __init__(self, engine: "RetentionEngine", tasks: Ints, **metrics: "Metric") -> None:
         self.start, self.stack_size, self.tasks, self.metrics = engine, engine.stack_size, tasks, metrics
 
     def train(self, states: Sequence["RetentionEngine"], tasks: Sequence[int]) -> list["RetentionEngine"]:
-        return self.start.after_each(states, tasks)
+        return self.start.after_each(states, self.tasks[list(tasks)].tolist())
 
-    def score(self, state: "RetentionEngine", rows: Rows) -> Floats:
-        return state.present_scores(self.tasks, np.arange(len(self.tasks)), self.metrics[rows])
+    def score(self, state: "RetentionEngine", rows: Rows, tasks: Sequence[int]) -> Floats:
+        places = np.array(tasks, dtype=np.int64)
+        return state.present_scores(self.tasks[places], places, self.metrics[rows])
+
+
+class RegroupedTrainer:
+    """For class orders, which have too many tasks for an engine to receive them beforehand.
+
+    `parts` names other parts of `groups` to take for `train` or `test`.
+    """
+
+    stack_size = 1
+
+    def __init__(
+        self, engine: "RetentionEngine", groups: Regrouping, metric: Callable[[Sequence[Task]], "Metric"], **parts: str
+    ) -> None:
+        self.start, self.groups, self.metric, self.parts = engine, groups, metric, parts
+
+    def _rows(self, task: int, part: str) -> Task:
+        return self.groups.task(task, self.parts.get(part, part))
+
+    def train(self, states: Sequence["RetentionEngine"], tasks: Sequence[int]) -> list["RetentionEngine"]:
+        clones = [state.copy() for state in states]
+        for clone, task in zip(clones, tasks, strict=True):
+            clone.receive(np.array([number := len(clone.tasks)]), clone.batch([self._rows(task, "train")]))
+            clone.learn(number)
+        return clones
+
+    def score(self, state: "RetentionEngine", rows: Rows, tasks: Sequence[int]) -> Floats:
+        """Of tasks that it has learned."""
+        numbers = {task.name: number for number, task in state.tasks.items()}
+        own = [self._rows(task, rows) for task in tasks]
+        return state.present_scores(
+            np.array([numbers[task.name] for task in own]), np.arange(len(own)), self.metric(own)
+        )

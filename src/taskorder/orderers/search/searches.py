@@ -1,55 +1,83 @@
-"""Searches over whole orders. They know nothing of how or where training runs."""
+"""What a search over whole orders is. It knows nothing of how or where training runs."""
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, permutations
-from typing import Any
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import permutations
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from taskorder.core.arrays import Floats
-from taskorder.core.seeds import stream
 from taskorder.learners.base.prefix_tree import Order, PrefixTree
+from taskorder.learners.base.trainer import Trainer
+
+Scores = Mapping[int, float]
+"""By task. A search looks for high ones, so for the worst order it is given their negatives."""
+RECENT = 20  # on the way to the end of an order, so many of the tasks learned last are scored
+
+
+class Screen(NamedTuple):
+    """What stand-ins make of the orders that they have tried."""
+
+    orders: Sequence[Order]
+    """The best first."""
+    scores: Callable[[Order], Scores | None]
+    """After a prefix, if they know it."""
 
 
 class Search(ABC):
-    """It asks the tree only what an order would cost, and what is left of the budget."""
+    budget = left = 0
+    """For a search in rounds: its trainings, and those that it may still ask for."""
+    hears_steps = True
+    """Whether it needs the scores after each step, and not only at the end of an order."""
 
-    def __init__(self, start: Order, tree: PrefixTree[Any]) -> None:
-        self.best, self.tree = start, tree
-        self.scores: dict[Order, float] = {}
+    def __init__(self, size: int) -> None:
+        self.size = size
+        self.means: dict[Order, float] = {}
+        """Of each order that it has asked for, in that sequence."""
+        self.scores: dict[Order, Scores] = {}
 
     @abstractmethod
     def ask(self) -> list[Order]:
-        """The next round of orders that it has not tried, within the budget. Empty when it is done."""
+        """The next round of orders that it has not tried, within its budget. Empty when it is done."""
 
-    def tell(self, order: Order, scores: Floats) -> None:
-        """`scores` has each task's, once all are learned in that order."""
-        self.scores[order] = float(np.nanmean(scores))
-        if self.best not in self.scores or self.scores[order] > self.scores[self.best]:
-            self.best = order
+    def keeps(self, prefix: Order) -> bool:
+        """Whether a later round may go on from this state."""
+        return False
+
+    def tell(self, prefix: Order, scores: Scores) -> None:
+        self.scores[prefix] = scores
+        if len(prefix) == self.size:
+            self.means[prefix] = float(np.nanmean(list(scores.values())))
+
+    def _asking(self, orders: list[Order]) -> list[Order]:
+        self.means |= dict.fromkeys(orders, -math.inf)
+        return orders
+
+    @property
+    def best(self) -> Order:
+        """A tie goes to the earlier."""
+        return max(self.means, key=self.means.__getitem__)
+
+    @property
+    def agreement(self) -> float | None:
+        """How the scores correlate with those of its stand-ins, if it has any."""
+        return None
+
+    def as_screen(self) -> Screen:
+        """For a search on a dearer learner."""
+        return Screen(sorted(self.means, key=self.means.__getitem__, reverse=True), self.scores.get)
 
 
 class Exhaustive(Search):
-    """Every order, if the budget allows that."""
+    """Every order, in one round."""
+
+    def __init__(self, tasks: Order, hears_steps: bool = False) -> None:
+        super().__init__(len(tasks))
+        self.tasks, self.hears_steps = tasks, hears_steps
 
     def ask(self) -> list[Order]:
-        orders = [] if self.scores else list(permutations(self.best))
-        return orders if self.tree.cost(orders) <= self.tree.left else []
-
-
-class RandomSearch(Search):
-    """The start, and then random orders while the budget lasts. It takes no more than `most` trainings."""
-
-    def __init__(
-        self, start: Order, tree: PrefixTree[Any], others: Iterable[Order] | None = None, most: float = math.inf
-    ) -> None:
-        super().__init__(start, tree)
-        self.others, self.most = others or random_orders(start, stream("search")), most
-
-    def ask(self) -> list[Order]:
-        return [] if self.scores else self.tree.within(chain([self.best], self.others), self.most)
+        return [] if self.means else self._asking(list(permutations(self.tasks)))
 
 
 def random_orders(tasks: Sequence[int], rng: np.random.Generator) -> Iterator[Order]:
@@ -62,31 +90,16 @@ def random_orders(tasks: Sequence[int], rng: np.random.Generator) -> Iterator[Or
             yield order
 
 
-class LocalSearch(Search):
-    """It takes each move of one task that helps, until none does or the budget is spent."""
+def run(search: Search, trainer: Trainer[Any], sign: int = 1, counted: Sequence[int] = ()) -> int:
+    """Carry a search out on validation rows, and give its trainings. With `sign` -1, it looks for the worst order.
 
-    def ask(self) -> list[Order]:
-        if not self.scores:  # the cheapest move takes two trainings, and without one there is nothing to compare
-            return [self.best] if len(self.best) + 2 <= self.tree.left else []
-        untried = (order for order in _moves(self.best) if order not in self.scores)
-        return next(([order] for order in untried if self.tree.cost([order]) <= self.tree.left), [])
-
-
-def _moves(order: Order) -> Iterator[Order]:
-    """The late places come first: they count most, and cost least."""
-    for place in reversed(range(len(order))):
-        for source in reversed(range(len(order))):
-            rest = order[:source] + order[source + 1 :]
-            yield (*rest[:place], order[source], *rest[place:])
-
-
-def run(search: Search, sign: int = 1) -> Order:
-    """The best order that it finds on validation rows. With `sign` -1, the worst."""
-    tree = search.tree
+    `counted` are the tasks that are scored at the end of an order, if those are not just its own.
+    """
+    tree = PrefixTree(trainer)
     while orders := search.ask():
-        ends = ((prefix, state) for prefix, state in tree.train(orders) if len(prefix) == len(search.best))
-        scores = {order: tree.trainer.score(state, "validation") for order, state in ends}
-        for order in orders:
-            search.tell(order, sign * scores[order])
-        tree.keep(search.best)
-    return search.best
+        for prefix, state in tree.train(orders, search.keeps):
+            if (ends := len(prefix) == search.size) or search.hears_steps:
+                tasks = (counted or prefix) if ends else prefix[-RECENT:]
+                scores = sign * trainer.score(state, "validation", tasks)
+                search.tell(prefix, dict(zip(tasks, scores.tolist(), strict=True)))
+    return tree.trainings

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -10,11 +10,12 @@ import numpy as np
 import pandas as pd
 
 from taskorder.analysis import gains
-from taskorder.analysis.evidence import Evidence
+from taskorder.analysis.evidence import CHANCE, Evidence
 from taskorder.analysis.judge import judge
 from taskorder.analysis.landscape import Runs, disparities, final_scores, mean_variances
 from taskorder.analysis.matrices import MEASURES
 from taskorder.analysis.verdicts import Verdicts
+from taskorder.core.arrays import Floats
 from taskorder.orderers import RANDOM
 from taskorder.orderers.base import Orderer
 from taskorder.pipeline.collect.frames import ResultFrames
@@ -33,8 +34,17 @@ class FewRuns:
     whole: ResultFrames = field(default_factory=ResultFrames)
     verdicts: list[Verdicts] = field(default_factory=list)
 
-    def add(self, learner: str, found: Iterable[dict[str, Any]], about: dict[str, Any]) -> None:
-        """A run has its `order` by name, its `matrix`, its seed as `repeat`, and the `orderers` that it stands for."""
+    def add(
+        self,
+        learner: str,
+        found: Iterable[dict[str, Any]],
+        about: dict[str, Any],
+        chance: Mapping[str, float] | None = None,
+    ) -> None:
+        """A run has its `order` by name, its `matrix`, its seed as `repeat`, and the `orderers` that it stands for.
+
+        `chance` has tasks' scores under a model that knows nothing of the features, if those are known.
+        """
         runs = pd.DataFrame(found).assign(split=0)
         runs = runs.assign(**{name: runs.matrix.map(measure) for name, measure in MEASURES.items()})
         matrices = runs.explode("orderers").dropna(subset="orderers").rename(columns={"orderers": "orderer"})
@@ -55,7 +65,9 @@ class FewRuns:
         own.about |= {"variance": parts} if (parts := mean_variances([evidence])) else {}
         self.whole.about[learner] = own.about
         self.whole.add(own.frames, learner=learner, dataset=self.dataset)
-        self.verdicts.append(judge(self._evidence(learner, means, evidence, about)))
+        drawn = matrices[matrices.orderer == RANDOM].groupby("order").retained.mean().to_numpy()
+        known = {"random_orders": drawn[None], "served": _served(learner, runs, chance) if chance else {}}
+        self.verdicts.append(judge(replace(self._evidence(learner, means, evidence, about), **known)))
 
     def _evidence(self, learner: str, means: pd.DataFrame, runs: Runs, about: dict[str, Any]) -> Evidence:
         names = [name for name in (RANDOM, about.get("winner", {}).get("orderer")) if name in set(means.orderer)]
@@ -95,6 +107,14 @@ class FewRuns:
         provenance |= {key: [] for key in ("lines", "missing", "skipped")} | {"notices": list(notices)}
         write_verdicts(folder, (each.to_json() for each in self.verdicts))
         write_folder(folder, frames, provenance)
+
+
+def _served(learner: str, runs: pd.DataFrame, chance: Mapping[str, float]) -> dict[str, Floats]:
+    """Each task's mean score just after it was learned, beside chance. A task of moved classes has the mean chance."""
+    scores = pd.concat(pd.Series(run.matrix[1:].diagonal(), run.order) for run in runs.itertuples())
+    means = scores.groupby(level=0).mean()
+    levels = pd.Series(chance).reindex(means.index).fillna(np.mean(list(chance.values())))
+    return {learner: means.to_numpy()[None], CHANCE: levels.to_numpy()[None]}
 
 
 def _by_seed(matrices: pd.DataFrame) -> pd.DataFrame:

@@ -1,9 +1,15 @@
 """What a trainer's plan still has to do, worked out before any job."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
-from taskorder.pipeline.trainer.plan import TrainerPlan
+from taskorder.learners.base.prefix_tree import PrefixTree
+from taskorder.pipeline.trainer.plan import State, TrainerPlan
+from taskorder.pipeline.trainer.work import work_of
+
+if TYPE_CHECKING:
+    from taskorder.experiment.budget.study import Study
 
 
 @dataclass
@@ -17,6 +23,7 @@ class Cost:
     """Of the trainings, those that have scores but no checkpoint."""
     checkpoints: int = 0
     exact: bool = True
+    stand_ins: list["Cost"] = field(default_factory=list)
 
     def __str__(self) -> str:
         most = "at most " * (not self.exact)
@@ -24,16 +31,23 @@ class Cost:
         words.append(f"The budget is {self.budget:,}" + f", with {self.reused:,} reused" * bool(self.reused) + ".")
         if self.again:
             words.append(f"Since their checkpoints are gone, {self.again:,} of the trainings repeat earlier ones.")
+        if screening := sum(each.trainings for each in self.stand_ins):
+            scorings = sum(each.scorings for each in self.stand_ins)
+            words.append(f"Before those, the stand-in gets at most {screening:,} trainings and {scorings:,} scorings.")
         if self.trainings:
-            words.append(f"At most {self.checkpoints:,} checkpoints will exist at once.")
+            held = max(each.checkpoints for each in (self, *self.stand_ins))
+            words.append(f"At most {held:,} checkpoints will exist at once.")
         return " ".join(words)
 
 
 def cost_of(plan: TrainerPlan, at_once: float = math.inf) -> Cost:
-    """`at_once` is how many jobs may run side by side."""
-    study, tasks, by_task = plan.study(guess=True), len(plan.tasks), not plan.spec.takes("score", "tasks")
-    cost = Cost(study.budget)
-    for number, (round_, work) in enumerate(plan.rounds(study)):
+    """`at_once` is how many jobs may run side by side. Once a search has to see new scores, the rest is a bound."""
+    study, present = plan.study(guess=True), plan.trainings.checkpoints()
+    cost = Cost(study.budget, stand_ins=[cost_of(each, at_once) for each in plan.stand_ins.values()])
+    tasks, by_task = study.size, not plan.spec.takes("score", "tasks")
+    if any(each.jobs for each in cost.stand_ins):
+        return _bounded(cost, study, study.most_trainings, by_task, at_once, len(present))
+    for number, (_, round_, work) in enumerate(work_of(plan, study)):
         steps, orders = work["steps"].values(), len(round_.orders)
         new, jobs = sum(step["trained"] for step in steps), len(steps)
         calls = sum(len(step["score"]) * (len(step["order"]) if by_task else 1) for step in steps)
@@ -43,9 +57,42 @@ def cost_of(plan: TrainerPlan, at_once: float = math.inf) -> Cost:
             cost.exact, new, jobs = False, orders * tasks, orders * tasks
             calls = new * (tasks + 1) // 2 if by_task else new
         cost.trainings, cost.scorings, cost.jobs = cost.trainings + new, cost.scorings + calls, cost.jobs + jobs
-        # An order holds one checkpoint, and a job one more. Deep jobs go first, so no level has more than run.
-        held = int(min(new, orders + min(at_once, orders), at_once * tasks + 1))
-        cost.checkpoints = max(cost.checkpoints, held + bool(number))
+        cost.checkpoints = max(cost.checkpoints, _held(new, orders, tasks, at_once) + bool(number))
+        if round_.seed == study.seed and _goes_on(study):
+            kept = {order: state.name for order, state in round_.tree.kept.items() if order}
+            gone = [order for order, name in kept.items() if name not in present and name not in work["steps"]]
+            cost.reused += study.trainings
+            later = min(
+                study.most_trainings - study.trainings + PrefixTree(round_.tree.trainer).cost(gone), cost.budget - new
+            )
+            return _bounded(cost, study, later, by_task, at_once, len(present))
     cost.reused += study.trainings
-    cost.checkpoints += len(plan.trainings.checkpoints())
+    cost.checkpoints += len(present)
+    return cost
+
+
+def _goes_on(study: "Study[State]") -> bool:
+    """Whether later rounds depend on this one's scores."""
+    return any(
+        search.left > 1 or (search.hears_steps and study.first.left >= study.size) for search in study.searches.values()
+    )
+
+
+def _held(trainings: int, orders: int, tasks: int, at_once: float) -> int:
+    """An order holds one checkpoint, and a job one more. Deep jobs go first, so no level has more than run."""
+    return int(min(trainings, orders + min(at_once, orders), at_once * tasks + 1))
+
+
+def _bounded(cost: Cost, study: "Study[State]", later: int, by_task: bool, at_once: float, present: int) -> Cost:
+    """With `later` trainings of orders that are not yet known."""
+    from taskorder.orderers.search.guided import most_held
+
+    cost.exact, cost.trainings, cost.jobs = False, cost.trainings + later, cost.jobs + later
+    cost.scorings += later * (1 + study.is_tested) * (study.size if by_task else 1)
+    bounds = [most_held(study.size, each.budget) for each in study.searches.values() if each.hears_steps]
+    kept, orders = (sum(each[part] for each in bounds) for part in (0, 1))
+    spare = study.most_trainings - sum(each.budget for each in study.searches.values() if each.hears_steps)
+    kept += spare * (study.size - 2) // study.size // 2 if bounds else 0
+    held = _held(cost.trainings, orders + spare, study.size, at_once)
+    cost.checkpoints = min(cost.trainings, kept + 1 + held) + present
     return cost

@@ -5,6 +5,7 @@ from pathlib import Path
 from taskorder.pipeline.collect.few_runs import FewRuns
 from taskorder.pipeline.plan.hashes import require_unchanged
 from taskorder.pipeline.trainer.plan import TrainerPlan
+from taskorder.pipeline.trainer.work import work_of
 from taskorder.report.few_runs.sentences import checkpoint as checkpoint_of
 from taskorder.report.verdicts import decision, the_order
 from taskorder.store.ownership import publishing
@@ -13,7 +14,7 @@ from taskorder.store.samples import write_samples
 
 def gather(plan: TrainerPlan) -> None:
     study, spec = plan.study(), plan.spec
-    require_unchanged(not next(plan.rounds(study), None))
+    require_unchanged(not next(work_of(plan, study), None))
     about, state = study.about(), study.first.trainer.start
     for task in study.winner:
         (state,) = study.first.trainer.train([state], [task])

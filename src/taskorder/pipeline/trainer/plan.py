@@ -1,7 +1,8 @@
-"""What a config with a trainer asks for: rounds of trainings, less all that is on disk, and then the results."""
+"""What a config with a trainer asks for: its tasks, its study, and the names of its states and scores."""
 
 import functools
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -10,13 +11,13 @@ import numpy as np
 
 from taskorder.core.arrays import Floats
 from taskorder.core.errors import TaskOrderError, unknown
-from taskorder.core.files import atomic_write
 from taskorder.core.fingerprint import digest
 from taskorder.core.problem import Problem
 from taskorder.core.tasks import Task
-from taskorder.learners.base.prefix_tree import Order
+from taskorder.data.regrouping import Group
+from taskorder.learners.base.prefix_tree import PER_TASK, Order
 from taskorder.orderers import RANDOM
-from taskorder.orderers.base import Orderer
+from taskorder.orderers.base import Orderer, names_a_trainer
 from taskorder.pipeline.plan.config import Config
 from taskorder.pipeline.plan.costs import Needs
 from taskorder.pipeline.plan.plan import Plan
@@ -25,9 +26,12 @@ from taskorder.pipeline.trainer.folder import Trainings, folder_stamp, stamp
 from taskorder.pipeline.trainer.spec import Spec
 
 if TYPE_CHECKING:  # a job that trains parses the Snakefile too, and needs neither
-    from taskorder.experiment.budget.study import Round, Study
+    from taskorder.experiment.budget.study import Study
+    from taskorder.orderers.search.searches import Screen
+    from taskorder.orderers.search.space import Space
     from taskorder.pipeline.trainer.rows import Rows
 
+SCREEN_PER_TASK = 20  # trainings: the default for a trainer that stands in
 SPLITS = ("train", "validation", "test")
 
 
@@ -47,13 +51,14 @@ class TrainerPlan(Plan):
         return Trainings(self.output.absolute() / "trainings")
 
     def check(self) -> None:
-        self.spec.check(self.output)
         self.plugins.check()
         self.check_data()
         if not self.datasets and not self.spec.tasks:
             raise TaskOrderError("There are no tasks. List 'tasks' in the trainer, or give a FILE with tasks.")
-        if not self.datasets and any(self.spec.takes(command, "rows") for command in ("train", "score")):
-            raise TaskOrderError("The trainer takes {rows}, which come from a FILE with tasks. Give one.")
+        for spec in (plan.spec for plan in (self, *self.stand_ins.values())):
+            spec.check(self.output)
+            if not self.datasets and any(spec.takes(command, "rows") for command in ("train", "score")):
+                raise TaskOrderError("The trainer takes {rows}, which come from a FILE with tasks. Give one.")
         if self._at_hand:
             self.study()
 
@@ -77,8 +82,11 @@ class TrainerPlan(Plan):
     def key(self, step: str) -> str:
         orderers = [member.hash for member in self.plugins.orderers.values()]
         names = [task.name for task in self.tasks] if self._at_hand else self.spec.tasks
-        data = [each.key for each in self.datasets], [self.files_key(*pair) for pair in product(names, SPLITS)]
-        return digest(super().key(step), self.hashes, names, self.spec.lower_is_better, data, orderers)
+        trainers = [
+            (plan.hashes, plan.spec.lower_is_better, [plan.files_key(*pair) for pair in product(names, SPLITS)])
+            for plan in (self, *self.stand_ins.values())
+        ]
+        return digest(super().key(step), trainers, names, [each.key for each in self.datasets], orderers)
 
     @property
     def _at_hand(self) -> bool:
@@ -107,33 +115,68 @@ class TrainerPlan(Plan):
 
     @property
     def notes(self) -> list[str]:
-        taken = "Your commands get all of the table's columns. What follows is about its split, and what orderers see."
-        return [taken, *self.rows.notes] if self.rows and not self.datasets[0].shipped else []
+        from taskorder.report.verdicts import sorted_groups
 
-    @property
+        taken = "Your commands get all of the table's columns. What follows is about its split, and what orderers see."
+        notes = [taken, *self.rows.notes] if self.rows and not self.datasets[0].shipped else []
+        return notes + [sorted_groups(self.names)] * bool(self.rows and self.rows.dealt and not self.space.groups)
+
+    @functools.cached_property
     def orderers(self) -> dict[str, Orderer]:
         names = [name for name in self.config["orderers"] if name != RANDOM] or [RANDOM]
         return {name: self.plugins.orderers[name].orderer for name in names}
 
     @functools.cached_property
+    def space(self) -> "Space":
+        from taskorder.experiment.budget.proposals import space_of
+
+        problem, groups = self.rows.parts.problem if self.rows else Problem("squared", protocol="retention"), None
+        if any(orderer.moves_classes for orderer in self.orderers.values()):
+            if not self.rows or self.spec.tasks:
+                raise TaskOrderError(
+                    "To move classes, give a FILE with classes_per_task, and no 'tasks' in the trainer."
+                )
+            groups = self.rows.parts.regrouping()
+        return space_of(self.tasks, problem, self.config["seed"], groups)
+
+    @property
+    def names(self) -> list[str]:
+        """By the tasks' numbers. Where classes move, there are ever more."""
+        return self.space.groups.names if self.space.groups else [task.name for task in self.tasks]
+
+    @functools.cached_property
+    def stand_ins(self) -> "dict[str, StandInPlan]":
+        """By orderer."""
+        named = {name: each.parameters.get(each.traits.learner_in, "") for name, each in self.orderers.items()}
+        return {
+            name: StandInPlan(self, self.orderers[name], path) for name, path in named.items() if names_a_trainer(path)
+        }
+
+    @functools.cached_property
     def _proposals(self) -> dict[str, Any]:
         from taskorder.experiment.budget.proposals import proposal
 
-        problem = self.rows.parts.problem if self.rows else Problem("squared", protocol="retention")
-        return {name: proposal(each, self.tasks, problem, self.config["seed"]) for name, each in self.orderers.items()}
+        screens = {name: plan.screen for name, plan in self.stand_ins.items()}
+        return {name: proposal(each, self.space, screens.get(name)) for name, each in self.orderers.items()}
+
+    @property
+    def budget(self) -> int:
+        return self.config["budget"] or PER_TASK * len(self.tasks)
 
     def study(self, guess: bool = False) -> "Study[State]":
-        from taskorder.experiment.budget.study import PER_TASK, Study
+        from taskorder.experiment.budget.study import Study
 
-        config, names = self.config, [task.name for task in self.tasks]
+        config, trainer = self.config, functools.partial(CommandTrainer, self, guess)
         seeds = config["repeats"] if self.spec.takes("train", "seed") else 1
-        trainer = functools.partial(CommandTrainer, self, guess)
-        return Study(names, self._proposals, trainer, config["budget"] or PER_TASK * len(names), config["seed"], seeds)
+        return Study(self.space, self._proposals, trainer, self.budget, config["seed"], seeds)
+
+    def rows_of(self, task: int) -> "str | Group":
+        return self.space.groups.groups[task] if self.space.groups and task >= len(self.tasks) else self.names[task]
 
     @functools.cache  # noqa: B019 - a plan lasts as long as its process
     def rows_key(self, task: int, split: str) -> str:
         taken = self.rows and self.spec.takes("train" if split == "train" else "score", "rows")
-        return self.rows.key(self.tasks[task].name, split) if self.rows and taken else ""
+        return self.rows.key(self.rows_of(task), split) if self.rows and taken else ""
 
     @functools.cache  # noqa: B019
     def files_key(self, task: str, split: str) -> str:
@@ -141,62 +184,39 @@ class TrainerPlan(Plan):
 
     def task_key(self, task: int, split: str) -> list[str]:
         """Of all that is this task's alone."""
-        return [name := self.tasks[task].name, self.rows_key(task, split), self.files_key(name, split)]
+        return [name := self.names[task], self.rows_key(task, split), self.files_key(name, split)]
 
     def scores_key(self, state: "State", split: str) -> str:
         return digest(state.name, self.hashes["score"], split, [self.task_key(task, split) for task in state.order])
 
-    def write_rows(self) -> None:
-        import pyarrow.parquet as pq
 
-        for task, split in product(range(len(self.tasks)), SPLITS):
-            if self.rows and (key := self.rows_key(task, split)) and not self.trainings.rows(key).exists():
-                with atomic_write(self.trainings.rows(key)) as temporary:
-                    pq.write_table(self.rows.table(self.tasks[task].name, split), temporary)
+class StandInPlan(TrainerPlan):
+    """A cheaper trainer, on the tasks and in the folder of the real one. It only searches, under one seed."""
 
-    def rounds(self, study: "Study[State]") -> Iterator[tuple["Round[State]", dict[str, Any]]]:
-        """Those that have work left, each with its round.json. Its jobs must be done before the next is asked for."""
-        stamps, finals = self.stamps, dict[Order, State]()
-        for round_ in study.rounds():
-            states = dict(round_.tree.train(round_.orders))
-            finals |= states if round_.seed == study.seed else {}
-            if steps := self._steps(round_.seed, states):
-                contenders = {
-                    finals[order].name: self.scores_key(finals[order], "validation") for order in study.contenders
-                }
-                work = {name: getattr(self.spec, name) for name in ("train", "score", "start", "timeout")}
-                work |= {"folder": str(self.spec.folder), "trainings": str(self.trainings.root), "stamps": stamps}
-                work |= {"contenders": contenders, "sign": study.sign * (-1 if self.spec.lower_is_better else 1)}
-                yield round_, work | {"keep": list(self.trainings.winners.values()), "steps": steps}
-            for prefix, state in states.items():
+    def __init__(self, real: TrainerPlan, orderer: Orderer, path: str) -> None:
+        options = {key: value for key, value in orderer.parameters.items() if key in ("reverse", "classes")}
+        super().__init__(real.config | {"trainer": path, "repeats": 1})
+        self.real, self.screening = real, orderer.parameters.get("screen")
+        self.orderers = {orderer.name: replace(orderer, parameters=options)}
+
+    rows = property(lambda self: self.real.rows)
+    tasks = property(lambda self: self.real.tasks)
+    space = property(lambda self: self.real.space)
+
+    @property
+    def budget(self) -> int:
+        return max(self.screening or SCREEN_PER_TASK * len(self.tasks), len(self.tasks))
+
+    def study(self, guess: bool = False) -> "Study[State]":
+        (study := super().study(guess)).is_tested = False
+        return study
+
+    def screen(self) -> "Screen":
+        """Once its jobs are done."""
+        for round_ in (study := self.study()).rounds():
+            for prefix, state in round_.train():
                 study.record(round_, prefix, state)
-
-    def _steps(self, seed: int, states: dict[Order, "State"]) -> dict[str, Any]:
-        """A state is trained if it has no checkpoint, and lacks scores or is the start of one that is trained."""
-        present, parents, steps = self.trainings.checkpoints(), set[Order](), {}
-
-        def rows(task: int, split: str) -> str:
-            return str(self.trainings.rows(self.rows_key(task, split)))
-
-        for order in sorted(states, key=len, reverse=True):
-            chooses = len(order) == len(self.tasks) and seed == self.config["seed"]
-            state, splits = states[order], ["validation"] * chooses + ["test"]
-            keys = {split: self.scores_key(state, split) for split in splits}
-            lacking = [split for split in splits if self.trainings.scores(keys[split]) is None]
-            trained = bool(lacking or order in parents) and state.name not in present
-            parents.update([order[:-1]] * trained)
-            if lacking or trained:
-                steps[state.name] = {
-                    "order": [self.tasks[task].name for task in order],
-                    "seed": seed,
-                    "trained": trained,
-                    "parent": states[order[:-1]].name if trained and order[1:] else "",
-                    "rows": rows(order[-1], "train"),
-                    "score": {
-                        split: {"key": keys[split], "rows": [rows(t, split) for t in order]} for split in lacking
-                    },
-                }
-        return steps
+        return next(iter(study.searches.values())).as_screen()
 
 
 class State(NamedTuple):
@@ -219,10 +239,10 @@ class CommandTrainer:
             for state, task in zip(states, tasks, strict=True)
         ]
 
-    def score(self, state: State, rows: str) -> Floats:
+    def score(self, state: State, rows: str, tasks: Sequence[int]) -> Floats:
         found = self.plan.trainings.scores(self.plan.scores_key(state, rows)) if state.order else []
         if found is None and not self.guess:
             raise TaskOrderError("Some scores have gone while the workflow ran. Run it again.")
-        scores = np.full(len(self.plan.tasks), np.nan)
-        scores[list(state.order)] = found or 0.0
+        by_task = dict(zip(state.order, found or [0.0] * len(state.order), strict=True))
+        scores = np.array([by_task.get(task, np.nan) for task in tasks])
         return -scores if self.plan.spec.lower_is_better else scores

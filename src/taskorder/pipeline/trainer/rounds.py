@@ -14,6 +14,7 @@ from taskorder.pipeline.runtime.progress import reporting, time_left
 from taskorder.pipeline.runtime.session import Session, say, stopping
 from taskorder.pipeline.trainer.cost import cost_of
 from taskorder.pipeline.trainer.plan import TrainerPlan
+from taskorder.pipeline.trainer.work import Work, all_work
 from taskorder.store.ownership import WORK
 
 _FAULTS = 3  # so many are shown whole
@@ -26,7 +27,7 @@ class Rounds:
     def __init__(self, session: Session, at_once: float) -> None:
         self.session, self.at_once, self.root = session, at_once, session.plan.output / WORK / "rounds"
         self.run, self.begun = uuid.uuid4().hex[:8], 0.0
-        self.known: dict[str, dict[str, Any]] = {}
+        self.known: dict[str, Work] = {}
         self.jobs, self.said, self.faults = 0, (0, -float("inf")), set[Path]()
 
     @property
@@ -40,22 +41,22 @@ class Rounds:
             with stopping():
                 if not (planned := next(self._planned, None)):
                     return
-                self.known[name := f"{self.run}/{len(self.known)}"] = planned[1]
+                self.known[name := f"{self.run}/{len(self.known)}"] = planned
                 if self.begun:
                     self._hand_over(name)
             yield name
 
     @functools.cached_property
-    def _planned(self) -> Iterator[tuple[Any, dict[str, Any]]]:
+    def _planned(self) -> Iterator[Work]:
         cost = cost_of(self.plan, self.at_once)
-        self.jobs = cost.jobs
+        self.jobs = sum(each.jobs for each in (cost, *cost.stand_ins))
         if self.session.reports:
             say(cost)
-        return self.plan.rounds(self.plan.study())
+        return all_work(self.plan)
 
     def steps(self, name: str) -> dict[str, Any]:
         """A cluster job plans nothing, and needs to know nothing here."""
-        return self.known.get(name, {}).get("steps", {})
+        return self.known[name].json["steps"] if name in self.known else {}
 
     def begin(self) -> None:
         """Once the session holds its locks."""
@@ -71,9 +72,9 @@ class Rounds:
         self.session.held.enter_context(reporting(self._report, every=0.5))
 
     def _hand_over(self, name: str) -> None:
-        self.plan.write_rows()
+        (work := self.known[name]).write_rows()
         self.plan.trainings.root.mkdir(exist_ok=True)
-        write_text(self.root / name / "round.json", json.dumps(self.known[name]))
+        write_text(self.root / name / "round.json", json.dumps(work.json))
 
     def _report(self) -> None:
         files = [file for file in self.root.glob(f"{self.run}/*/*") if not file.name.startswith(".")]

@@ -14,6 +14,7 @@ from taskorder.core.fingerprint import digest
 from taskorder.core.tasks import TaskSet, pooled
 from taskorder.data.named import load
 from taskorder.data.protocols import as_learned
+from taskorder.data.regrouping import Group, Regrouping
 from taskorder.data.splits import Parts
 from taskorder.data.tables import read
 from taskorder.data.tables.choices import Choices
@@ -24,7 +25,7 @@ from taskorder.pipeline.plan.datasets import Dataset
 
 
 class Rows:
-    """`parts` is what orderers see, and `numbers` says which rows of the table each task has in each split."""
+    """`parts` is what orderers see. `_numbered` says which rows of the table each task has in each split."""
 
     def __init__(self, dataset: Dataset, config: Config) -> None:
         self.dataset = dataset
@@ -36,10 +37,8 @@ class Rows:
         parts = Parts.of(
             as_learned(tasks if tasks._coding else _numbered(tasks), "retention"), config["seed"], config["heads"]
         )
-        self.numbers = {
-            split: {t.name: t.X[:, -1].astype(int) for t in getattr(parts, split)}
-            for split in ("train", "validation", "test")
-        }
+        self._numbered = parts.changed(lambda tasks: [task._as(task.name, task.X[:, -1:], task.y) for task in tasks])
+        self.dealt = tasks.dealt
         features = (
             -1 if self._coded or "target" in dataset.options else 0
         )  # with no target, they tell an orderer nothing
@@ -51,10 +50,19 @@ class Rows:
     def _table(self) -> pa.Table:
         return _of_features(self._coded) if self._coded else _own_columns(self.dataset)
 
-    def table(self, task: str, split: str) -> pa.Table:
-        return self._table.take(self.numbers[split][task])
+    @functools.cached_property
+    def _regrouped(self) -> Regrouping:
+        return self._numbered.regrouping()
 
-    def key(self, task: str, split: str) -> str:
+    def table(self, task: str | Group, split: str) -> pa.Table:
+        """Of a task by its name, or of one that is made of other classes."""
+        if isinstance(task, str):
+            rows = next(own for own in getattr(self._numbered, split) if own.name == task)
+        else:
+            rows = self._regrouped.task(*self._regrouped.order([task]), split)
+        return self._table.take(rows.X[:, 0].astype(int))
+
+    def key(self, task: str | Group, split: str) -> str:
         """Of the values alone, so that neither an upgrade nor a change to other rows costs a training."""
         table = self.table(task, split)
         return digest(table.column_names, list(map(_values_hash, table.columns)))

@@ -8,7 +8,7 @@ from typing import Any
 from taskorder.analysis.verdicts import Verdicts
 from taskorder.report.cases import cases
 from taskorder.report.units import Units
-from taskorder.report.verdicts import counted
+from taskorder.report.verdicts import counted, trust
 from taskorder.store.results import Results
 
 
@@ -25,11 +25,18 @@ def basis(found: Verdicts, about: Mapping[str, Any]) -> str:
     if among > 1:
         best = "worst" if about["winner"]["orderer"] in found.reversed else "best"
         words.append(f"The order is the {best} of {among:,} on the validation scores.")
-    if seeds == 1 and about.get("takes_no_seed"):
+    for name, agreement in (agreements := about.get("agreement", {})).items():
+        words += [f"For {name}:"] * (len(agreements) > 1)
+        words.append("The search had no stand-ins." if agreement is None else trust(agreement))
+    if about.get("swapped"):
+        words.append("Under every second seed, training and test rows change places. For more runs, give a budget.")
+    elif seeds == 1 and about.get("takes_no_seed"):
         words.append("For a second seed, pass {seed} to your train command.")
     elif seeds == 1:
+        spent, tasks = about["trainings"], about["tasks"]
+        budget = spent + 5 * tasks if agreements else 2 * max(spent, 3 * tasks)
         words.append(
-            f"For a second seed, give a budget of {2 * max(about['trainings'], 3 * about['tasks']):,}"
+            f"For a second seed, give a budget of {budget:,}"
             + (f" and the orderer rehearsal[budget={about['trainings']}]." if about["searched"] else ".")
         )
     return " ".join(words)
