@@ -126,4 +126,4 @@ def most_held(size: int, budget: int) -> tuple[int, int]:
     orders, heads = min(ROUND, max(1, budget // 6)), min(HEAD, size - 2)
     early = min(sum(math.perm(size, length + 1) for length in range(heads)), heads * budget // (size - heads + 1))
     late = (1 + orders) * max(0, min(TAIL, size - 1 - heads) - 1)
-    return min(early + late, budget * (size - 2) // size), orders
+    return min(early + late, (budget - 2) * (size - 2) // size), orders
