@@ -168,7 +168,7 @@ def at_three_orders(cases):
     for title, (count, learner, heads) in cases.items():
         for dataset in ARGS.datasets:
             case, ours = (dataset, count, learner, heads), f"rehearsal[budget={3 * count}]"
-            others = [text(case, "max_path"), text(case, "rehearsal[budget=1000]")]
+            others = [text(case, "max_path"), text(case, f"rehearsal[budget={325 if count == 5 else 1000}]")]
             lead = text(case, ours, f"random search at {3 * count}")
             rows.append(
                 [title, TITLES[dataset], f"{scores(case, 'random').mean():.1f}", text(case, ours), lead, *others]

@@ -66,7 +66,7 @@ _SETTINGS = {
 }
 _WORK = {
     "trainer": (str, "FILE", "A trainer.yaml: your own commands train and score. It implies retention."),
-    "budget": (int, "N", "The most trainings. It implies retention. Default: 3 for each task of a trainer."),
+    "budget": (int, "N", "The most trainings. It implies retention. Default, per task: a trainer's 3, a class's 11."),
     "cores": (int, "N", "For the workflow. Default: all, and a trainer's jobs run one at a time."),
     "profile": (str, "NAME", "Send the workflow's jobs to a cluster: slurm, generic, or your own profile."),
 }
@@ -187,10 +187,12 @@ def order(
         _refuse({"goal": goal}, "is for the transfer protocol, and under retention every task counts")
         settings = {"orderers": [orderer] if orderer else [], "learners": [learner] if learner else []}
         return _few_runs(source, settings, out, True, dry_run, shared)
-    from taskorder.commands.order import order
+    from taskorder.commands.order import order, say_cost
 
-    _refuse({"dry_run": dry_run, "profile": shared["profile"]}, "needs a --trainer or a --budget here")
+    _refuse({"profile": shared["profile"]}, "needs a --trainer here")
     with _request(source, shared) as request:
+        if dry_run:
+            return say_cost(request, learner, orderer)
         order(request, learner, orderer, goal, reduce, out)
 
 

@@ -23,7 +23,7 @@ class Drifting:
 
     def partial_fit(self, X, y, task):
         self.mean, self.order = self.mean + self.pace * (y.mean() - self.mean), (*self.order, task)
-        self.calls.append((self.seed, *self.order))
+        self.calls.append((self.seed, self.pace, *self.order))
 
     def predict(self, X, task):
         return np.full(len(X), self.mean)
@@ -39,7 +39,7 @@ def advise(learner=Drifting, tasks=None, **options):
 def test_the_budget_is_a_hard_cap_and_no_prefix_is_trained_twice(orderer, budget):
     advice = advise(orderer=orderer, budget=budget)
     assert budget - 8 < len(set(Drifting.calls)) == len(Drifting.calls) == advice.trainings <= budget
-    assert (0, *advice.order) in Drifting.calls
+    assert tuple(advice.order) in [call[2:] for call in Drifting.calls if call[0] == 0]
 
 
 def test_with_enough_budget_the_order_is_the_best_on_validation_and_its_scores_are_from_the_test_rows():
@@ -77,6 +77,89 @@ def test_a_built_in_learner(learner):
     )
 
 
+def test_by_default_a_class_is_tuned_searched_and_checked_within_a_modest_budget():
+    tasks = toy(tasks=4)
+    advice = advise(tasks=tasks, protocol="retention")
+    assert 44 < len(Drifting.calls) == advice.trainings <= (11 + 2) * 4
+    assert {call[1] for call in Drifting.calls[:8]} == {0.1, 0.5} and len({call[1] for call in Drifting.calls[8:]}) == 1
+    assert advice.verdicts.runs > advice.verdicts.orders > 3
+    model = Drifting(pace=Drifting.calls[-1][1])
+    for name in advice.order:
+        model.partial_fit(None, tasks[name].y, name)
+    assert advice.model.predict(tasks[0].X[:1], task="t0") == pytest.approx(model.mean)
+
+
+@pytest.mark.parametrize(("budget", "paces"), [(12, {0.5}), (28, {0.1, 0.5}), (64, {0.5})])
+def test_tuning_takes_only_what_the_search_can_spare(budget, paces):
+    advise(budget=budget)
+    assert {call[1] for call in Drifting.calls} == paces
+
+
+def test_tuning_takes_the_setting_that_validates_best():
+    tasks = to.TaskSet([to.Task(task.name, task.X, task.y + 100) for task in toy(tasks=4)], "squared")
+    for grid in ([0.1, 1], [1, 0.1]):
+        advise(type("Tuned", (Drifting,), {"grid": {"pace": grid}}), tasks, protocol="retention")
+        assert Drifting.calls[-1][1] == 1
+
+
+class LastFit:
+    def partial_fit(self, X, y, task):
+        self.weights = np.linalg.lstsq(X, y)[0]
+
+    def predict(self, X, task):
+        return X @ self.weights
+
+
+def linear_tasks(seed, weights):
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(len(weights), 40, 3))
+    return to.TaskSet(
+        [to.Task(f"t{i}", X[i], X[i] @ own + rng.normal(size=40)) for i, own in enumerate(weights)], "squared"
+    )
+
+
+def test_within_the_default_budget_lucky_rows_and_chance_give_no_verdict_but_a_true_effect_does():
+    def verdicts(weights):
+        return [
+            to.advise(linear_tasks(seed, weights), LastFit, protocol="retention", scale=False).verdicts
+            for seed in range(10)
+        ]
+
+    assert sum(each.order == "yes" for each in verdicts(np.ones((5, 3)))) <= 1
+    assert sum(each.reason == "chance" for each in verdicts(np.zeros((5, 3)))) >= 9
+    assert sum(each.order == "yes" for each in verdicts(np.outer([1, 2, 4, 8, 16], np.ones(3)))) >= 9
+
+
+def test_a_class_on_tasks_of_too_few_rows_still_gets_an_order_within_a_few_trainings():
+    advice = advise(type("Fixed", (Drifting,), {"grid": {}}), toy(tasks=6, rows=2), protocol="retention")
+    assert (len(advice.order), advice.verdicts.reason) == (6, "untested")
+    assert len(Drifting.calls) == advice.trainings < 6 * 6
+
+
+def test_order_tasks_gives_a_class_three_trainings_for_each_task():
+    for orderer, most in (("rehearsal", 15), ("rehearsal[budget=325]", 325)):
+        Drifting.calls.clear()
+        to.order_tasks(toy(tasks=5), orderer, Drifting(), protocol="retention")
+        assert most - 2 < len(Drifting.calls) - 5 <= most
+
+
+@pytest.mark.parametrize(
+    ("stand_in", "trusted"), [("linear[pull=0.001]", True), (f"{__name__}:Drifting[pace=0]", False)]
+)
+def test_the_answer_says_whether_a_stand_in_was_trusted(stand_in, trusted):
+    tasks = linear_tasks(0, np.random.default_rng(1).normal(size=(5, 3)) * 5)
+    for learner, budget in ((LastFit, 15), ("linear[pull=0.01]", None)):
+        orderer = f"rehearsal[stand_in={stand_in},budget=15]"
+        said = str(to.advise(tasks, learner, orderer, protocol="retention", budget=budget))
+        assert ("were trusted" in said, "were not trusted" in said) == (trusted, not trusted)
+
+
+def test_the_cost_of_a_class_is_said_first_and_a_dry_run_stops_there(command):
+    options = ["order", "split_digits", "--protocol=retention", "--learner=sklearn.naive_bayes:GaussianNB"]
+    (printed, cost), said = command(*options, "--dry-run"), command(*options)[1]
+    assert (printed, "55" in cost, said.startswith(cost)) == ("", True, True)
+
+
 class Sharing(Drifting):
     def __deepcopy__(self, memo):
         return self
@@ -100,7 +183,7 @@ def test_a_refusal_costs_no_training(options, message):
 
 def test_copies_that_are_none_are_found_at_once():
     with pytest.raises(to.TaskOrderError, match="changed when its copy learned"):
-        advise(Sharing, budget=40)
+        advise(Sharing, budget=16)
     assert len(Drifting.calls) == 2
 
 
@@ -108,6 +191,6 @@ def test_order_within_a_budget_and_its_dry_run(command, tmp_path):
     options = ["order", "split_digits", "--protocol=retention", "--learner=linear", "--budget=17"]
     printed, said = command(*options, "--dry-run")
     advice = to.advise(to.load_dataset("split_digits"), "linear", protocol="retention", budget=17)
-    assert (printed, f" {advice.trainings} trainings" in said) == ("", True)
+    assert (printed, " 17 trainings" in said, advice.trainings <= 17) == ("", True, True)
     assert [line.split(",")[1] for line in command(*options)[0].splitlines()[1:]] == advice.order
     assert list(tmp_path.iterdir()) == []

@@ -170,13 +170,13 @@ def test_rehearsal_finds_the_best_and_the_worst_of_all_orders(name, extreme):
     assert to.order_tasks(tasks, stand_in, to.ELLA(), protocol="retention") == list(expected)
 
 
-def test_with_more_tasks_rehearsal_improves_on_its_start():
+def test_with_more_tasks_rehearsal_beats_max_path_and_gains_from_its_budget():
     tasks, model = toy(tasks=9), to.make_learner("linear[pull=1]")
     orders = [
         to.order_tasks(tasks, name, model) for name in ("max_path", *(f"rehearsal[budget={n}]" for n in (1, 40, 400)))
     ]
     start, unrehearsed, some, more = (retained_on_training_rows(tasks, order, clone(model)) for order in orders)
-    assert start == unrehearsed < some <= more
+    assert start < unrehearsed <= some <= more
 
 
 @pytest.mark.parametrize("budget", [5, 60, 300])

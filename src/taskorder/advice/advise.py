@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from taskorder.advice import choices, projection
-from taskorder.advice.budgeted import FOR_RETENTION, Budgeted, few_runs_of
+from taskorder.advice.budgeted import FOR_RETENTION, Budgeted, few_runs_of, has_default_budget
 from taskorder.advice.request import AUTO, Request
 from taskorder.advice.study import Study
 from taskorder.analysis.orders import Top, top_of_orders
@@ -24,7 +24,6 @@ from taskorder.data.heads import pose
 from taskorder.data.sample import ROWS, TASKS
 from taskorder.data.scaling import Scaling
 from taskorder.data.splits import TooFewRows
-from taskorder.experiment.budget.proposals import unplanned
 from taskorder.experiment.order import Ordering, check_goal, check_task_set, class_order
 from taskorder.learners.base.engine import Engine
 from taskorder.learners.base.learner import ZERO_CODES, Learner
@@ -144,14 +143,13 @@ def advice_on(
     if budget is not None:
         return _within(request, Budgeted(request, learners[0], [orderer], budget), orderer)
     untested = ""
-    if request.problem.retention and learners[0].is_users and not unplanned(orderer):
+    if has_default_budget(request, learners[0], orderer):
         try:
             work = Budgeted(request, learners[0], [orderer], None)
         except TooFewRows as error:  # they can still be ordered
             untested, orderer = str(error), orderer.with_budget(PER_TASK * len(given))
         else:
-            with one_thread():
-                return _within(request, work, orderer)
+            return _within(request, work, orderer)
     with one_thread():
         if reduce and projection.is_wide(request):
             if projection.needs_all_features(request, learners[0], orderer):
@@ -180,6 +178,7 @@ def advice_on(
 
 
 def _within(request: Request, work: Budgeted, orderer: Orderer) -> Advice:
+    request.listener.planned(work.cost)
     engine, tasks = work.train(runs := few_runs_of(request, [orderer]))
     (verdicts,), about = runs.verdicts, runs.whole.about[work.learner.name]
     order, scores = about["winner"]["order"], about["winner"]["scores"]

@@ -15,7 +15,7 @@ from taskorder.core.tasks import TaskSet
 from taskorder.data.heads import pose
 from taskorder.data.splits import Parts, Split
 from taskorder.experiment.budget import in_memory
-from taskorder.experiment.budget.proposals import proposal, space_of
+from taskorder.experiment.budget.proposals import proposal, space_of, unplanned
 from taskorder.experiment.budget.study import Study
 from taskorder.experiment.prepared_split import PreparedSplit
 from taskorder.learners.base.engine import Engine
@@ -31,6 +31,10 @@ from taskorder.report.verdicts import sorted_groups
 FOR_RETENTION = "A budget is for the retention protocol. Leave the protocol out, or the budget."
 SETTINGS, CHECKS = 5, 7
 """A default budget has the search, one order for each of at most SETTINGS, CHECKS more, and one for the model."""
+
+
+def has_default_budget(request: Request, learner: Learner, orderer: Orderer) -> bool:
+    return request.problem.retention and learner.is_users and not unplanned(orderer)
 
 
 def few_runs_of(request: Request, orderers: Sequence[Orderer]) -> FewRuns:

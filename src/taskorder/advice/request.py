@@ -43,6 +43,9 @@ class Listener:
     def say(self, note: str) -> None:
         self.notes.append(note)
 
+    def planned(self, cost: str) -> None:
+        """The work has a budget, and has not begun."""
+
     def ordered(self, order: list[str], scores: list[float]) -> None:
         """The order is known. What it is worth takes longer."""
 

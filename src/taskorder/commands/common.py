@@ -74,6 +74,9 @@ def progress(counted: bool = True) -> Progress:
 class Terminal(Listener):
     """The order goes to standard output as soon as it is known. Notes wait, since the decision comes before them."""
 
+    def planned(self, cost: str) -> None:
+        say(cost)
+
     def ordered(self, order: list[str], scores: list[float]) -> None:
         try:
             sys.stdout.buffer.write(order_csv(order, scores).encode())

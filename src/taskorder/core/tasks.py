@@ -79,6 +79,8 @@ class TaskSet:
     """The catalog's entry, if they were loaded by name."""
     _may_be_labels = False
     """Whether the target was taken for amounts, but runs over a few whole numbers as labels do."""
+    _places: dict[int, int] | None = None
+    """Each class's place within its task, if that does not go by the classes' numbers."""
     _scaled_on_pool = False
     """Whether each run learns the scaling on its own pool, and not on all of a split's training rows."""
 

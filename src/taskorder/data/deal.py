@@ -20,9 +20,9 @@ def deal(table: TaskSet, classes_per_task: ClassesPerTask) -> TaskSet:
     if isinstance(classes_per_task, str) and re.fullmatch(r"\s*-?\d+\s*", classes_per_task):
         classes_per_task = int(classes_per_task)
     if isinstance(classes_per_task, Integral):
-        return in_groups(table, _even(range(len(table.classes)), int(classes_per_task)), dealt=True)
+        return _in_groups(table, _even(range(len(table.classes)), int(classes_per_task)), dealt=True)
     groups = _listed(classes_per_task, table.classes)
-    tasks = in_groups(table, groups, dealt=False)
+    tasks = _in_groups(table, groups, dealt=False)
     if unlisted := [name for name in table.classes if name not in tasks.classes]:
         tasks.notes += (f"Left out the classes that no group lists: {', '.join(unlisted)}.",)
     return tasks
@@ -30,7 +30,7 @@ def deal(table: TaskSet, classes_per_task: ClassesPerTask) -> TaskSet:
 
 def deal_anew(tasks: TaskSet, rng: np.random.Generator) -> TaskSet:
     count = len(tasks.classes)
-    return in_groups(tasks, _even(rng.permutation(count).tolist(), count // len(tasks)), dealt=True)
+    return _in_groups(tasks, _even(rng.permutation(count).tolist(), count // len(tasks)), dealt=True)
 
 
 def _even(classes: Sequence[int], size: int) -> list[Sequence[int]]:
@@ -75,18 +75,15 @@ def _members(group: str, classes: Sequence[str]) -> list[str]:
     return found
 
 
-def in_groups(
-    table: TaskSet, groups: Sequence[Sequence[int]], dealt: bool, names: Sequence[str] = (), renumbered: bool = True
-) -> TaskSet:
+def _in_groups(table: TaskSet, groups: Sequence[Sequence[int]], dealt: bool) -> TaskSet:
     """Classes are numbered again as they are dealt, so a class's place in its task is that in its group."""
-    rows = pooled(table.tasks)
-    order = [label for group in groups for label in group] if renumbered else list(range(len(table.classes)))
+    rows, order = pooled(table.tasks), [label for group in groups for label in group]
     numbers = np.zeros(len(table.classes))
     numbers[order] = range(len(order))
     tasks = []
-    for place, group in enumerate(groups):
+    for group in groups:
         own = rows[np.flatnonzero(np.isin(rows.y, group))]
-        name = names[place] if names else JOIN.join(table.classes[label] for label in group)
+        name = JOIN.join(table.classes[label] for label in group)
         tasks.append(own._as(name, own.X, numbers[own.y.astype(int)]))
     made = table._holding(filter(len, tasks))
     made.classes, made.dealt = tuple(table.classes[label] for label in order), dealt

@@ -25,6 +25,8 @@ def pose(tasks: TaskSet, heads: str, protocol: str) -> tuple[Sequence[Task], Pro
     placed = [
         t._as(t.name, t.X, classes.searchsorted(t.y).astype(float)) for t, classes in zip(tasks, own, strict=True)
     ]
+    if places := tasks._places:
+        placed = [t._as(t.name, t.X, np.array([places[int(label)] for label in t.y], dtype=float)) for t in tasks]
     apart = {}
     if heads == "task" and any(len(classes) < len(used) for classes in own):
         apart = {task.name: tuple(map(int, classes)) for task, classes in zip(tasks, own, strict=True)}

@@ -12,7 +12,7 @@ from taskorder.core.errors import TaskOrderError
 from taskorder.core.problem import Problem
 from taskorder.core.seeds import stream
 from taskorder.core.tasks import Task, TaskSet, pooled
-from taskorder.data.deal import JOIN, in_groups
+from taskorder.data.deal import JOIN
 
 Group = tuple[int, ...]
 _DRAWS = 1_000  # after so many that were drawn before, there are taken to be no other class orders
@@ -111,6 +111,9 @@ class Regrouping:
         return self.order([{one: other, other: one}.get(own, own) for own in self.groups[task]] for task in order)
 
     def task_set(self, tasks: TaskSet, order: Sequence[int]) -> TaskSet:
-        """All rows of the set that it was made from, in the tasks of this order."""
-        groups, names = [self.groups[task] for task in order], [self.names[task] for task in order]
-        return in_groups(tasks, groups, dealt=False, names=names, renumbered=self.problem.heads == "shared")
+        """All rows of the set that it was made from, in the tasks of this order. Classes keep their numbers."""
+        rows, groups = pooled(tasks.tasks), {self.names[task]: self.groups[task] for task in order}
+        own = {name: rows[np.flatnonzero(np.isin(rows.y, group))] for name, group in groups.items()}
+        made = tasks._holding(each._as(name, each.X, each.y) for name, each in own.items())
+        made._places, made.dealt = {each: place for group in groups.values() for place, each in enumerate(group)}, False
+        return made

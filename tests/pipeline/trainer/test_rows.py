@@ -122,3 +122,14 @@ def test_only_a_change_to_the_training_rows_costs_trainings_and_no_target_is_nee
         (user.folder / "rows.csv").write_text(text.replace(f"{rows[winner[-1], split].reply[0]}\n", f"{split}\n"))
         order("rows.csv", "--task=domain", "--budget=3")
         assert [len(each) - 1 for each in user.trained()] == expected
+
+
+def test_where_classes_move_a_command_gets_the_rows_of_the_classes_in_its_tasks_name(user, order, monkeypatch):
+    monkeypatch.setattr("taskorder.orderers.search.stand_ins.WORK", 1e9)
+    options = "--classes-per-task=0+1,2+3,8+9", "--orderer=rehearsal[classes=true]"
+    rows, digits = given_rows(user, order, "split_digits", *options), to.load_dataset("split_digits")
+    assert sorted("+".join(user.checkpoints[0]).split("+")) == list("012389")
+    assert set(user.checkpoints[0]) != {"0+1", "2+3", "8+9"}
+    assert all(set(own.target) == set(task.split("+")) for (task, _), own in rows.items())
+    every = pd.concat(rows.values())
+    assert len(every.drop_duplicates()) == len(every) == sum(len(digits[name]) for name in ("0+1", "2+3", "8+9"))

@@ -1,6 +1,7 @@
 """What a user's commands are asked to do, and what is kept. Jobs run in this process."""
 
 import io
+import json
 import re
 import shutil
 from itertools import permutations
@@ -25,7 +26,13 @@ def printed_order(printed):
 
 @pytest.mark.parametrize(
     ("options", "budget"),
-    [([], 12), (["--budget=4"], 4), (["--budget=27"], 27), (["--budget=26", "--orderer=rehearsal[budget=8]"], 26)],
+    [
+        ([], 12),
+        (["--budget=4"], 4),
+        (["--budget=27"], 27),
+        (["--budget=26", "--orderer=rehearsal[budget=8]"], 26),
+        (["--budget=24", "--orderer=random"], 24),
+    ],
 )
 def test_the_cost_is_said_first_and_is_what_is_paid(user, order, options, budget):
     trainings, scorings, checkpoints = stated(order(*options, "--dry-run")[1])
@@ -34,9 +41,10 @@ def test_the_cost_is_said_first_and_is_what_is_paid(user, order, options, budget
     calls = user.calls()
     trained = [(call["seed"], *call["order"]) for call in calls if call["command"] == "train"]
     assert stated(said) == [trainings, scorings, checkpoints]
-    assert budget - 4 < len(set(trained)) == len(trained) == trainings <= budget
-    assert len(calls) - trainings == scorings
-    assert max(call.get("held", 0) for call in calls) <= checkpoints <= 5
+    assert budget - 4 < len(set(trained)) == len(trained) <= trainings <= budget
+    assert len(calls) - len(trained) <= scorings
+    assert "takes at most" in said or (len(trained), len(calls)) == (trainings, trainings + scorings)
+    assert max(call.get("held", 0) for call in calls) <= checkpoints <= trainings
     assert user.checkpoints == [printed_order(printed)]
     assert Path(re.search(r"^Checkpoint: (.*)", said, re.M)[1], "model.json").exists()
     again = order(*options)
@@ -83,7 +91,9 @@ def test_a_larger_budget_another_orderer_and_a_longer_list_reuse_what_is_there(u
     order("--budget=8")
     first = user.trained()
     winner = printed_order(order("--budget=16")[0])
-    assert len({*first, *user.trained()}) == 2 * len(first) == 16
+    second = user.trained()
+    assert len(first) == 8 and 15 <= len({*first, *second}) <= 16
+    assert all(len(each) <= 1 + 2 for each in {*first} & {*second})  # only starts whose checkpoints were deleted
     assert user.checkpoints == [winner]
 
     loser = next(list(each[1:]) for each in first if len(each) == 5 and list(each[1:]) != winner)
@@ -254,3 +264,40 @@ def test_a_script_given_as_a_learner_is_not_run(tmp_path, command):
     (tmp_path / "train.py").write_text("open('ran', 'w')\nclass Net: pass\n")
     assert "--trainer" in command("order", "split_digits", "--learner=train.py", ok=False)[1]
     assert not (tmp_path / "ran").exists()
+
+
+@pytest.mark.parametrize(("tasks", "budget"), [("abcd", 40), ("abcdefg", 50)])
+def test_a_search_in_rounds_goes_on_after_a_fault_as_if_there_had_been_none(user, order, tasks, budget):
+    user.set(tasks=list(tasks))
+    user.append(
+        "trouble", f"if command == 'train' and open('calls').read().count('train') == {budget - 9}: sys.exit(1)"
+    )
+    most, before = stated(order(f"--budget={budget}", "--dry-run")[1]), order(f"--budget={budget}", ok=False)
+    (user.folder / "trouble").unlink()
+    printed, said = order(f"--budget={budget}")
+    calls = user.calls()
+    trained = [tuple(call["order"]) for call in calls if call["command"] == "train"]
+    assert len(trained) - 1 == len(set(trained)) <= most[0] == budget
+    assert len(trained) - (budget - 9) <= stated(said)[0] <= 10 and before[0] == ""
+    assert max(call.get("held", 0) for call in calls) <= most[2]
+    assert user.checkpoints == [printed_order(printed)]
+    assert sum(retained(printed_order(printed), "validation")) == max(
+        sum(retained(each, "validation")) for each in trained if len(each) == len(tasks)
+    )
+
+
+def test_a_cheaper_trainer_stands_in(user, order):
+    user.set(tasks=list("abc"))
+    cheap = {key: [word.replace("{seed}", "7") for word in user.spec[key]] for key in ("train", "score")}
+    (user.folder / "cheap.yaml").write_text(json.dumps(cheap))
+    options = "--budget=5", "--orderer=rehearsal[stand_in=cheap.yaml]"
+    assert "stand-in gets at most 15 trainings and 15 scorings" in order(*options, "--dry-run")[1]
+    printed, calls = order(*options)[0], user.calls()
+    seeds = [call["seed"] for call in calls if call["command"] == "train"]
+    assert seeds[:16] == [7] * 15 + [0] and seeds.count(0) <= 5
+    assert {call["split"] for call in calls if call["seed"] == 7 and "split" in call} == {"validation"}
+    best = max(permutations("abc"), key=lambda order: sum(retained(order, "validation")))
+    assert [printed_order(printed)] == user.checkpoints == [list(best)]
+    (about,) = user.results.provenance["datasets"]["tasks"]["learners"].values()
+    assert list(about["agreement"].values()) == [pytest.approx(1, abs=1e-3)]
+    assert (order(*options)[0], user.calls()) == (printed, [])

@@ -50,7 +50,7 @@ def test_the_config_names_a_trainer_and_a_fault_is_told_once(user):
     run = start(user, "run", "--cores=2", "--retries=2")
     said = [line for line in run.communicate()[1].splitlines() if line.startswith("taskorder: ")]
     assert run.returncode == 1
-    assert stated(said[1])[:2] == [4, 6]
+    assert stated(said[1])[:2] == [4, 8]
     assert said.count("taskorder:   threads: 2") == 1
     assert sum("task 'a' was stopped" in line for line in said) == 1
     assert sorted(user.trained()) == [(0, "a"), (0, "a", "b"), (0, "b"), (0, "b", "a")]

@@ -6,8 +6,11 @@ from collections.abc import Callable, Iterator
 from itertools import chain, islice
 
 import numpy as np
+from scipy.sparse import eye_array, hstack
 
+from taskorder.core.arrays import Floats
 from taskorder.learners.base.prefix_tree import Order, beyond
+from taskorder.orderers.search.score_model import ScoreModel
 from taskorder.orderers.search.searches import Scores, Screen, Search
 
 TRUST = 0.4  # the least correlation of the real scores with the stand-ins'
@@ -36,13 +39,9 @@ class Guided(Search):
         self._trained: dict[Order, None] = {(): None}
         self._leading: list[Order] = []
         """The best order, and those of the round that is out."""
-        self._pairs: list[tuple[int, float, float]] = []
-        """The age of an earlier task, its score, and the stand-ins' for it."""
-        self.model = None
-        if same_tasks:
-            from taskorder.orderers.search.score_model import ScoreModel  # planning has no use for SciPy
-
-            self.model = ScoreModel(max(first) + 1)
+        self._pairs: list[tuple[int, int, float, float]] = []
+        """The age of an earlier task, the task, its score, and the stand-ins' for it."""
+        self.model = ScoreModel(max(first) + 1) if same_tasks else None
 
     @functools.cached_property
     def screen(self) -> Screen | None:
@@ -83,7 +82,9 @@ class Guided(Search):
     def keeps(self, prefix: Order) -> bool:
         rest = self.size - len(prefix)
         leads = rest <= TAIL and any(prefix == order[: len(prefix)] for order in self._leading)
-        return 2 <= rest <= self.left and (len(prefix) <= HEAD or leads)
+        if not (2 <= rest <= self.left and (len(prefix) <= HEAD or leads)):
+            return False
+        return not self.model or any((*prefix, task) not in self._trained for task in {*self.first} - {*prefix})
 
     def _promising(self) -> list[Order]:
         """New branches from the states at hand, each ended as the model likes, by expected gain for a training."""
@@ -106,19 +107,28 @@ class Guided(Search):
         theirs = (self.screen and self.screen.scores(prefix)) or {}
         for age, task in enumerate(prefix[-2::-1]):
             if math.isfinite(scores.get(task, math.nan) + theirs.get(task, math.nan)):
-                self._pairs.append((age, scores[task], theirs[task]))
+                self._pairs.append((age, task, scores[task], theirs[task]))
 
     @property
     def agreement(self) -> float | None:
-        """On earlier tasks, with each score less the mean of its age: any stand-in knows that older tasks fade."""
+        """Among class orders, to know which tasks are hard is the point. Among the same tasks it says nothing."""
         if not self.screen:
             return None
-        pairs = np.array(self._pairs).reshape(-1, 3)
-        _, ages, counts = np.unique(pairs[:, 0], return_inverse=True, return_counts=True)
-        ours, theirs = (own - (np.bincount(ages, own) / counts)[ages] for own in pairs[:, 1:].T)
-        sizes = np.linalg.norm([ours, theirs], axis=1)
-        varies = (sizes > 1e-9 * np.linalg.norm(pairs[:, 1:], axis=0)).all()
-        return round(float(ours @ theirs / sizes.prod()), 6) if varies else 0.0
+        ages, tasks, *scores = np.array(self._pairs).reshape(-1, 4).T
+        found = [
+            correlation(np.array(scores), ages),
+            correlation(np.array(scores), ages, tasks) if self.model else None,
+        ]
+        return min((each for each in found if each is not None), default=0.0)
+
+
+def correlation(scores: Floats, *factors: Floats) -> float | None:
+    """Of two rows of scores, less an effect for each level of each factor. None if nothing is left of the first."""
+    X = hstack([eye_array(int(own.max(initial=0)) + 1, format="csr")[own.astype(int)] for own in factors])
+    rest = scores - (X @ np.linalg.lstsq((X.T @ X).toarray(), X.T @ scores.T, rcond=1e-10)[0]).T
+    sizes = np.linalg.norm(rest, axis=1)
+    varies = sizes > 1e-9 * np.linalg.norm(scores, axis=1)
+    return round(float(rest[0] @ rest[1] / sizes.prod()), 6) if varies.all() else 0.0 if varies[0] else None
 
 
 def most_held(size: int, budget: int) -> tuple[int, int]:
