@@ -1,7 +1,7 @@
 """A learner's study within a budget, as `advise`, `order` and `compare` all make it."""
 
+import math
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from numbers import Integral
 from typing import Any
 
@@ -69,19 +69,15 @@ class Budgeted:
         self.parts = parts.scaled(request.scales(learner.takes_raw_data), request.tasks._components)
         self.groups = self.parts.regrouping() if any(each.moves_classes for each in orderers) else None
         space = space_of(self.parts.train, self.parts.problem, request.seed, self.groups)
-        own = [each.parameters.get("budget", 0) for each in orderers]
-        searching = max(PER_TASK * size, sum(own) if self.groups else min(sum(own), trainings_for_all(size)))
-        self.grid = self._likeliest_first()
+        self.grid, every = self._likeliest_first(), math.inf if self.groups else trainings_for_all(size)
+        searching = int(max(PER_TASK * size, min(every, sum(each.parameters.get("budget", 0) for each in orderers))))
         if budget is None:
-            orderers = [
-                replace(each, parameters={"budget": searching, **each.parameters}) if each.traits.trainings else each
-                for each in orderers
-            ]
-            self.tried = self.grid[:SETTINGS]
-        else:
-            searching = trainings_for_all(size) if trainings_for_all(size) <= budget else searching
-            self.tried = self.grid[: max(1, (budget - searching) // (2 * size))]
-        self.params, self.beside = self.tried[0], size * (len(self.tried) * bool(self.tried[1:]) + self.is_default)
+            orderers, settings = [each.with_budget(searching) for each in orderers], SETTINGS
+        else:  # tuning gets half of what the search can spare
+            settings = int(budget - (every if every <= budget else searching)) // (2 * size)
+        self.tried = self.grid[: max(1, settings)]
+        self.params = self.tried[0]
+        self.beside = size * (len(self.tried) * bool(self.tried[1:]) + self.is_default)
         """The trainings of tuning and of the last model."""
         self.budget = searching + CHECKS * size + self.beside if budget is None else int(budget)
         proposals = {each.name: proposal(each, space) for each in orderers}
@@ -114,11 +110,8 @@ class Budgeted:
         with self.request.listener.job(f"Training {name}", self.most_trainings) as advance:
             self._tune(advance)
             engine = in_memory.train(study := self.study, name, advance)
-            about: dict[str, Any] = study.about() | {
-                "cell": self.params,
-                "budget": self.budget,
-                "swapped": self.is_default,
-            }
+            about = study.about()
+            about.update(cell=self.params, budget=self.budget, swapped=self.is_default)
             about["trainings"] += self.beside
             if self.groups:
                 tasks = self.groups.task_set(tasks, study.winner)

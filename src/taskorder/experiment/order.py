@@ -22,7 +22,7 @@ from taskorder.learners.base.prefix_tree import PER_TASK, Order
 from taskorder.learners.user.engine import copied
 from taskorder.learners.user.isolation import one_thread
 from taskorder.learners.user.spec import built_in_kind, check_methods, engine_of, unfit
-from taskorder.orderers.base import Orderer
+from taskorder.orderers.base import Orderer, names_a_learner
 from taskorder.orderers.registry import resolve
 
 
@@ -60,7 +60,7 @@ def order_tasks(
     seed = int(own) if isinstance(own := getattr(model, "random_state", None), Integral) else None
     name, key = type(model).__name__, (secrets.randbits(64) if seed is None else seed, "basis")
     engine = engine_of(name, copied(name, model), problem, key, seed or 0)
-    if not built_in_kind(type(model)):
+    if not (built_in_kind(type(model)) or names_a_learner(found.parameters.get(found.traits.learner_in, ""))):
         found = found.with_budget(PER_TASK * len(tasks))
     if found.moves_classes:
         groups, order = class_order(tasks, posed, found, engine, key)

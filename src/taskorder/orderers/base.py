@@ -153,10 +153,8 @@ class Orderer:
         return Orderer(self.name, scores)
 
     def with_budget(self, trainings: int) -> "Orderer":
-        """If it is a search that was given no budget, and no stand-in to rehearse on alone."""
-        if not self.traits.trainings or names_a_learner(self.parameters.get(self.traits.learner_in, "")):
-            return self
-        return replace(self, parameters={"budget": trainings, **self.parameters})
+        """If it is a search, and was given none."""
+        return replace(self, parameters={"budget": trainings, **self.parameters}) if self.traits.trainings else self
 
     def unfit(self, offers: Sequence[str]) -> str:
         """What it needs that a learner with these offers lacks, as in "a basis". Empty if nothing."""

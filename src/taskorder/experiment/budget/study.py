@@ -183,7 +183,7 @@ class Study(Generic[State]):
             "trainings": self.trainings,
             "seeds": len(self.orders),
             "searched": bool(self.searches),
-            "agreement": {name: search.agreement for name, search in self.searches.items() if search.hears_steps},
+            "agreement": {name: search.agreement for name, search in self.searches.items() if search.budget},
             "winner": {
                 "orderer": name,
                 "order": [self.names[task] for task in winner],

@@ -16,10 +16,7 @@ from taskorder.orderers.search.searches import Scores, Screen, Search
 TRUST = 0.4  # the least correlation of the real scores with the stand-ins'
 FIRST = 3  # so many orders come from trusted stand-ins. From then on, every second comes from the model of the scores
 ENDING = 3  # orders that end in the same so many tasks are much alike, so only the best of them is checked
-HEAD, TAIL = (
-    3,
-    6,
-)  # a state is kept if it has learned at most HEAD tasks, or is on the best order and lacks at most TAIL
+HEAD, TAIL = 3, 6  # a state is kept if it has at most HEAD tasks, or is on the best order and lacks at most TAIL
 ROUND = 8  # a round has half as many orders as all before it, and at most so many
 
 
@@ -63,7 +60,7 @@ class Guided(Search):
             return []
         orders, trusted = list[Order](), not self.means or (self.agreement or 0) >= TRUST
         self._leading = [self.best] * bool(self.means)
-        others = self._promising() if self.model and self.means else list(islice(self.drawn, 2 * ROUND))
+        others = self._promising(self.model) if self.model and self.means else list(islice(self.drawn, 2 * ROUND))
         for number in range(len(self.means), len(self.means) + min(ROUND, max(1, len(self.means) // 2))):
             liked = self._liked if trusted and (number < FIRST or number % 2 == 0 or not self.model) else []
             for order in chain(liked, others):
@@ -86,18 +83,17 @@ class Guided(Search):
             return False
         return not self.model or any((*prefix, task) not in self._trained for task in {*self.first} - {*prefix})
 
-    def _promising(self) -> list[Order]:
+    def _promising(self, model: ScoreModel) -> list[Order]:
         """New branches from the states at hand, each ended as the model likes, by expected gain for a training."""
-        assert self.model
-        self.model.fit()
-        ranked, costs = self.model.best_last(self.first), {}
+        model.fit()
+        ranked, costs = model.best_last(self.first), {}
         for prefix in (prefix for prefix in self._trained if self._may_go_on(prefix, [])):
             rest = [task for task in ranked if task not in prefix]
             for task in islice((task for task in rest if (*prefix, task) not in self._trained), TAIL):
                 costs[*prefix, task, *(other for other in rest if other != task)] = len(rest)
         if not (orders := list(costs)):
             return []
-        worth = self.model.improvements(np.array(orders), self.best) / list(costs.values())
+        worth = model.improvements(np.array(orders), self.best) / list(costs.values())
         return [orders[place] for place in np.argsort(-worth.astype(np.float32), kind="stable")]
 
     def tell(self, prefix: Order, scores: Scores) -> None:
@@ -111,14 +107,11 @@ class Guided(Search):
 
     @property
     def agreement(self) -> float | None:
-        """Among class orders, to know which tasks are hard is the point. Among the same tasks it says nothing."""
+        """Any stand-in knows that older tasks fade. To know which tasks are hard helps only with class orders."""
         if not self.screen:
             return None
-        ages, tasks, *scores = np.array(self._pairs).reshape(-1, 4).T
-        found = [
-            correlation(np.array(scores), ages),
-            correlation(np.array(scores), ages, tasks) if self.model else None,
-        ]
+        ages, tasks, scores = np.split(np.array(self._pairs).reshape(-1, 4).T, [1, 2])
+        found = [correlation(scores, *ages), correlation(scores, *ages, *tasks) if self.model else None]
         return min((each for each in found if each is not None), default=0.0)
 
 

@@ -62,10 +62,8 @@ def cost_of(plan: TrainerPlan, at_once: float = math.inf) -> Cost:
             kept = {order: state.name for order, state in round_.tree.kept.items() if order}
             gone = [order for order, name in kept.items() if name not in present and name not in work["steps"]]
             cost.reused += study.trainings
-            later = min(
-                study.most_trainings - study.trainings + PrefixTree(round_.tree.trainer).cost(gone), cost.budget - new
-            )
-            return _bounded(cost, study, later, by_task, at_once, len(present))
+            later = study.most_trainings - study.trainings + PrefixTree(round_.tree.trainer).cost(gone)
+            return _bounded(cost, study, min(later, cost.budget - new), by_task, at_once, len(present))
     cost.reused += study.trainings
     cost.checkpoints += len(present)
     return cost
@@ -73,9 +71,8 @@ def cost_of(plan: TrainerPlan, at_once: float = math.inf) -> Cost:
 
 def _goes_on(study: "Study[State]") -> bool:
     """Whether later rounds depend on this one's scores."""
-    return any(
-        search.left > 1 or (search.hears_steps and study.first.left >= study.size) for search in study.searches.values()
-    )
+    in_rounds = [search for search in study.searches.values() if search.budget]
+    return any(search.left > 1 or study.first.left >= study.size for search in in_rounds)
 
 
 def _held(trainings: int, orders: int, tasks: int, at_once: float) -> int:
@@ -89,10 +86,10 @@ def _bounded(cost: Cost, study: "Study[State]", later: int, by_task: bool, at_on
 
     cost.exact, cost.trainings, cost.jobs = False, cost.trainings + later, cost.jobs + later
     cost.scorings += later * (1 + study.is_tested) * (study.size if by_task else 1)
-    bounds = [most_held(study.size, each.budget) for each in study.searches.values() if each.hears_steps]
-    kept, orders = (sum(each[part] for each in bounds) for part in (0, 1))
-    spare = study.most_trainings - sum(each.budget for each in study.searches.values() if each.hears_steps)
-    kept += spare * (study.size - 2) // study.size // 2 if bounds else 0
+    budgets = [search.budget for search in study.searches.values() if search.budget]
+    kept, orders = (sum(most_held(study.size, budget)[part] for budget in budgets) for part in (0, 1))
+    spare = study.most_trainings - sum(budgets)  # for other orders, whose starts a search may keep too
+    kept += most_held(study.size, spare + 2)[0] * bool(budgets)
     held = _held(cost.trainings, orders + spare, study.size, at_once)
     cost.checkpoints = min(cost.trainings, kept + 1 + held) + present
     return cost
