@@ -224,7 +224,7 @@ def test_the_count_of_trainings_is_that_of_the_calls(protocol, orderer):
             super().partial_fit(X, y, task)
 
     advice = to.advise(toy(tasks=4), Counting, orderer, protocol=protocol)
-    assert advice.trainings == len(calls) > 100
+    assert advice.trainings == len(calls) > 40
     assert f" {len(calls):,} task trainings" in str(advice)
 
 

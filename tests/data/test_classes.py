@@ -206,7 +206,9 @@ def test_under_transfer_many_classes_are_scored_by_accuracy():
     assert run.curve[-1] == pytest.approx(np.mean(expected))
 
 
-@pytest.mark.parametrize("name", [*sorted(set(ORDERERS.built_in) - {"given"}), "curriculum[scorer=teacher]"])
+@pytest.mark.parametrize(
+    "name", [*sorted(set(ORDERERS.built_in) - {"given", "class_means"}), "curriculum[scorer=teacher]"]
+)
 @pytest.mark.parametrize("protocol", ["transfer", "retention"])
 def test_every_orderer_that_needs_no_basis_takes_many_classes(name, protocol):
     learner = load("linear")

@@ -149,7 +149,8 @@ def advice_on(
         except TooFewRows as error:  # they can still be ordered
             untested, orderer = str(error), orderer.with_budget(PER_TASK * len(given))
         else:
-            return _within(request, work, orderer)
+            with one_thread():
+                return _within(request, work, orderer)
     with one_thread():
         if reduce and projection.is_wide(request):
             if projection.needs_all_features(request, learners[0], orderer):
