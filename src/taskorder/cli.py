@@ -85,14 +85,14 @@ def _with_shared_options(command: Callable[..., None]) -> Callable[..., None]:
 
 
 @contextmanager
-def _request(source: str | None, options: dict[str, Any]) -> Iterator["Request"]:
+def _request(source: str | None, options: dict[str, Any], dry_run: bool = False) -> Iterator["Request"]:
     """What was inferred may be the cause of a fault, so it is then said before it."""
     from taskorder.advice.request import Request
     from taskorder.commands.common import Terminal, is_named, name_of, read, say
 
     if source is None:
         raise TaskOrderError("Give a FILE with your tasks, or a --trainer that lists them.")
-    listener = Terminal()
+    listener = Terminal(dry_run)
     tasks = read(source, {key: options[key] for key in _READING})
     listener.notes += () if is_named(source) else tasks.notes
     ella = {key: options[key] for key in _ELLA}
@@ -187,12 +187,10 @@ def order(
         _refuse({"goal": goal}, "is for the transfer protocol, and under retention every task counts")
         settings = {"orderers": [orderer] if orderer else [], "learners": [learner] if learner else []}
         return _few_runs(source, settings, out, True, dry_run, shared)
-    from taskorder.commands.order import order, say_cost
+    from taskorder.commands.order import order
 
     _refuse({"profile": shared["profile"]}, "needs a --trainer here")
-    with _request(source, shared) as request:
-        if dry_run:
-            return say_cost(request, learner, orderer)
+    with _request(source, shared, dry_run) as request:
         order(request, learner, orderer, goal, reduce, out)
 
 

@@ -1,6 +1,7 @@
 """A class within a budget."""
 
 import pickle
+import re
 from itertools import permutations
 from typing import ClassVar
 
@@ -125,15 +126,15 @@ def test_within_the_default_budget_lucky_rows_and_chance_give_no_verdict_but_a_t
             for seed in range(10)
         ]
 
-    assert sum(each.order == "yes" for each in verdicts(np.ones((5, 3)))) <= 1
+    assert not any(each.order == "yes" for tasks in (2, 5) for each in verdicts(np.ones((tasks, 3))))
     assert sum(each.reason == "chance" for each in verdicts(np.zeros((5, 3)))) >= 9
     assert sum(each.order == "yes" for each in verdicts(np.outer([1, 2, 4, 8, 16], np.ones(3)))) >= 9
 
 
 def test_a_class_on_tasks_of_too_few_rows_still_gets_an_order_within_a_few_trainings():
-    advice = advise(type("Fixed", (Drifting,), {"grid": {}}), toy(tasks=6, rows=2), protocol="retention")
+    advice = advise(tasks=toy(tasks=6, rows=2), protocol="retention")
     assert (len(advice.order), advice.verdicts.reason) == (6, "untested")
-    assert len(Drifting.calls) == advice.trainings < 6 * 6
+    assert len(Drifting.calls) == advice.trainings <= 4 * 6 + 6
 
 
 def test_order_tasks_gives_a_class_three_trainings_for_each_task():
@@ -158,6 +159,13 @@ def test_the_cost_of_a_class_is_said_first_and_a_dry_run_stops_there(command):
     options = ["order", "split_digits", "--protocol=retention", "--learner=sklearn.naive_bayes:GaussianNB"]
     (printed, cost), said = command(*options, "--dry-run"), command(*options)[1]
     assert (printed, "55" in cost, said.startswith(cost)) == ("", True, True)
+
+
+def test_the_hint_for_a_second_seed_repeats_the_same_search_and_gets_one():
+    first = advise(orderer="rehearsal[reverse=true]", budget=16)
+    budget, orderer = re.search(r"a budget of (\d+), and name (\S+)\.", str(first)).groups()
+    second = advise(orderer=orderer, budget=int(budget))
+    assert second.verdicts.reversed and second.verdicts.seed_spread is not None
 
 
 class Sharing(Drifting):

@@ -122,6 +122,16 @@ def test_uneven_groups_keep_their_sizes_and_every_row_stays_in_its_part():
         assert sorted(found) == sorted(np.concatenate([task.X[:, 0] for task in getattr(parts, part)]))
 
 
+def test_classes_that_could_make_a_task_with_no_rows_are_refused_before_any_training():
+    rows = table()[0]
+    tasks = deal(table()._holding([rows[np.flatnonzero(~np.isin(rows.y, [0, 2]) | (np.arange(144) < 12))]]), 2)
+    Nearest.given.clear()
+    with pytest.raises(to.TaskOrderError, match="classes a, c have no"):
+        to.advise(tasks, Nearest, "rehearsal[classes=true]", budget=30)
+    assert Nearest.given == []
+    assert len(to.advise(tasks, Nearest, "rehearsal[classes=true]", protocol="retention", scale=False).order) == 3
+
+
 def test_test_rows_change_no_class_order():
     split, other = (split_tasks(deal(table(seed), 2), (0,), False, "shared", "retention") for seed in (0, 1))
     learner, orderer = load("linear"), load_orderer("rehearsal[classes=true,budget=9]")

@@ -11,24 +11,23 @@ from typing import Any
 import numpy as np
 
 from taskorder.advice import choices, projection
-from taskorder.advice.budgeted import FOR_RETENTION, Budgeted, few_runs_of, has_default_budget
+from taskorder.advice.budgeted import FOR_RETENTION, Budgeted, few_runs_of, has_default_budget, likeliest_first
 from taskorder.advice.request import AUTO, Request
 from taskorder.advice.study import Study
 from taskorder.analysis.orders import Top, top_of_orders
 from taskorder.analysis.verdicts import Answer, Reason, Verdicts
-from taskorder.core.errors import TaskOrderError
-from taskorder.core.params import params_text
+from taskorder.core.errors import TaskOrderError, TooFewRows
+from taskorder.core.params import Params, params_text
 from taskorder.core.seeds import stream
 from taskorder.core.tasks import FEW_ROWS, TaskSet
 from taskorder.data.heads import pose
 from taskorder.data.sample import ROWS, TASKS
 from taskorder.data.scaling import Scaling
-from taskorder.data.splits import TooFewRows
 from taskorder.experiment.order import Ordering, check_goal, check_task_set, class_order
 from taskorder.learners.base.engine import Engine
 from taskorder.learners.base.learner import ZERO_CODES, Learner
 from taskorder.learners.base.prefix_tree import PER_TASK
-from taskorder.learners.check import check_copies
+from taskorder.learners.check import COPY_CHECKS, check_copies
 from taskorder.learners.user.isolation import one_thread
 from taskorder.numerics.metrics import metric_of
 from taskorder.orderers.base import Orderer
@@ -50,7 +49,8 @@ class Advice:
     """The tasks' names, in the order in which to learn them."""
     scores: list[float] = field(repr=False)
     """The orderer's own, at the step that picked each task. For one that settles the whole order at once: each task's
-    accuracy, or minus its RMSE, on its training rows once all are learned."""
+    accuracy, or minus its RMSE, on its training rows once all are learned. Within a budget, which your own
+    class has by default under retention, it is the task's test score in the winning run."""
     enough: int | None
     """How many of the first are enough, which may be all. None if more do not clearly help, and under retention."""
     verdicts: Verdicts
@@ -142,15 +142,18 @@ def advice_on(
     learners = choices.candidates(request, asked, orderer, goal)
     if budget is not None:
         return _within(request, Budgeted(request, learners[0], [orderer], budget), orderer)
-    untested = ""
+    untested, cost, params = "", "", None
     if has_default_budget(request, learners[0], orderer):
         try:
             work = Budgeted(request, learners[0], [orderer], None)
-        except TooFewRows as error:  # they can still be ordered
+        except TooFewRows as error:  # they can still be ordered, with no tuning and no checks
             untested, orderer = str(error), orderer.with_budget(PER_TASK * len(given))
+            params, most = likeliest_first(request, learners[0])[0], orderer.parameters.get("budget", 0) + len(given)
+            cost = f"This takes at most {most + COPY_CHECKS:,} trainings of {learners[0].name}, which is not tuned."
         else:
             with one_thread():
                 return _within(request, work, orderer)
+    request.listener.planned(cost)
     with one_thread():
         if reduce and projection.is_wide(request):
             if projection.needs_all_features(request, learners[0], orderer):
@@ -159,7 +162,7 @@ def advice_on(
                 request = projection.reduced(request, learners[0])
         if not (named or request.problem.retention):
             orderer = choices.with_tiny_tasks_last(request, orderer, goal)
-        adviser = _Adviser(request, request.best(learners), orderer, goal)
+        adviser = _Adviser(request, request.best(learners), orderer, goal, params)
         ordering = adviser.of_classes() if orderer.moves_classes else adviser.ordering(adviser.tasks, request.seed)
         order, scores = adviser.picks(ordering)
         request.listener.ordered(order, scores)
@@ -184,6 +187,7 @@ def _within(request: Request, work: Budgeted, orderer: Orderer) -> Advice:
     (verdicts,), about = runs.verdicts, runs.whole.about[work.learner.name]
     order, scores = about["winner"]["order"], about["winner"]["scores"]
     request.listener.ordered(order, scores)
+    request.listener.say("A task's score is that on its test rows, once all are learned in this order.")
     answers = [*details(verdicts).values(), basis(verdicts, about)]
     paragraphs = [[*decision(verdicts), the_order(order)], answers, request.listener.notes]
     trained = f"{work.learner.name} at {params_text(about['cell'])}", engine, work.parts.scaling, tasks
@@ -199,10 +203,16 @@ def _enough(verdicts: Verdicts, tasks: int) -> int | None:
 class _Adviser:
     """One learner, tuned, with the tasks as it gets them. Nothing is tested on those, so all rows are scaled alike."""
 
-    def __init__(self, request: Request, learner: Learner, orderer: Orderer, goal: str | None) -> None:
+    def __init__(
+        self, request: Request, learner: Learner, orderer: Orderer, goal: str | None, params: Params | None
+    ) -> None:
         self.request, self.learner, self.orderer, self.goal = request, learner, orderer, goal
-        self.params, tasks, scale = request.params(learner), request.tasks, request.scales(learner.takes_raw_data)
-        if len(request.param_grid(learner)) > 1:
+        self.params, tasks, scale = (
+            params or request.params(learner),
+            request.tasks,
+            request.scales(learner.takes_raw_data),
+        )
+        if not params and len(request.param_grid(learner)) > 1:
             request.say_choice(learner, self.params)
         large = [task for task in tasks if len(task) >= FEW_ROWS]
         self.kept = {task.name for task in (tasks if learner.is_users or len(large) < 2 else large)}

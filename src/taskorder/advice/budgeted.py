@@ -37,6 +37,12 @@ def has_default_budget(request: Request, learner: Learner, orderer: Orderer) -> 
     return request.problem.retention and learner.is_users and not unplanned(orderer)
 
 
+def likeliest_first(request: Request, learner: Learner) -> list[Params]:
+    """Its grid, from the settings that are most like its defaults."""
+    usual, grid = {**getattr(learner, "declared", {}), **learner.default}, request.param_grid(learner)
+    return sorted(grid, key=lambda params: -sum(value == usual.get(key) for key, value in params.items()))
+
+
 def few_runs_of(request: Request, orderers: Sequence[Orderer]) -> FewRuns:
     """To which each learner's runs are added."""
     if not request.problem.retention:
@@ -49,8 +55,8 @@ def few_runs_of(request: Request, orderers: Sequence[Orderer]) -> FewRuns:
 class Budgeted:
     """Making one trains nothing. `seeds` is the most that the budget may buy.
 
-    With no `budget`, it is the default for a user's class. Training and test rows then change places under every
-    second seed, so that lucky rows count as noise, and the model learns all rows in the end.
+    With no `budget`, it is the default for a user's class. There are then two seeds, and under the second, training
+    and test rows change places, so that lucky rows count as noise. The model learns all rows in the end.
     """
 
     def __init__(
@@ -69,10 +75,10 @@ class Budgeted:
         self.parts = parts.scaled(request.scales(learner.takes_raw_data), request.tasks._components)
         self.groups = self.parts.regrouping() if any(each.moves_classes for each in orderers) else None
         space = space_of(self.parts.train, self.parts.problem, request.seed, self.groups)
-        self.grid, every = self._likeliest_first(), math.inf if self.groups else trainings_for_all(size)
+        self.grid, every = likeliest_first(request, learner), math.inf if self.groups else trainings_for_all(size)
         searching = int(max(PER_TASK * size, min(every, sum(each.parameters.get("budget", 0) for each in orderers))))
         if budget is None:
-            orderers, settings = [each.with_budget(searching) for each in orderers], SETTINGS
+            orderers, settings, seeds = [each.with_budget(searching) for each in orderers], SETTINGS, 2
         else:  # tuning gets half of what the search can spare
             settings = int(budget - (every if every <= budget else searching)) // (2 * size)
         self.tried = self.grid[: max(1, settings)]
@@ -94,14 +100,8 @@ class Budgeted:
         most = f"at most {self.most_trainings:,} trainings of {self.learner.name}"
         return f"This takes {most}. The budget is {self.budget:,}."
 
-    def _likeliest_first(self) -> list[Params]:
-        """The grid, from the settings that are most like the learner's defaults."""
-        usual = {**getattr(self.learner, "declared", {}), **self.learner.default}
-        grid = self.request.param_grid(self.learner)
-        return sorted(grid, key=lambda params: -sum(value == usual.get(key) for key, value in params.items()))
-
     def _trainer(self, seed: int, params: Params | None = None) -> Trainer[Any]:
-        swapped = self.is_default and not params and (seed - self.request.seed) % 2 == 1
+        swapped = self.is_default and seed == self.request.seed + 1
         return in_memory.trainer_of(self.learner, params or self.params, self.parts, self.groups, seed, swapped)
 
     def train(self, runs: FewRuns) -> tuple[Engine, TaskSet]:
@@ -111,7 +111,7 @@ class Budgeted:
             self._tune(advance)
             engine = in_memory.train(study := self.study, name, advance)
             about = study.about()
-            about.update(cell=self.params, budget=self.budget, swapped=self.is_default)
+            about.update(cell=self.params, budget=self.budget, swapped=self.is_default, settings=len(self.grid))
             about["trainings"] += self.beside
             if self.groups:
                 tasks = self.groups.task_set(tasks, study.winner)

@@ -44,7 +44,7 @@ class Listener:
         self.notes.append(note)
 
     def planned(self, cost: str) -> None:
-        """The work has a budget, and has not begun."""
+        """The work has not begun. `cost` is empty unless it has a budget."""
 
     def ordered(self, order: list[str], scores: list[float]) -> None:
         """The order is known. What it is worth takes longer."""

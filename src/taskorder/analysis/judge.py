@@ -250,7 +250,8 @@ def _order_against_seed(evidence: Evidence, runs: Runs) -> dict[str, Any]:
         least = _least(evidence, error_of(runs.retained, evidence.metric))
     if parts:
         found |= {"spread": max(0.0, parts.order) ** 0.5, "seed_spread": parts.seed**0.5}
-        if parts.doubt < RISK and REACH * found["spread"] >= least:
+        alike = evidence.matrices is not None and _look_alike(evidence)
+        if parts.doubt < (RISK_IF_ALIKE if alike else RISK) and REACH * found["spread"] >= least:
             return found | {"order": Answer.YES, "reason": Reason.SPREAD}
     drawn = pd.Series(means if evidence.random_orders is None else evidence.random_orders[0])
     if len(drawn) > 2:  # a search's orders are too alike to bound the rest. The seed's noise counts in, and errs safely

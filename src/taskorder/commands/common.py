@@ -74,8 +74,17 @@ def progress(counted: bool = True) -> Progress:
 class Terminal(Listener):
     """The order goes to standard output as soon as it is known. Notes wait, since the decision comes before them."""
 
+    def __init__(self, dry_run: bool = False) -> None:
+        super().__init__()
+        self.dry_run = dry_run
+
     def planned(self, cost: str) -> None:
-        say(cost)
+        if self.dry_run and not cost:
+            raise TaskOrderError("--dry-run needs a --trainer or a --budget here. Leave it out.")
+        if cost:
+            say(cost)
+        if self.dry_run:
+            sys.exit()
 
     def ordered(self, order: list[str], scores: list[float]) -> None:
         try:

@@ -2,24 +2,14 @@
 
 from pathlib import Path
 
-from taskorder.advice.advise import DEFAULT_ORDERERS, advice_on
-from taskorder.advice.budgeted import Budgeted, has_default_budget
+from taskorder.advice.advise import advice_on
 from taskorder.advice.request import Request
 from taskorder.commands.common import order_csv, say
 from taskorder.core.errors import TaskOrderError
 from taskorder.core.files import write_text
-from taskorder.orderers.registry import resolve
 from taskorder.store.folder import write_verdicts
 from taskorder.store.ownership import publishing, require_ours
 from taskorder.store.results import VERDICTS
-
-
-def say_cost(request: Request, learner: str | None, orderer: str | None) -> None:
-    """Of a user's class within its default budget."""
-    request, named = request.suited_to([learner]), resolve(orderer or DEFAULT_ORDERERS["retention"])
-    if not has_default_budget(request, found := request.learners(learner)[0], named):
-        raise TaskOrderError("--dry-run needs a --trainer or a --budget here. Leave it out.")
-    say(Budgeted(request, found, [named], None).cost)
 
 
 def order(

@@ -14,6 +14,10 @@ class TaskOrderError(ValueError):
     """Bad input or a fault, with a message that names the cause and the fix."""
 
 
+class TooFewRows(TaskOrderError):
+    """For every task to have rows in each part of a split."""
+
+
 def unknown(kind: str, name: object, valid: Iterable[object]) -> TaskOrderError:
     """The error for a name that is not among the valid ones."""
     return TaskOrderError(f"Unknown {kind} '{name}'. Valid: {', '.join(map(str, valid)) or 'none'}.")

@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from taskorder.core.errors import TaskOrderError
+from taskorder.core.arrays import Floats
+from taskorder.core.errors import TaskOrderError, TooFewRows
 from taskorder.core.problem import Problem
 from taskorder.core.seeds import stream
 from taskorder.core.tasks import Task, TaskSet, pooled
@@ -57,6 +58,13 @@ class Regrouping:
         """It knows the classes of every task that has a number."""
         self.task = functools.lru_cache(6 * self.size)(self._task)
         self._pooled = functools.cache(self._all_rows)
+        for part in parts:  # so that no group can come up later that has no rows
+            lacking = [classes.names[each] for each in np.setdiff1d(list(chain(*self.groups)), self._labels(part))]
+            if len(lacking) >= min(map(len, self.groups)):
+                raise TooFewRows(
+                    f"The classes {', '.join(lacking[:5])} have no {part} rows, and so cannot be moved. "
+                    "Add rows, groups or times, or leave them out."
+                )
 
     def order(self, groups: Iterable[Iterable[int]]) -> tuple[int, ...]:
         """A class's place in its group counts only under a shared head."""
@@ -76,20 +84,21 @@ class Regrouping:
             return self.parts[part][number]
         every, group = self._pooled(part), self.groups[number]
         rows = every[np.flatnonzero(np.isin(every.y, group))]
-        if not len(rows):
-            raise TaskOrderError(f"The classes {self.names[number]} have no {part} rows. Add rows, or leave them out.")
         places = (rows.y[:, None] == group).argmax(axis=1).astype(float)
         return rows._as(self.names[number], rows.X, rows.y if self.problem.heads == "class" else places)
 
     def _all_rows(self, part: str) -> Task:
         """Shuffled, and labelled by class."""
-        every = pooled(tasks := self.parts[part])
-        if self.problem.heads != "class":
-            labels = [np.array(own, float)[task.y.astype(int)] for task, own in zip(tasks, self.groups, strict=False)]
-            every = every._as(every.name, every.X, np.concatenate(labels))
-        return every[stream("regrouping").permutation(len(every))]
+        every = pooled(self.parts[part])
+        return every._as(every.name, every.X, self._labels(part))[stream("regrouping").permutation(len(every))]
 
-    def means(self) -> dict[int, np.ndarray]:
+    def _labels(self, part: str) -> Floats:
+        """Each row's class."""
+        pairs = zip(self.parts[part], self.classes.groups, strict=True)
+        by_class = self.problem.heads == "class"
+        return np.concatenate([task.y if by_class else np.array(own, float)[task.y.astype(int)] for task, own in pairs])
+
+    def means(self) -> dict[int, Floats]:
         """Of each class's training rows."""
         rows = self._pooled("train")
         return {own: rows.X[rows.y == own].mean(axis=0) for own in chain(*self.classes.groups) if own in rows.y}

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from taskorder.core.arrays import Bools, Floats, Ints
-from taskorder.core.errors import TaskOrderError
+from taskorder.core.errors import TooFewRows
 from taskorder.core.problem import Problem
 from taskorder.core.seeds import Key, stream
 from taskorder.core.tasks import FEW_ROWS, Task, TaskSet, pooled
@@ -16,10 +16,6 @@ from taskorder.data.heads import pose
 from taskorder.data.regrouping import NO_CLASSES, Classes, Regrouping
 from taskorder.data.scaling import Scaling
 from taskorder.data.times import EARLIER, cuts
-
-
-class TooFewRows(TaskOrderError):
-    """For three parts of every task."""
 
 
 @dataclass(frozen=True)

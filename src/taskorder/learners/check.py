@@ -18,6 +18,7 @@ from taskorder.learners.user.isolation import one_thread
 from taskorder.learners.user.spec import built_in_kind
 
 SHARED = "changed when its copy learned. Keep its state on the instance, not on the class."
+COPY_CHECKS = 6  # the most trainings that check_copies makes
 
 
 def check_learner(learner: str | type) -> None:

@@ -60,14 +60,14 @@ ALL_GROUPS = (
 )
 
 
-def trust(agreement: float) -> str:
-    """`agreement` is the correlation of the stand-ins' scores with the real ones."""
+def trust(agreement: float | None) -> str:
+    """`agreement` is the correlation of the stand-ins' scores with the real ones, if that could be worked out."""
+    if agreement is None or math.isnan(agreement):
+        return "The stand-ins were not trusted, since the real scores were too few or too alike to check them on."
+    figures = f"their scores and the real ones have a correlation of {agreement:.2f}"
     if agreement >= TRUST:
-        return f"The stand-ins were trusted: their scores and the real ones have a correlation of {agreement:.2f}."
-    return (
-        f"The stand-ins were not trusted: their scores and the real ones have a correlation of {agreement:.2f}, and "
-        f"trust takes {TRUST}. The search went on without them."
-    )
+        return f"The stand-ins were trusted: {figures}."
+    return f"The stand-ins were not trusted: {figures}, and trust takes {TRUST}."
 
 
 def details(found: Verdicts, top: Top | None = None, step: str = "task") -> dict[str, str]:

@@ -9,7 +9,7 @@ import numpy as np
 
 from taskorder.core.errors import TaskOrderError
 from taskorder.experiment.budget.proposals import Proposal
-from taskorder.learners.base.prefix_tree import PER_TASK, Order, PrefixTree, trainings_for_all
+from taskorder.learners.base.prefix_tree import Order, PrefixTree, trainings_for_all
 from taskorder.learners.base.trainer import Rows, State, Trainer
 from taskorder.orderers import RANDOM
 from taskorder.orderers.search.searches import Scores, Search
@@ -127,7 +127,7 @@ class Study(Generic[State]):
             orders = tree.within(order for order in chain(orders, *asked.values()) if order not in self.validation)
             if not self.orders:
                 spare = self.budget - sum(search.left for search in searches.values())
-                share = max(PER_TASK * self.size, spare // 2) if self.seeds > 1 else spare
+                share = max(tree.cost(orders) + 2 * self.size, spare // 2) if self.seeds > 1 else spare
                 orders = tree.within(chain(orders, self.space.drawn()), max(min(share, spare), tree.cost(orders)))
             asked = {
                 name: [each for each in own if each in orders or each in self.validation] for name, own in asked.items()
@@ -176,14 +176,16 @@ class Study(Generic[State]):
 
     def about(self) -> dict[str, Any]:
         """For the provenance."""
-        winner = self.winner
+        winner, agreements = self.winner, {name: search.agreement for name, search in self.searches.items()}
         name = next(name for name in self.proposals if self.chosen[name] == winner)
         return {
             "budget": self.budget,
             "trainings": self.trainings,
             "seeds": len(self.orders),
-            "searched": bool(self.searches),
-            "agreement": {name: search.agreement for name, search in self.searches.items() if search.budget},
+            "searches": {name: search.budget for name, search in self.searches.items() if search.budget},
+            "agreement": {
+                name: None if math.isnan(own) else own for name, own in agreements.items() if own is not None
+            },
             "winner": {
                 "orderer": name,
                 "order": [self.names[task] for task in winner],

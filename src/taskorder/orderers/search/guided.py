@@ -112,7 +112,7 @@ class Guided(Search):
             return None
         ages, tasks, scores = np.split(np.array(self._pairs).reshape(-1, 4).T, [1, 2])
         found = [correlation(scores, *ages), correlation(scores, *ages, *tasks) if self.model else None]
-        return min((each for each in found if each is not None), default=0.0)
+        return min((each for each in found if each is not None), default=math.nan)
 
 
 def correlation(scores: Floats, *factors: Floats) -> float | None:

@@ -61,7 +61,7 @@ class Search(ABC):
 
     @property
     def agreement(self) -> float | None:
-        """How the scores correlate with those of its stand-ins, if it has any."""
+        """How the scores correlate with those of its stand-ins, if it has any. NaN while that cannot be told."""
         return None
 
     def as_screen(self) -> Screen:

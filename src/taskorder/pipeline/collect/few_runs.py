@@ -66,7 +66,9 @@ class FewRuns:
         self.whole.about[learner] = own.about
         self.whole.add(own.frames, learner=learner, dataset=self.dataset)
         drawn = matrices[matrices.orderer == RANDOM].groupby("order").retained.mean().to_numpy()
-        known = {"random_orders": drawn[None], "served": _served(learner, runs, chance) if chance else {}}
+        known: dict[str, Any] = {"random_orders": drawn[None]}
+        if chance:
+            known |= {"served": _served(learner, runs, chance), "matrices": np.stack(list(runs.matrix))[None]}
         self.verdicts.append(judge(replace(self._evidence(learner, means, evidence, about), **known)))
 
     def _evidence(self, learner: str, means: pd.DataFrame, runs: Runs, about: dict[str, Any]) -> Evidence:

@@ -43,7 +43,7 @@ class Cost:
 def cost_of(plan: TrainerPlan, at_once: float = math.inf) -> Cost:
     """`at_once` is how many jobs may run side by side. Once a search has to see new scores, the rest is a bound."""
     study, present = plan.study(guess=True), plan.trainings.checkpoints()
-    cost = Cost(study.budget, stand_ins=[cost_of(each, at_once) for each in plan.stand_ins.values()])
+    cost = Cost(study.budget, stand_ins=[cost_of(each, at_once) for each in plan.screens_for(study)])
     tasks, by_task = study.size, not plan.spec.takes("score", "tasks")
     if any(each.jobs for each in cost.stand_ins):
         return _bounded(cost, study, study.most_trainings, by_task, at_once, len(present))

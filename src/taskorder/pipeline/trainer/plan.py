@@ -152,6 +152,10 @@ class TrainerPlan(Plan):
             name: StandInPlan(self, self.orderers[name], path) for name, path in named.items() if names_a_trainer(path)
         }
 
+    def screens_for(self, study: "Study[State]") -> "list[StandInPlan]":
+        """A search that tries every order has no use for its stand-in."""
+        return [plan for name, plan in self.stand_ins.items() if study.searches[name].budget]
+
     @functools.cached_property
     def _proposals(self) -> dict[str, Any]:
         from taskorder.experiment.budget.proposals import proposal

@@ -30,8 +30,9 @@ class Work(NamedTuple):
 
 def all_work(plan: TrainerPlan) -> Iterator[Work]:
     """That of the stand-ins comes first."""
-    for each in (*plan.stand_ins.values(), plan):
+    for each in plan.screens_for(study := plan.study()):
         yield from work_of(each, each.study())
+    yield from work_of(plan, study)
 
 
 def work_of(plan: TrainerPlan, study: "Study[State]") -> Iterator[Work]:

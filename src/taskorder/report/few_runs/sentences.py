@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from taskorder.analysis.verdicts import Verdicts
+from taskorder.core.names import parse
 from taskorder.report.cases import cases
 from taskorder.report.units import Units
-from taskorder.report.verdicts import counted, trust
+from taskorder.report.verdicts import counted, listing, trust
 from taskorder.store.results import Results
 
 
@@ -25,21 +26,30 @@ def basis(found: Verdicts, about: Mapping[str, Any]) -> str:
     if among > 1:
         best = "worst" if about["winner"]["orderer"] in found.reversed else "best"
         words.append(f"The order is the {best} of {among:,} on the validation scores.")
-    for name, agreement in (agreements := about.get("agreement", {})).items():
-        words += [f"For {name}:"] * (len(agreements) > 1)
-        words.append("The search had no stand-ins." if agreement is None else trust(agreement))
+    for name in (searches := about["searches"]):
+        words += [f"For {name}:"] * (len(searches) > 1)
+        words.append(trust(about["agreement"][name]) if name in about["agreement"] else "The search had no stand-ins.")
+    if found.score is None:
+        words.append("No random order was run, so the gain over one is not known.")
     if about.get("swapped"):
-        words.append("Under every second seed, training and test rows change places. For more runs, give a budget.")
-    elif seeds == 1 and about.get("takes_no_seed"):
-        words.append("For a second seed, pass {seed} to your train command.")
+        words.append("Under the second seed, training and test rows change places. For more runs, use compare.")
     elif seeds == 1:
-        spent, tasks = about["trainings"], about["tasks"]
-        budget = spent + 5 * tasks if agreements else 2 * max(spent, 3 * tasks)
         words.append(
-            f"For a second seed, give a budget of {budget:,}"
-            + (f" and the orderer rehearsal[budget={about['trainings']}]." if about["searched"] else ".")
+            "For a second seed, pass {seed} to your train command." if about.get("takes_no_seed") else _more(about)
         )
     return " ".join(words)
+
+
+def _more(about: Mapping[str, Any]) -> str:
+    """The searches stay as they were. Tuning would take half of what is added."""
+    if not (searches := about["searches"]):
+        return f"For a second seed, give a budget of {2 * max(about['trainings'], 3 * about['tasks']):,}."
+    added = (4 + len(searches)) * about["tasks"] * (2 if about.get("settings", 1) > 1 else 1)
+    names = []
+    for name, budget in searches.items():
+        base, parameters = parse(name)
+        names.append(f"{base}[{','.join(f'{key}={text}' for key, text in (parameters | {'budget': budget}).items())}]")
+    return f"For a second seed, give a budget of {about['trainings'] + added:,}, and name {listing(names)}."
 
 
 def checkpoint(about: Mapping[str, Any], folder: Path) -> str:
