@@ -71,6 +71,12 @@ def of_simulation(
         again = orders * min(1, CHECKED / repeats)
     auc = 3e-8 * shape.rows / shape.tasks * (shape.loss == "logistic")
     seconds, held = _splitting(shape) * (2 if again else 1) / repeats, 0
+    if (
+        traits.trainings
+        and group.purpose != "landscape"
+        and (planned < trainings_for_all(pool) or orderer.moves_classes)
+    ):
+        seconds += (0.1 if pool < 6 and not orderer.moves_classes else 1.5) + 2e-4 * planned * min(pool, 20)  # a search
     if traits.needs == "fits":
         seconds += _fitting(shape)
     for costs in (learner.costs(params, shape) for params in param_grid):
