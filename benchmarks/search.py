@@ -204,7 +204,7 @@ def cheaper():
         *(f"rehearsal[{each}]" for each in ("stand_in=linear", "budget=15,stand_in=linear", small)),
     ]
     rows = [
-        [f"`{orderer}`", *(text((dataset, 5, "network[hidden=128]", "shared"), orderer) for dataset in ARGS.datasets)]
+        [orderer, *(text((dataset, 5, "network[hidden=128]", "shared"), orderer) for dataset in ARGS.datasets)]
         for orderer in orderers
     ]
     show(["Orderer", *map(TITLES.get, ARGS.datasets)], rows)

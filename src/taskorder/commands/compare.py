@@ -5,10 +5,6 @@ from contextlib import chdir, contextmanager
 from pathlib import Path
 from typing import Any
 
-from rich.console import Console
-from rich.table import Table
-from rich.text import Text
-
 from taskorder.advice.request import Request
 from taskorder.commands.common import is_named, progress, say
 from taskorder.commands.workflow import environment_for, from_inside, run_inside
@@ -28,7 +24,7 @@ from taskorder.pipeline.runtime.progress import Progress, reporting
 from taskorder.report import sentences
 from taskorder.report.cases import CaseResults, cases, label
 from taskorder.report.retention import sentences as retention
-from taskorder.report.tables import number, ranged
+from taskorder.report.tables import Table, number, ranged
 from taskorder.report.units import Units
 from taskorder.store.ownership import WORK, require_ours
 from taskorder.store.results import load_results
@@ -92,22 +88,25 @@ def compare(request: Request, source: str, settings: dict[str, Any], out: Path, 
 
 def _show(case: CaseResults) -> None:
     if not case.random.note:
-        table = Table("orderer", "% less tasks [95% interval]", "against Random", box=None, pad_edge=False)
-        clear = dict.fromkeys(case.verdicts.better, "better") | dict.fromkeys(case.verdicts.worse, "worse")
+        clear, rows = dict.fromkeys(case.verdicts.better, "better") | dict.fromkeys(case.verdicts.worse, "worse"), []
         for row in case.rows("summary").sort_values("average", ascending=False).itertuples():
             verdict = clear.get(row.orderer, "not clear") if row.role == "ranked" else row.role.replace("baseline", "")
-            table.add_row(*map(Text, (row.orderer, ranged(row.average, row.average_low, row.average_high), verdict)))
-        Console().print(table, "")
+            rows.append([row.orderer, ranged(row.average, row.average_low, row.average_high), verdict])
+        print(
+            Table("", ["orderer", "% less tasks [95% interval]", "against Random"], [rows], left=3).plain(), end="\n\n"
+        )
 
 
 def _show_retention(case: CaseResults) -> None:
-    units = Units.of(case)
-    table = Table("orderer", "retained", "gain [95% interval]", "forgetting", "trainings", box=None, pad_edge=False)
+    units, rows = Units.of(case), []
     for row in case.rows("summary").sort_values("gain", ascending=False).itertuples():
         gain, forgetting = units.ranged(row.gain, row.gain_low, row.gain_high), units.change(row.forgetting, "")
-        scores = units.text(row.retained), gain, forgetting, number(row.trainings, ",.0f")
-        table.add_row(*map(Text, (label(row.orderer, row.role), *scores)))
-    Console().print(table, "")
+        rows.append(
+            [label(row.orderer, row.role), units.text(row.retained), gain, forgetting, number(row.trainings, ",.0f")]
+        )
+    print(
+        Table("", ["orderer", "retained", "gain [95% interval]", "forgetting", "trainings"], [rows]).plain(), end="\n\n"
+    )
 
 
 def _dataset(request: Request, source: str, out: Path) -> dict[str, Any]:

@@ -55,7 +55,7 @@ def sorted_groups(names: Sequence[str]) -> str:
 
 
 ALL_GROUPS = (
-    "It is about all groups of the classes, and not only the sorted ones, since each split deals the classes anew. "
+    "This is about all groups of the classes, and not only the sorted ones, since each split deals them anew. "
     "To ask about certain groups, list them as classes_per_task."
 )
 

@@ -23,7 +23,7 @@ def orders(wanted: list[CaseResults]) -> Figure:
         picked = case.rows("matrices").query("orderer != @RANDOM", local_dict={"RANDOM": RANDOM})
         whose = picked.groupby(picked.order.map(tuple)).orderer.unique().to_dict()
         by_order = sorted(runs.groupby(runs.order.map(tuple)).retained, key=lambda pair: -pair[1].mean())
-        labels = {}
+        labels, every = {}, case.results.landscape.retained.map(units.shown)
         for place, (order, scores) in enumerate(by_order):
             colour = PALETTE[0] if order in whose else GREY
             ax.plot(scores.map(units.shown), [place] * len(scores), "o-", color=colour, alpha=0.8, linewidth=0.6)
@@ -32,8 +32,8 @@ def orders(wanted: list[CaseResults]) -> Figure:
                 labels[place] = " > ".join(shorten(name, _LETTERS // min(5, len(names))) for name in names)
             if order in whose:
                 text, end = shorten(", ".join(whose[order]), 30), units.shown(scores.mean())
-                ax.annotate(text, (end, place), (0, 3), textcoords="offset points", color=colour, size=6, ha="center")
-        every = case.results.landscape.retained.map(units.shown)
+                side = "left" if 2 * end < every.min() + every.max() else "right"
+                ax.annotate(text, (end, place), (0, 3), textcoords="offset points", color=colour, size=6, ha=side)
         ax.update_datalim([(every.min(), 0), (every.max(), 0)])
         ax.set_yticks(list(labels), list(labels.values()), fontsize=6.5)
         ax.tick_params(axis="y", length=0)

@@ -29,6 +29,8 @@ def basis(found: Verdicts, about: Mapping[str, Any]) -> str:
     for name in (searches := about["searches"]):
         words += [f"For {name}:"] * (len(searches) > 1)
         words.append(trust(about["agreement"][name]) if name in about["agreement"] else "The search had no stand-ins.")
+    if searches and (found.orders or 0) > 2:
+        words.append("Orders that a search chose count in the spread, so it is not that of random orders.")
     if found.score is None:
         words.append("No random order was run, so the gain over one is not known.")
     if about.get("swapped"):
