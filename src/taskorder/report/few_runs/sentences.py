@@ -20,7 +20,7 @@ def basis(found: Verdicts, about: Mapping[str, Any]) -> str:
         return f"This rests on {runs}."
     seeds, among = about["seeds"], about["winner"]["among"]
     words = [
-        f"This rests on {runs} under {counted(seeds, 'seed')}, which took {about['trainings']:,} trainings of a "
+        f"This rests on {runs} under {counted(seeds, 'seed')}, which took {about['trainings']:,} task trainings of a "
         f"budget of {about['budget']:,}."
     ]
     if among > 1:
