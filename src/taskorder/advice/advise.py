@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from taskorder.advice import choices, projection
-from taskorder.advice.budgeted import FOR_RETENTION, Budgeted, few_runs_of, has_default_budget, likeliest_first
+from taskorder.advice.budgeted import Budgeted, few_runs_of, has_default_budget, likeliest_first
 from taskorder.advice.request import AUTO, Request
 from taskorder.advice.study import Study
 from taskorder.analysis.orders import Top, top_of_orders
@@ -137,8 +137,6 @@ def advice_on(
     request = request.suited_to([asked])
     given, orderer = request.tasks, resolve(named or DEFAULT_ORDERERS[request.problem.protocol])
     check_goal(request.problem, goal)
-    if budget is not None and not request.problem.retention:
-        raise TaskOrderError(FOR_RETENTION)
     learners = choices.candidates(request, asked, orderer, goal)
     if budget is not None:
         return _within(request, Budgeted(request, learners[0], [orderer], budget), orderer)
@@ -207,11 +205,8 @@ class _Adviser:
         self, request: Request, learner: Learner, orderer: Orderer, goal: str | None, params: Params | None
     ) -> None:
         self.request, self.learner, self.orderer, self.goal = request, learner, orderer, goal
-        self.params, tasks, scale = (
-            params or request.params(learner),
-            request.tasks,
-            request.scales(learner.takes_raw_data),
-        )
+        self.params = params or request.params(learner)
+        tasks, scale = request.tasks, request.scales(learner.takes_raw_data)
         if not params and len(request.param_grid(learner)) > 1:
             request.say_choice(learner, self.params)
         large = [task for task in tasks if len(task) >= FEW_ROWS]

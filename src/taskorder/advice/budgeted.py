@@ -1,6 +1,5 @@
 """A learner's study within a budget, as `advise`, `order` and `compare` all make it."""
 
-import math
 from collections.abc import Callable, Sequence
 from numbers import Integral
 from typing import Any
@@ -20,7 +19,7 @@ from taskorder.experiment.budget.study import Study
 from taskorder.experiment.prepared_split import PreparedSplit
 from taskorder.learners.base.engine import Engine
 from taskorder.learners.base.learner import Learner
-from taskorder.learners.base.prefix_tree import PER_TASK, trainings_for_all
+from taskorder.learners.base.prefix_tree import PER_TASK
 from taskorder.learners.base.trainer import Trainer
 from taskorder.numerics.metrics import metric_of
 from taskorder.orderers.base import Orderer
@@ -28,7 +27,6 @@ from taskorder.pipeline.collect.few_runs import FewRuns
 from taskorder.pipeline.plan.config import defaults
 from taskorder.report.verdicts import sorted_groups
 
-FOR_RETENTION = "A budget is for the retention protocol. Leave the protocol out, or the budget."
 SETTINGS, CHECKS = 5, 7
 """A default budget has the search, one order for each of at most SETTINGS, CHECKS more, and one for the model."""
 
@@ -45,8 +43,6 @@ def likeliest_first(request: Request, learner: Learner) -> list[Params]:
 
 def few_runs_of(request: Request, orderers: Sequence[Orderer]) -> FewRuns:
     """To which each learner's runs are added."""
-    if not request.problem.retention:
-        raise TaskOrderError(FOR_RETENTION)
     if request.tasks.dealt and not any(orderer.moves_classes for orderer in orderers):
         request.listener.say(sorted_groups(request.tasks.names))
     return FewRuns(request.dataset, metric_of(request.problem).name, {each.name: each for each in orderers})
@@ -69,13 +65,15 @@ class Budgeted:
     ) -> None:
         if isinstance(budget, bool) or not isinstance(budget, Integral | None):
             raise TaskOrderError(f"The budget must be a whole number of trainings, not {budget!r}.")
+        if not request.problem.retention:
+            raise TaskOrderError("A budget is for the retention protocol. Leave the protocol out, or the budget.")
         learner.require(request.problem)
         self.request, self.learner, self.is_default, size = request, learner, budget is None, len(request.tasks)
         parts = Parts.of(request.tasks, request.seed, request.heads)
         self.parts = parts.scaled(request.scales(learner.takes_raw_data), request.tasks._components)
         self.groups = self.parts.regrouping() if any(each.moves_classes for each in orderers) else None
         space = space_of(self.parts.train, self.parts.problem, request.seed, self.groups)
-        self.grid, every = likeliest_first(request, learner), math.inf if self.groups else trainings_for_all(size)
+        self.grid, every = likeliest_first(request, learner), space.trainings_for_all
         searching = int(max(PER_TASK * size, min(every, sum(each.parameters.get("budget", 0) for each in orderers))))
         if budget is None:
             orderers, settings, seeds = [each.with_budget(searching) for each in orderers], SETTINGS, 2

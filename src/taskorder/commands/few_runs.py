@@ -56,8 +56,8 @@ def within_budget(
     orderers = list(
         map(orderer_of, [name for name in settings["orderers"] or ["rehearsal"] if name != RANDOM] or [RANDOM])
     )
-    runs = few_runs_of(request, orderers)
     works = [Budgeted(request, learner, orderers, settings["budget"], settings.get("repeats")) for learner in learners]
+    runs = few_runs_of(request, orderers)
     for work in works:
         say(work.cost)
     if dry_run:

@@ -14,7 +14,7 @@ from typing import Any
 from taskorder.core.errors import PARENT, PREFIX, TaskOrderError
 from taskorder.core.files import atomic_write, write_text
 from taskorder.core.fingerprint import digest, is_installed
-from taskorder.core.names import parse
+from taskorder.core.names import joined, parse
 from taskorder.core.plugins import Family, Plugin
 from taskorder.data.named.download import RAW
 from taskorder.pipeline.plan.config import ROOT
@@ -78,7 +78,7 @@ def from_inside(family: Family, names: list[str], out: Path) -> dict[str, Any]:
         (base, parameters), plugin = parse(name), family.find(name)
         if plugin.in_file:
             custom[base] = f"{plugin.file}:{plugin.attribute}"
-        inside.append(f"{base}[{','.join(f'{key}={_reachable(value, out)}' for key, value in parameters.items())}]")
+        inside.append(joined(base, {key: _reachable(value, out) for key, value in parameters.items()}))
     return {f"{family.noun}s": inside, f"custom_{family.noun}s": custom} if names else {}
 
 

@@ -4,6 +4,7 @@ import hashlib
 import math
 import re
 import unicodedata
+from collections.abc import Mapping
 from typing import Any
 
 from taskorder.core.errors import TaskOrderError
@@ -28,7 +29,16 @@ def parse(name: str) -> tuple[str, dict[str, str]]:
 def canonical(name: str) -> str:
     """The one spelling of a name: parameters sorted, and no spaces around them."""
     base, parameters = parse(name)
-    return f"{base}[{','.join(f'{k}={v}' for k, v in sorted(parameters.items()))}]" if parameters else base
+    return joined(base, dict(sorted(parameters.items())))
+
+
+def joined(base: str, parameters: Mapping[str, object]) -> str:
+    """The reverse of `parse`.
+
+    >>> joined("qr", {"classes": 5}), joined("qr", {})
+    ('qr[classes=5]', 'qr')
+    """
+    return f"{base}[{','.join(f'{key}={value}' for key, value in parameters.items())}]" if parameters else base
 
 
 def split_list(text: str) -> list[str]:

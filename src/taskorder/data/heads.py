@@ -22,11 +22,10 @@ def pose(tasks: TaskSet, heads: str, protocol: str) -> tuple[Sequence[Task], Pro
         own = [used] * len(own)
     elif max(map(len, own)) == 1:
         raise TaskOrderError("Each task has one class, so its own head has nothing to tell apart. Set heads to class.")
-    placed = [
-        t._as(t.name, t.X, classes.searchsorted(t.y).astype(float)) for t, classes in zip(tasks, own, strict=True)
-    ]
-    if places := tasks._places:
-        placed = [t._as(t.name, t.X, np.array([places[int(label)] for label in t.y], dtype=float)) for t in tasks]
+    placed = []
+    for task, classes in zip(tasks, own, strict=True):
+        places = [tasks._places[int(each)] for each in classes] if tasks._places else range(len(classes))
+        placed.append(task._as(task.name, task.X, np.array(places, dtype=float)[classes.searchsorted(task.y)]))
     apart = {}
     if heads == "task" and any(len(classes) < len(used) for classes in own):
         apart = {task.name: tuple(map(int, classes)) for task, classes in zip(tasks, own, strict=True)}

@@ -8,7 +8,7 @@ from taskorder.analysis.orders import Top
 from taskorder.analysis.savings import FRACTIONS
 from taskorder.analysis.standings import LINES, is_error
 from taskorder.analysis.verdicts import Answer, Reason, Verdicts
-from taskorder.orderers.search.guided import TRUST
+from taskorder.orderers.search.searches import TRUST
 from taskorder.report.units import Units
 
 SHOWN = 10  # of an order's tasks

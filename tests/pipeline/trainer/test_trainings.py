@@ -45,6 +45,7 @@ def test_the_cost_is_said_first_and_is_what_is_paid(user, order, options, budget
     assert len(calls) - len(trained) <= scorings
     assert "takes at most" in said or (len(trained), len(calls)) == (trainings, trainings + scorings)
     assert max(call.get("held", 0) for call in calls) <= checkpoints <= trainings
+    assert "takes at most" in said or checkpoints <= 5
     assert user.checkpoints == [printed_order(printed)]
     assert Path(re.search(r"^Checkpoint: (.*)", said, re.M)[1], "model.json").exists()
     again = order(*options)

@@ -14,7 +14,7 @@ from taskorder.data.splits import Parts
 from taskorder.experiment.budget.study import Study
 from taskorder.learners.base.engine import Engine
 from taskorder.learners.base.learner import Learner
-from taskorder.learners.base.prefix_tree import Order
+from taskorder.learners.base.prefix_tree import Order, PrefixTree
 from taskorder.learners.base.trainer import EngineTrainer, RegroupedTrainer, Trainer
 from taskorder.learners.check import SHARED
 from taskorder.learners.user.spec import engine_of
@@ -44,11 +44,10 @@ def start(learner: Learner, params: Params, problem: Problem, seed: int) -> Engi
 
 def retained(trainer: Trainer[Any], order: Order, after_each: Callable[[], object]) -> float:
     """The mean validation score, once the tasks are learned in this order."""
-    state = trainer.start
-    for task in order:
-        (state,) = trainer.train([state], [task])
+    for _, state in PrefixTree(trainer).train([order]):
+        last = state
         after_each()
-    return float(np.nan_to_num(trainer.score(state, "validation", order).mean(), nan=-np.inf))
+    return float(np.nan_to_num(trainer.score(last, "validation", order).mean(), nan=-np.inf))
 
 
 def train(study: Study[Any], learner: str, after_each: Callable[[], object]) -> Engine:

@@ -9,7 +9,7 @@ import numpy as np
 
 from taskorder.core.errors import TaskOrderError
 from taskorder.experiment.budget.proposals import Proposal
-from taskorder.learners.base.prefix_tree import Order, PrefixTree, trainings_for_all
+from taskorder.learners.base.prefix_tree import Order, PrefixTree
 from taskorder.learners.base.trainer import Rows, State, Trainer
 from taskorder.orderers import RANDOM
 from taskorder.orderers.search.searches import Scores, Search
@@ -49,7 +49,7 @@ class Study(Generic[State]):
         seed: int,
         seeds: int,
     ) -> None:
-        self.names = space.groups.names if space.groups else [task.name for task in space.tasks]
+        self.names = space.names
         if (size := len(space.tasks)) < 2:
             raise TaskOrderError(f"Too few tasks: there is only '{self.names[0]}', and an order needs 2.")
         self.space, self.size, self.proposals, self.trainer, self.budget = space, size, proposals, trainer, budget
@@ -72,8 +72,7 @@ class Study(Generic[State]):
     def _searches(self) -> dict[str, Search]:
         """They share evenly what the settled orders leave, unless one of them trains every order for all."""
         wanted = {name: each for name, each in self.proposals.items() if each.search}
-        every = math.inf if self.space.groups else trainings_for_all(self.size)
-        covered = any(every <= min(self.budget, each.trainings) for each in wanted.values())
+        covered = any(self.space.trainings_for_all <= min(self.budget, each.trainings) for each in wanted.values())
         left, searches = self.budget - self.first.cost(self.chosen.values()), {}
         if not covered and (lacking := self.size * len(wanted) - left) > 0:
             what = f"one order of {self.size} tasks" if len(self.proposals) == 1 else "one order from each orderer"
@@ -91,7 +90,7 @@ class Study(Generic[State]):
 
     @property
     def most_trainings(self) -> int:
-        return self.budget if self.space.groups else min(self.budget, self.seeds * trainings_for_all(self.size))
+        return int(min(self.budget, self.seeds * self.space.trainings_for_all))
 
     @property
     def winner(self) -> Order:
@@ -129,9 +128,8 @@ class Study(Generic[State]):
                 spare = self.budget - sum(search.left for search in searches.values())
                 share = max(tree.cost(orders) + 2 * self.size, spare // 2) if self.seeds > 1 else spare
                 orders = tree.within(chain(orders, self.space.drawn()), max(min(share, spare), tree.cost(orders)))
-            asked = {
-                name: [each for each in own if each in orders or each in self.validation] for name, own in asked.items()
-            }
+            trained = {*orders, *self.validation}
+            asked = {name: [order for order in own if order in trained] for name, own in asked.items()}
             self.contenders += chain(*(own for name, own in asked.items() if self.proposals[name].sign == self.sign))
             self.orders.setdefault(self.seed, []).extend(orders)
             yield Round(self.seed, tree, orders, lambda prefix: any(each.keeps(prefix) for each in searches.values()))

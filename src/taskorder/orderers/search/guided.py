@@ -11,9 +11,8 @@ from scipy.sparse import eye_array, hstack
 from taskorder.core.arrays import Floats
 from taskorder.learners.base.prefix_tree import Order, beyond
 from taskorder.orderers.search.score_model import ScoreModel
-from taskorder.orderers.search.searches import Scores, Screen, Search
+from taskorder.orderers.search.searches import TRUST, Scores, Screen, Search
 
-TRUST = 0.4  # the least correlation of the real scores with the stand-ins'
 FIRST = 3  # so many orders come from trusted stand-ins. From then on, every second comes from the model of the scores
 ENDING = 3  # orders that end in the same so many tasks are much alike, so only the best of them is checked
 HEAD, TAIL = 3, 6  # a state is kept if it has at most HEAD tasks, or is on the best order and lacks at most TAIL

@@ -13,6 +13,7 @@ from taskorder.learners.base.trainer import Trainer
 
 Scores = Mapping[int, float]
 """By task. A search looks for high ones, so for the worst order it is given their negatives."""
+TRUST = 0.4  # the least correlation of the real scores with the stand-ins'
 RECENT = 20  # on the way to the end of an order, so many of the tasks learned last are scored
 
 

@@ -1,5 +1,6 @@
 """Which search a budget gets, and on which stand-ins. `rehearsal` and a study within a budget both choose here."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
@@ -37,12 +38,22 @@ class Space:
     key: Key
     groups: Regrouping | None = None
 
+    @property
+    def names(self) -> list[str]:
+        """By the tasks' numbers. Where classes move, there are ever more."""
+        return self.groups.names if self.groups else [task.name for task in self.tasks]
+
+    @property
+    def trainings_for_all(self) -> float:
+        """No budget is taken to cover all class orders."""
+        return math.inf if self.groups else trainings_for_all(len(self.numbers))
+
     def drawn(self) -> Iterator[Order]:
         rng = stream(*self.key, "random orders")
         return self.groups.random_orders(rng) if self.groups else random_orders(self.numbers, rng)
 
     def search(self, budget: int, screen: Callable[[], Screen | None], hears_steps: bool = False) -> Search:
-        if not self.groups and trainings_for_all(len(self.numbers)) <= budget:
+        if self.trainings_for_all <= budget:
             return Exhaustive(self.numbers, hears_steps)
         return Guided(self.drawn(), budget, screen, same_tasks=not self.groups)
 

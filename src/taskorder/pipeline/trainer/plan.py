@@ -119,7 +119,7 @@ class TrainerPlan(Plan):
 
         taken = "Your commands get all of the table's columns. What follows is about its split, and what orderers see."
         notes = [taken, *self.rows.notes] if self.rows and not self.datasets[0].shipped else []
-        return notes + [sorted_groups(self.names)] * bool(self.rows and self.rows.dealt and not self.space.groups)
+        return notes + [sorted_groups(self.space.names)] * bool(self.rows and self.rows.dealt and not self.space.groups)
 
     @functools.cached_property
     def orderers(self) -> dict[str, Orderer]:
@@ -138,11 +138,6 @@ class TrainerPlan(Plan):
                 )
             groups = self.rows.parts.regrouping()
         return space_of(self.tasks, problem, self.config["seed"], groups)
-
-    @property
-    def names(self) -> list[str]:
-        """By the tasks' numbers. Where classes move, there are ever more."""
-        return self.space.groups.names if self.space.groups else [task.name for task in self.tasks]
 
     @functools.cached_property
     def stand_ins(self) -> "dict[str, StandInPlan]":
@@ -175,7 +170,9 @@ class TrainerPlan(Plan):
         return Study(self.space, self._proposals, trainer, self.budget, config["seed"], seeds)
 
     def rows_of(self, task: int) -> "str | Group":
-        return self.space.groups.groups[task] if self.space.groups and task >= len(self.tasks) else self.names[task]
+        return (
+            self.space.groups.groups[task] if self.space.groups and task >= len(self.tasks) else self.space.names[task]
+        )
 
     @functools.cache  # noqa: B019 - a plan lasts as long as its process
     def rows_key(self, task: int, split: str) -> str:
@@ -188,7 +185,7 @@ class TrainerPlan(Plan):
 
     def task_key(self, task: int, split: str) -> list[str]:
         """Of all that is this task's alone."""
-        return [name := self.names[task], self.rows_key(task, split), self.files_key(name, split)]
+        return [name := self.space.names[task], self.rows_key(task, split), self.files_key(name, split)]
 
     def scores_key(self, state: "State", split: str) -> str:
         return digest(state.name, self.hashes["score"], split, [self.task_key(task, split) for task in state.order])

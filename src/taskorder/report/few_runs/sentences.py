@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from taskorder.analysis.verdicts import Verdicts
-from taskorder.core.names import parse
+from taskorder.core.names import joined, parse
 from taskorder.report.cases import cases
 from taskorder.report.units import Units
 from taskorder.report.verdicts import counted, listing, trust
@@ -50,7 +50,7 @@ def _more(about: Mapping[str, Any]) -> str:
     names = []
     for name, budget in searches.items():
         base, parameters = parse(name)
-        names.append(f"{base}[{','.join(f'{key}={text}' for key, text in (parameters | {'budget': budget}).items())}]")
+        names.append(joined(base, {**parameters, "budget": budget}))
     return f"For a second seed, give a budget of {about['trainings'] + added:,}, and name {listing(names)}."
 
 
