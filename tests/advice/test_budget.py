@@ -140,7 +140,8 @@ def test_a_class_on_tasks_of_too_few_rows_still_gets_an_order_within_a_few_train
 def test_order_tasks_gives_a_class_three_trainings_for_each_task():
     for orderer, most in (("rehearsal", 15), ("rehearsal[budget=325]", 325)):
         Drifting.calls.clear()
-        to.order_tasks(toy(tasks=5), orderer, Drifting(), protocol="retention")
+        (model := Drifting()).random_state = 0
+        to.order_tasks(toy(tasks=5), orderer, model, protocol="retention")
         assert most - 2 < len(Drifting.calls) - 5 <= most
 
 

@@ -171,7 +171,7 @@ def test_rehearsal_finds_the_best_and_the_worst_of_all_orders(name, extreme):
 
 
 def test_with_more_tasks_rehearsal_beats_max_path_and_gains_from_its_budget():
-    tasks, model = toy(tasks=9), to.make_learner("linear[pull=1]")
+    tasks, model = toy(tasks=9), to.make_learner("linear[pull=1]", random_state=0)
     orders = [
         to.order_tasks(tasks, name, model) for name in ("max_path", *(f"rehearsal[budget={n}]" for n in (1, 40, 400)))
     ]

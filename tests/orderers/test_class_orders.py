@@ -45,6 +45,7 @@ class Nearest:
     """It keeps the latest mean of each label, and notes which class it was given under which label."""
 
     given: ClassVar = []
+    random_state = 0  # order_tasks seeds its search with it
 
     def __init__(self, classes=(0, 1)):
         self.means = np.full((len(classes), 3), 99.0)
