@@ -32,7 +32,7 @@ def _option(text: str, metavar: str, **options: Any) -> Any:
 
 
 _LEARNERS = "those in `taskorder list`, file.py:Class and module:Class. Default: auto, which suits the tasks"
-_FILE = "A table (such as CSV, Parquet or xlsx), a folder, a .mat file, or a data set's name. A trainer needs none."
+_FILE = "A table, a folder of tables or images, a zip of images, a .mat file, or a data set. A trainer needs none."
 Source = Annotated[str | None, typer.Argument(metavar="[FILE]", help=_FILE)]
 
 # The options that `order` and `compare` share: the type, the placeholder and the help of each.
@@ -40,6 +40,9 @@ _READING = {
     "task": (str, "COLUMN", "The column that says which task a row belongs to."),
     "target": (str, "COLUMN", "The column to predict."),
     "classes_per_task": (str, "N|a+b,c+d", "With no task column: so many classes to a task, or the groups listed."),
+    "text": (str, "COLUMN", "A column of texts to encode. Default: free text, if nothing else is a feature."),
+    "images": (str, "COLUMN", "A column of images' paths. Default: such a column, if nothing else is a feature."),
+    "encoder": (str, "NAME", "A Hugging Face model or its folder, words, or pixels. Default: MiniLM, or DINOv2."),
     "features": (str, "A,B", "Use only these columns."),
     "exclude": (str, "A,B", "Leave these columns out."),
     "categorical": (str, "A,B", "Columns whose numbers are only codes."),
@@ -88,13 +91,13 @@ def _with_shared_options(command: Callable[..., None]) -> Callable[..., None]:
 def _request(source: str | None, options: dict[str, Any], dry_run: bool = False) -> Iterator["Request"]:
     """What was inferred may be the cause of a fault, so it is then said before it."""
     from taskorder.advice.request import Request
-    from taskorder.commands.common import Terminal, is_named, name_of, read, say
+    from taskorder.commands.common import Terminal, name_of, read, say
 
     if source is None:
         raise TaskOrderError("Give a FILE with your tasks, or a --trainer that lists them.")
     listener = Terminal(dry_run)
     tasks = read(source, {key: options[key] for key in _READING})
-    listener.notes += () if is_named(source) else tasks.notes
+    listener.notes += () if tasks._shipped else tasks.notes
     ella = {key: options[key] for key in _ELLA}
     settings = {key: options[key] for key in _SETTINGS if options[key] is not None}
     try:

@@ -22,13 +22,14 @@ rule prepare:
         LOGS / "prepare/{dataset}.log",
     conda:
         ENV
+    threads: lambda w: dataset(w).threads
     resources:
         mem_mb=growing(lambda w: dataset(w).megabytes),
-        runtime=growing(15),
+        runtime=growing(lambda w: dataset(w).minutes),
     params:
         job=lambda w: dataset(w).job,
     shell:
-        "step prepare {output:q} {params.job:q} 2>&1 | tee {log:q}"
+        "TASKORDER_THREADS={threads} step prepare {output:q} {params.job:q} 2>&1 | tee {log:q}"
 
 
 rule check:

@@ -40,6 +40,9 @@ properties:
         sheet: *text
         time: *text
         group: *text
+        text: *text
+        images: *text
+        encoder: *text
         components: {type: integer, minimum: 1}
         classes_per_task:
           anyOf: [{type: integer}, {type: string}, {type: array}]

@@ -13,6 +13,7 @@ from taskorder.core.seeds import stream
 from taskorder.core.tasks import TaskSet
 from taskorder.data.heads import pose
 from taskorder.data.splits import Parts, Split
+from taskorder.experiment import order_free
 from taskorder.experiment.budget import in_memory
 from taskorder.experiment.budget.proposals import proposal, space_of, unplanned
 from taskorder.experiment.budget.study import Study
@@ -45,7 +46,8 @@ def few_runs_of(request: Request, orderers: Sequence[Orderer]) -> FewRuns:
     """To which each learner's runs are added."""
     if request.tasks.dealt and not any(orderer.moves_classes for orderer in orderers):
         request.listener.say(sorted_groups(request.tasks.names))
-    return FewRuns(request.dataset, metric_of(request.problem).name, {each.name: each for each in orderers})
+    named = {each.name: each for each in orderers}
+    return FewRuns(request.dataset, metric_of(request.problem).name, named, request.tasks._encoders)
 
 
 class Budgeted:
@@ -118,7 +120,8 @@ class Budgeted:
         parts = self.parts
         split = Split(parts.train, parts.test, parts.problem, parts.scaling.unit if parts.scaling else 1.0)
         chance = PreparedSplit(split, self.request.scenario(self.learner)).chance
-        runs.add(name, study.runs(), about, dict(zip(study.names, chance.tolist(), strict=False)))
+        lines = order_free.of_parts(parts, self.request.tasks.names, self.request.seed)
+        runs.add(name, study.runs(), about, dict(zip(study.names, chance.tolist(), strict=False)), lines)
         return engine, tasks
 
     def _tune(self, advance: Callable[[], object]) -> None:

@@ -2,14 +2,18 @@
 
 import copy
 import difflib
+import os
 import warnings
 from collections import ChainMap
-from collections.abc import Callable, Collection, Hashable
+from collections.abc import Callable, Collection, Hashable, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
+from PIL.Image import Image
 
 from taskorder.core.arrays import Floats
 from taskorder.core.errors import TaskOrderError
@@ -19,17 +23,20 @@ from taskorder.core.tasks import FEW_ROWS, Task, TaskSet, pooled
 from taskorder.data.heads import pose
 from taskorder.data.scaling import Scaling
 from taskorder.data.tables.choices import tidy
+from taskorder.data.tables.coding import Coding
 from taskorder.data.tables.columns import folded
+from taskorder.data.tables.table import later_features
 from taskorder.learners.base.engine import Engine
 from taskorder.learners.base.estimator import Estimator
 from taskorder.learners.base.finetuning import HeadedEngine
 from taskorder.learners.base.labels import Labels
-from taskorder.learners.base.task_names import NOT_GIVEN, one_task
+from taskorder.learners.base.task_names import NOT_GIVEN, in_index, one_task
 from taskorder.learners.user.engine import UserEngine
 
 
 class Trained(Estimator):
-    """It takes and gives data in their own units, and classes by their numbers, as a TaskSet holds them.
+    """It takes and gives data in their own units, and classes by their numbers, as a TaskSet holds them. If the
+    tasks were read from texts or images, X may be a list of those, or a DataFrame with the columns that were read.
 
     `transfer` serves a new task from its rows, and `partial_fit` also learns from them. With `task=None`,
     rows get what the learner expects of a new task, or else the mean of the learned tasks' predictions.
@@ -48,6 +55,7 @@ class Trained(Estimator):
         small = any(len(rows) < FEW_ROWS for rows in engine.tasks.values())
         model._exposes_rows, model._dropped = small and not isinstance(engine, UserEngine), []
         model._columns = tasks[0]._columns or (tasks.features if tasks._coding else ())
+        model._coding = replace(tasks._coding, files=()) if tasks._coding and tasks._coding.encoders else None
         model.n_features_in_ = len(tasks.features)
         if model._columns and all(isinstance(column, str) for column in model._columns):
             model.feature_names_in_ = np.array(model._columns, dtype=object)
@@ -60,6 +68,8 @@ class Trained(Estimator):
     _description: str
     _class_names: tuple[str, ...]
     _scaling: Scaling | None
+    _coding: Coding | None = None
+    """If it was made from texts or images."""
     _few: dict[Hashable, Task]
     _exposes_rows: bool
     _dropped: list[Hashable]
@@ -93,13 +103,34 @@ class Trained(Estimator):
 
     def partial_fit(self, X: ArrayLike, y: ArrayLike, task: Hashable = None, classes: ArrayLike | None = None) -> Self:
         """Learn a task. If it has rows already, these are added, and it is learned again on all."""
+        X, task = self._encoded(X), one_task(X, task)
         if isinstance(self._engine, UserEngine):  # what a user's learner keeps is its own affair
             return super().partial_fit(X, y, task)
         return self._unless_few(super().partial_fit, X, y, task)
 
     def transfer(self, X: ArrayLike, y: ArrayLike, task: Hashable = None) -> Self:
         """Take in a task's rows, so that it can be predicted, and leave what the tasks share as it is."""
-        return self._unless_few(super().transfer, X, y, task)
+        return self._unless_few(super().transfer, self._encoded(X), y, one_task(X, task))
+
+    def _answers(self, X: ArrayLike, task: Any) -> Floats:
+        return super()._answers(self._encoded(X), in_index(X, task) if task is NOT_GIVEN else task)
+
+    def _encoded(self, X: Any) -> Any:
+        """Texts or images in a list, or a DataFrame with the columns that were read, as features."""
+        if not (coding := self._coding):
+            return X
+        if isinstance(X, str | os.PathLike | Image):
+            raise TaskOrderError("Give a list of texts or images, even if there is only one.")
+        if not isinstance(X, pd.DataFrame):
+            if not len(X) or not isinstance(next(iter(X)), str | bytes | os.PathLike | Image | Mapping | float | None):
+                return X
+            if len(coding.parts) > 1:
+                raise TaskOrderError(f"Give a DataFrame with the columns {', '.join(coding.parts)}.")
+            X = pd.Series(list(X), dtype=object, name=next(iter(coding.parts))).to_frame()
+        elif X.shape[1] == self.n_features_in_ and not X.columns.isin(coding.encoders).any():
+            return X
+        rows = [Task("", features := later_features(X, coding), np.zeros(len(features)))]
+        return (coding.projection(rows) if coding.projection else rows)[0].X
 
     def _unless_few(self, give: Callable[..., Self], X: Any, y: Any, task: Hashable) -> Self:
         if not isinstance(task := one_task(X, task), Hashable) or (name := self._name(task)) in self._numbers:

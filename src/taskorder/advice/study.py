@@ -21,6 +21,7 @@ from taskorder.core.seeds import Key
 from taskorder.core.tasks import TaskSet, is_uneven
 from taskorder.data.catalog import Shape
 from taskorder.data.sample import sample
+from taskorder.experiment import order_free
 from taskorder.experiment.prepared_split import PreparedSplit, Preparer
 from taskorder.experiment.references import Lines
 from taskorder.experiment.runs import Run
@@ -65,6 +66,7 @@ class Study:
         self.repeats = 0
         self.runs: dict[tuple[str, str], dict[int, list[Run]]] = defaultdict(lambda: defaultdict(list))
         """By what they are for and of whom, and then by split."""
+        self.order_free: dict[str, list[float]] = defaultdict(list)
 
     def verdicts(self) -> Verdicts:
         """It looks again unless the verdict is plain, and once more at a lead that has yet to show that it lasts."""
@@ -83,7 +85,7 @@ class Study:
         if not (new := range(self.repeats, wanted)):
             return
         for split in self.request.listener.track("Benchmarking", range(SPLITS), SPLITS):
-            run = functools.partial(self._run, split, functools.cache(self._stage))
+            run = functools.partial(self._run, split, prepare := functools.cache(self._stage))
             for repeat in new:  # those of one pool follow each other, and share its scaling
                 for name, orderer in {RANDOM: AT_RANDOM, self.orderer.name: self.orderer}.items():
                     run(("orderer", name), self.own, orderer, "final", [repeat])
@@ -92,6 +94,11 @@ class Study:
                 if not repeat:
                     several = ("landscape", [0]) if self.retention else ("spread", range(RANDOM_ORDERS))
                     run(("spread", RANDOM), self.own, AT_RANDOM, *several)
+            if self.retention:
+                key, scenario = (self.request.seed, "final", split), self.own.scenario
+                rows = prepare(self.tasks, key, replace(scenario, scale=self.request.scales(takes_raw_data=False)))
+                for name, scores in order_free.scores(rows.train, rows.metric, rows.problem, key).items():
+                    self.order_free[name].append(scores.mean())
         self.repeats = wanted
 
     @property
@@ -125,6 +132,8 @@ class Study:
             },
             random_orders=early_mean(spread),
             matrices=self._all(random, "matrix") if self.retention else None,
+            order_free={name: np.array(scores) for name, scores in self.order_free.items()},
+            rivals=[own[:, -1] for own in curves.values()],
             reversed=[each for each in ranked[1:] if self.orderer.is_reversed],
             dealt=self.tasks.dealt,
             uneven=is_uneven(self.tasks),

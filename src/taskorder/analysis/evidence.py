@@ -1,6 +1,6 @@
 """What the runs of one learner on one data set show. `order` and the workflow both gather it, for `judge`."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -37,6 +37,10 @@ class Evidence:
     """The early means of several random orders of the same tasks and rows, (splits, orders)."""
     matrices: Floats | None = None
     """Under retention, those of random orders, (splits, repeats, steps + 1, tasks)."""
+    order_free: Mapping[str, Floats] = field(default_factory=dict)
+    """Under retention, what each of those lines retains: in each split, or with few runs of each task."""
+    rivals: Sequence[Floats] = ()
+    """The same for the learner under each orderer, be it ranked or not, or with few runs in each order."""
     reversed: Collection[str] = ()
     """The orderers that look for the worst order."""
     dealt: bool = False

@@ -44,6 +44,7 @@ class _Effect(NamedTuple):
 
 def judge(evidence: Evidence) -> Verdicts:
     found: dict[str, Any] = {key: getattr(evidence, key) for key in ("dataset", "learner", "protocol", "metric")}
+    found |= _against_order_free(evidence) if evidence.order_free else {}
     if evidence.few_runs is not None:
         order = _order_against_seed(evidence, evidence.few_runs)
         return Verdicts(**found | _gain_by_seed(evidence) | order | _few_at_chance(evidence))
@@ -80,6 +81,26 @@ def _beats_chance(scores: Floats, chance: Floats, evidence: Evidence) -> bool:
     gains = scores - chance
     sure = _p_value(gains) < RISK_OF_CHANCE and (evidence.by_task or gains.mean() > gains.std())
     return sure and lead(scores, chance, evidence.metric) >= SLIGHT
+
+
+def _against_order_free(evidence: Evidence) -> dict[str, Any]:
+    """A user's own score is taken for an accuracy if it can be one."""
+    lines, metric, few = evidence.order_free, evidence.metric, evidence.few_runs is not None
+    best, top = max(evidence.rivals, key=np.mean), max(lines.values(), key=np.mean)
+
+    def beats(one: Floats, other: Floats) -> bool:
+        if not few:
+            return is_above(one, other, metric, SLIGHT)
+        large = lead(one, other, metric) >= 2 * LITTLE and (is_error(metric) or (one - other).mean() >= LITTLE / 2)
+        return large or is_above(one, other, metric, SLIGHT)  # few tasks cannot make even a large lead clear
+
+    near = [name for name, own in lines.items() if own is top or lead(top, own, metric) < SLIGHT]
+    line = next((name for name in near if beats(lines[name], best)), near[0])
+    answer = Answer.NO if beats(lines[line], best) else Answer.YES if beats(best, top) else Answer.UNCLEAR
+    scores = {name: float(own.mean()) for name, own in lines.items()}
+    comparable = is_error(metric) or 0 <= best.min() <= best.max() <= 1
+    found = {"scores": scores, "line": line, "best_score": float(best.mean())}
+    return found | {"beats_line": answer if comparable else Answer.UNCLEAR}
 
 
 # Sharing.

@@ -7,6 +7,12 @@ from taskorder.core.arrays import Floats
 from taskorder.orderers import RANDOM
 
 LINES = {"single_task": "each task alone", "pooled": "the pooled fit", "partly_pooled": "the partly pooled fit"}
+ORDER_FREE = {
+    "nearest_mean": "the nearest class mean",
+    "joint_ridge": "one ridge regression",
+    "random_ridge": "a ridge after a random layer",
+}
+"""The lines under retention."""
 ALONE, POOLED = "single_task", "pooled"
 CENTRED = "centred"
 """Each task alone, but drawn toward the mean of all targets."""

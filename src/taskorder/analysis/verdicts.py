@@ -89,6 +89,8 @@ class Verdicts:
     line: str | None = None
     """The simplest of the reference lines that do about as well as the best."""
     beats_line: Answer = Answer.UNCLEAR
+    best_score: float | None = None
+    """Under retention, what the learner retains in its best order. That is what is set against the line."""
     better_learner: str | None = None
 
     @classmethod

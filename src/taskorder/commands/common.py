@@ -9,14 +9,14 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
 from taskorder.advice.request import Listener
 from taskorder.core.errors import TaskOrderError
 from taskorder.core.names import split_list
+from taskorder.core.progress import progress
 from taskorder.core.tasks import TaskSet
-from taskorder.data.catalog import CATALOG, SHIPPED_OPTIONS
+from taskorder.data.catalog import CATALOG
+from taskorder.data.encoders.models import anywhere
 from taskorder.data.named import load as shipped
 from taskorder.data.tables.read import unprojected
 from taskorder.store.spreadsheet import csv_text
@@ -43,8 +43,10 @@ def name_of(source: str) -> str:
 def reading_options(source: str, reading: dict[str, Any]) -> dict[str, Any]:
     """Those that were given, as the readers take them."""
     given = {key: value for key, value in reading.items() if value is not None}
-    if is_named(source) and (strangers := [key for key in given if key not in SHIPPED_OPTIONS]):
+    if is_named(source) and (strangers := [key for key in given if key not in CATALOG[source].options]):
         raise TaskOrderError(f"'{source}' is a shipped data set, and takes no --{strangers[0]}.")
+    if "encoder" in given:
+        given["encoder"] = anywhere(given["encoder"])
     return given | {key: split_list(given[key]) for key in ("features", "exclude", "categorical") if key in given}
 
 
@@ -55,20 +57,6 @@ def read(source: str, reading: dict[str, Any]) -> TaskSet:
 def order_csv(order: list[str], scores: list[float]) -> str:
     scores = [score if score.is_integer() else float(f"{score:.{DIGITS}g}") for score in scores]
     return csv_text(pd.DataFrame({"rank": range(1, len(order) + 1), "task": order, "score": scores}))
-
-
-def progress(counted: bool = True) -> Progress:
-    """Drawn on standard error, if that is a terminal."""
-    columns = [TextColumn("{task.description}", markup=False), BarColumn(), *[MofNCompleteColumn()] * counted]
-    console = Console(stderr=True)
-    return Progress(
-        *columns,
-        TimeElapsedColumn(),
-        console=console,
-        transient=True,
-        disable=not console.is_terminal,
-        redirect_stdout=False,
-    )
 
 
 class Terminal(Listener):

@@ -6,11 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from taskorder.advice.request import Request
-from taskorder.commands.common import is_named, progress, say
+from taskorder.commands.common import is_named, say
 from taskorder.commands.workflow import environment_for, from_inside, run_inside
 from taskorder.core.errors import TaskOrderError
 from taskorder.core.names import canonical
 from taskorder.core.plugins import LEARNERS, ORDERERS
+from taskorder.core.progress import progress
 from taskorder.data import prepared
 from taskorder.data.catalog import CATALOG
 from taskorder.experiment.simulate import check_suitable
@@ -119,6 +120,8 @@ def _dataset(request: Request, source: str, out: Path) -> dict[str, Any]:
         entry["classes_per_task"] = len(tasks.classes) // len(tasks) if tasks.dealt else tasks.names
     if is_named(source) and request.tasks._components:
         entry["components"] = request.tasks._components
+    if is_named(source) and CATALOG[source].holds:
+        entry["encoder"] = next(iter(request.tasks._coding.encoders.values())).source
     if None not in request.ella.values():
         entry["cell"] = {axis: request.grid[axis][0] for axis in ("k", "ridge")} | request.grid["penalties"][0]
     return entry

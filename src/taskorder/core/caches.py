@@ -9,6 +9,9 @@ from pathlib import Path
 from taskorder.core.errors import TaskOrderError
 from taskorder.core.files import atomic_write
 
+EMBEDDINGS = "embeddings"
+"""These are made from the user's data, and so are kept in the user's own cache folder alone."""
+
 
 def read_cache(kind: str, name: str) -> bytes | None:
     for path in _paths(kind, name):
@@ -32,5 +35,6 @@ def _paths(kind: str, name: str) -> Iterator[Path]:
     """In NUMBA_CACHE_DIR if that is set; else beside the source; else in the user's cache folder."""
     home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")  # noqa: PTH111 - it never raises
     chosen = os.environ.get("NUMBA_CACHE_DIR")
-    for folder in [Path(chosen)] if chosen else [Path(__file__).parent.with_name("__pycache__"), Path(home)]:
+    folders = [Path(chosen)] if chosen else [Path(__file__).parent.with_name("__pycache__"), Path(home)]
+    for folder in [Path(home)] if kind == EMBEDDINGS else folders:
         yield folder / f"taskorder-{kind}" / name

@@ -14,6 +14,7 @@ from taskorder.core.files import sha256
 
 PACKAGE = Path(__file__).resolve().parent.parent
 _THIS = Path(__file__).read_bytes() + sys.version.encode()
+_LARGE = 10**8  # bytes. The hash of more is kept, and holds while the files' sizes and times do
 
 
 def digest(*parts: Any) -> str:
@@ -22,6 +23,16 @@ def digest(*parts: Any) -> str:
 
 def content_hash(path: Path) -> str:
     """Of a file, or of the names and contents of a folder's files, at any depth."""
+    stats = {str(file.absolute()): file.stat() for file in files_in(path)}
+    if sum(each.st_size for each in stats.values()) < _LARGE:
+        return _content_hash(path)
+    name = digest({file: (each.st_size, each.st_mtime_ns, each.st_ctime_ns) for file, each in stats.items()})
+    if (kept := read_cache("inputs", name)) is None:
+        write_cache("inputs", name, kept := _content_hash(path).encode())
+    return kept.decode()
+
+
+def _content_hash(path: Path) -> str:
     if not path.is_dir():
         return sha256(path)
     return digest([(file.relative_to(path).as_posix(), sha256(file)) for file in files_in(path)])

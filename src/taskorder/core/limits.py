@@ -5,10 +5,12 @@ from taskorder.core.errors import TaskOrderError
 TASKS = 100_000
 RETAINED_TASKS = 1_000  # every run keeps a matrix of tasks by tasks
 CATEGORIES = 500  # in one text column
-FEATURES = 2_000
+FEATURES = 2_048  # as many as a ResNet-50 gives
 CLASSES = 1_000
 BASIS = 5_000  # (features + 1) * k, the side of the matrix that is factorised to solve for a whole basis
 VALUES = 250_000_000  # numbers in one array, which then takes 2 GB
+PIXELS, SIDES, IMAGE_BYTES = 64_000_000, 200, 250_000_000  # of one image. SIDES is its long side over its short one
+UNPACKED = 10_000_000_000  # bytes of the images in a zip
 
 
 def check_size(

@@ -3,7 +3,7 @@
 import copy
 import functools
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, Literal, TypeVar
 from weakref import WeakKeyDictionary
 
@@ -75,6 +75,8 @@ class TaskSet:
     """The features are still to be projected on so many, learned on training rows."""
     _coding: Any = None
     """How they were made from a table."""
+    _encoders: Mapping[str, Mapping[str, str]] = {}
+    """The name and the revision of each column's encoder."""
     _shipped: Any = None
     """The catalog's entry, if they were loaded by name."""
     _may_be_labels = False
@@ -152,7 +154,8 @@ def is_uneven(tasks: Iterable[Task]) -> bool:
 
 def pooled(tasks: Sequence[Task]) -> Task:
     """All the tasks' rows as one task."""
-    rows = Task("pooled", np.concatenate([task.X for task in tasks]), np.concatenate([task.y for task in tasks]))
+    X = np.concatenate([task.X for task in tasks]) if len(tasks) > 1 else tasks[0].X
+    rows = Task("pooled", X, np.concatenate([task.y for task in tasks]))
     marks = zip(*((task._times, task._groups) for task in tasks), strict=True)
     return rows._at(*(None if any(own is None for own in each) else np.concatenate(each) for each in marks))
 

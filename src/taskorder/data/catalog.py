@@ -5,8 +5,6 @@ from typing import NamedTuple
 
 from taskorder.core.tasks import Loss
 
-SHIPPED_OPTIONS = {"classes_per_task", "components"}  # of those for reading, all that these data sets take
-
 
 class Shape(NamedTuple):
     """Enough to estimate a job's time and memory."""
@@ -35,12 +33,24 @@ class Entry:
     shape: Shape
     files: tuple[RawFile, ...] = ()
     classes_per_task: int = 0
-    """Set for one table of labelled images, which is dealt into tasks. Its pixels need no scaling."""
+    """Set for one labelled table, which is dealt into tasks."""
+    holds: str = ""
+    """Texts or images, if it needs an encoder. It is then read and scaled as a user's data are."""
+
+    @property
+    def options(self) -> set[str]:
+        """Of those for reading, all that it takes."""
+        return {"classes_per_task", "components", *["encoder"] * bool(self.holds)}
 
 
 def _one_file(sha256: str, *urls: str) -> tuple[RawFile]:
     """It keeps the name that it has at these addresses."""
     return (RawFile(urls[0].rpartition("/")[2], sha256, urls),)
+
+
+def _in_folder(url: str, hashes: dict[str, str], prefix: str = "") -> tuple[RawFile, ...]:
+    """A `prefix` is for names that say too little."""
+    return tuple(RawFile(prefix + name, sha256, (f"{url}/{name}",)) for name, sha256 in hashes.items())
 
 
 _RAW = "https://raw.githubusercontent.com"
@@ -50,6 +60,16 @@ _FASHION = f"{_RAW}/zalandoresearch/fashion-mnist/b2617bb6d3ffa2e429640350f613e3
 _FASHION_FILES = {
     "t10k-images-idx3-ubyte.gz": "346e55b948d973a97e58d2351dde16a484bd415d4595297633bb08f03db6a073",
     "t10k-labels-idx1-ubyte.gz": "67da17c76eaffca5446c3361aaab5c3cd6d1c2608764d35dfb1850b086bf8dd5",
+}
+_CLINC = f"{_RAW}/clinc/oos-eval/828f8093932c8fe6ca7936c3d2e52903b1c523de/data"
+_CLINC_FILES = {
+    "data_full.json": "36923c3705a59e08fe9c3883d8bc2dd966ef93e22cb78ac41171782a698d56e0",
+    "domains.json": "b947b579d3b8e74b06f93b01083d8efaff2888b43a3e362533bd88a6e1211b3a",
+}
+_BANKING = f"{_RAW}/PolyAI-LDN/task-specific-datasets/57ec275d8078af65b7731c2a98be812d844a6d6b/banking_data"
+_BANKING_FILES = {
+    "train.csv": "b06e26ac675513959a63135f11b94ea7786ed02da65db93a5650d8838cbc664b",
+    "test.csv": "d12d6e3bc4c3103966ae786dc435913c0c563dfa328f5a3646d0e62cfeeb474d",
 }
 
 CATALOG = {
@@ -117,7 +137,35 @@ CATALOG = {
         "5 tasks of 2 classes, 196 features (Fashion-MNIST's test file; Xiao, Rasul and Vollgraf, 2017)",
         "logistic",
         Shape(5, 196, 10_000),
-        tuple(RawFile(name, digest, (f"{_FASHION}/{name}",)) for name, digest in _FASHION_FILES.items()),
+        _in_folder(_FASHION, _FASHION_FILES),
         classes_per_task=2,
+    ),
+    "clinc150": Entry(
+        "CLINC150",
+        "10 tasks of 15 classes, texts (requests to an assistant; Larson et al., 2019)",
+        "logistic",
+        Shape(10, 384, 22_500),
+        _in_folder(_CLINC, _CLINC_FILES, "clinc150_"),
+        holds="texts",
+    ),
+    "banking77": Entry(
+        "Banking77",
+        "7 tasks of 11 classes, texts (questions to a bank; Casanueva et al., 2020)",
+        "logistic",
+        Shape(7, 384, 13_083),
+        _in_folder(_BANKING, _BANKING_FILES, "banking77_"),
+        classes_per_task=11,
+        holds="texts",
+    ),
+    "omniglot": Entry(
+        "Omniglot",
+        "5 tasks of 22 to 40 classes, images (five of its alphabets; Lake, Salakhutdinov and Tenenbaum, 2015)",
+        "logistic",
+        Shape(5, 384, 2_720),
+        _one_file(
+            "f38eb80f801274ac2b4dff5b24289016bfaba4a7d5bb50deebf27104ad6cb8a4",
+            f"{_RAW}/brendenlake/omniglot/057f034baf2ecb8530bc5710e5a23584d2a519cc/python/images_background_small1.zip",
+        ),
+        holds="images",
     ),
 }

@@ -38,4 +38,4 @@ def standardises(setting: bool | str, takes_raw_data: bool, shipped: Entry | Non
     """What a `scale` of true, false or "auto" means for a learner on a shipped data set, or on the user's."""
     if setting != "auto":
         return bool(setting)
-    return not (shipped and (takes_raw_data or shipped.classes_per_task))
+    return not (shipped and not shipped.holds and (takes_raw_data or shipped.classes_per_task))

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from taskorder.analysis.intervals import FEWEST_FOR_A_VERDICT
 from taskorder.analysis.orders import Top
 from taskorder.analysis.savings import FRACTIONS
-from taskorder.analysis.standings import LINES, is_error
+from taskorder.analysis.standings import LINES, ORDER_FREE, is_error
 from taskorder.analysis.verdicts import Answer, Reason, Verdicts
 from taskorder.orderers.search.searches import TRUST
 from taskorder.report.units import Units
@@ -24,6 +24,22 @@ def counted(count: int, noun: str) -> str:
 
 def decision(found: Verdicts) -> list[str]:
     """What to do, what that is worth, and how sure it is."""
+    return [*_no_order_needed(found), *_on_order(found)]
+
+
+def _no_order_needed(found: Verdicts) -> list[str]:
+    if found.best_score is None or found.beats_line != Answer.NO or not found.line:
+        return []
+    units, own = _units(found), found.metric == "score"
+    first = "If your score is accuracy, a model" if own else "A model"
+    return [
+        f"{first} that has no order does better: {ORDER_FREE[found.line]} on the features ({found.line}) retains "
+        f"{units.with_article} of {units.phrase(found.scores[found.line])}, and {found.learner} "
+        f"{units.phrase(found.best_score)} in its best order. If you keep to {found.learner}:"
+    ]
+
+
+def _on_order(found: Verdicts) -> list[str]:
     if found.reason == Reason.UNTESTED:
         return ["What this order is worth could not be tested."]
     if found.reason == Reason.CHANCE:
@@ -75,6 +91,7 @@ def details(found: Verdicts, top: Top | None = None, step: str = "task") -> dict
     answers = {
         "Does sharing help?": _sharing(found),
         "How much is retained?": _retained(found),
+        "What do models with no order retain?": _order_free(found),
         "How do the other orderers do?": _others(found),
         "How many tasks are enough?": _enough(found, step),
         "How firm is the top of the list?": _firmness(top) if top else "",
@@ -83,7 +100,7 @@ def details(found: Verdicts, top: Top | None = None, step: str = "task") -> dict
 
 
 def _units(found: Verdicts) -> Units:
-    return Units(found.metric, found.score or 0)
+    return Units(found.metric, found.score or found.best_score or 0)
 
 
 def _chance(found: Verdicts) -> str:
@@ -190,7 +207,7 @@ def _from_few_runs(found: Verdicts) -> list[str]:
 
 
 def _sharing(found: Verdicts) -> str:
-    if not found.scores:
+    if not found.scores or found.protocol != "transfer":
         return ""
     units, learner, line = _units(found), found.learner, LINES[found.line or ""]
     first = {
@@ -229,6 +246,16 @@ def _retained(found: Verdicts) -> str:
     if found.gain is not None and (found.order == Answer.YES or found.runs):
         words += f", and in {found.orderer}'s order {units.phrase(found.score + found.gain)}"
     return f"{words}."
+
+
+def _order_free(found: Verdicts) -> str:
+    if found.best_score is None:
+        return ""
+    units = _units(found)
+    lines = listing([f"{name} {units.phrase(score)}" for name, score in found.scores.items()])
+    against = f" In its best order, {found.learner} beats them all." * (found.beats_line == Answer.YES)
+    what = "as accuracies on the same test rows" if found.metric == "score" else "on the same test rows"
+    return f"Models that are the same after any order retain, {what}: {lines}.{against}"
 
 
 def _others(found: Verdicts) -> str:

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 _ROLES = {"random": "baseline", "random_control": "control", "oracle": "peeks"}
 _OF_THE_LEARNER = ("cell", "tuned", "scaled", "runs", "from_baseline", "caution", "spread")
 _NEW_IN_3 = {"curves": "other_rows", "matrices": "other_rows", "spread": "early", "timing": "checks"}
+_NEW_IN_SUMMARY = ("aopd", "mopd", "nearest_mean", "joint_ridge", "random_ridge")
 _MARKS = {
     ".csv": b"dataset,",
     ".json": b'"versions": {\n  "taskorder": ',
@@ -46,7 +47,7 @@ def present_frames(frames: dict[str, "pd.DataFrame"], provenance: dict[str, Any]
             name: frames[name].assign(**{new: absent}) for name, new in _NEW_IN_3.items() if name in frames
         }
         if "matrices" in frames:
-            frames["summary"] = frames["summary"].assign(aopd=absent, mopd=absent)
+            frames["summary"] = frames["summary"].assign(**dict.fromkeys(_NEW_IN_SUMMARY, absent))
     if not _is_first_benchmark(provenance):
         return frames
     frames = {name: frame.assign(learner="ella") for name, frame in frames.items()}

@@ -58,7 +58,7 @@ _TRANSFER = {
 }
 _RETENTION = {
     "summary": "learner orderer retained gain gain_low gain_high forgetting backward_transfer forward_transfer "
-    "trainings joint verdict role splits repeats metric cell labels aopd mopd",
+    "trainings joint verdict role splits repeats metric cell labels aopd mopd nearest_mean joint_ridge random_ridge",
     "matrices": "learner orderer split repeat order matrix retained forgetting backward_transfer forward_transfer "
     "trainings labels other_rows",
     "landscape": "learner split repeat order retained forgetting backward_transfer forward_transfer",
@@ -66,7 +66,7 @@ _RETENTION = {
     "standings": "orderer learner rival difference low high verdict",
     "grid": "learner orderer cell performance",
     "timing": "learner orderer purpose jobs runs seconds start_up checks",
-    "served": "learner split task performance chance",
+    "served": "learner split task performance chance line",
 }
 COLUMNS = {
     protocol: {frame: ["dataset", *names.split()] for frame, names in frames.items()}

@@ -8,10 +8,10 @@ from pathlib import Path
 from taskorder.core.errors import TaskOrderError
 from taskorder.core.files import atomic_write, sha256
 from taskorder.data.catalog import RawFile
+from taskorder.data.offline import OFFLINE, is_offline
 
 RAW = Path("resources/raw")
 ADDRESSES = "TASKORDER_ADDRESSES"  # how the workflow tells its download jobs where to look
-OFFLINE = "TASKORDER_OFFLINE forbids the download."
 ATTEMPTS = 3
 TIMEOUT = (4, 30)  # seconds to connect, and between bytes
 LONGEST_WAIT = 30  # seconds, if a server asks for a pause
@@ -28,10 +28,6 @@ def find(file: str, digest: str) -> Path | None:
     if present and not right:
         raise TaskOrderError(f"{present[0]} has the wrong SHA-256 (expected {digest[:12]}...): delete or replace it.")
     return right
-
-
-def is_offline() -> bool:
-    return os.environ.get("TASKORDER_OFFLINE", "") not in ("", "0")
 
 
 def fetch(urls: Sequence[str], digest: str, path: Path) -> None:

@@ -11,7 +11,7 @@ from taskorder.core.limits import check_size
 from taskorder.core.tasks import LOSSES, Loss
 from taskorder.data.deal import ClassesPerTask
 
-_LISTS, _SINGLE = ("features", "exclude", "categorical"), ("task", "target", "time", "group")
+_LISTS, _SINGLE = ("features", "exclude", "categorical"), ("task", "target", "time", "group", "text", "images")
 ID_NAME = re.compile(r"(.* )?(id|uid|uuid)|id .*|.* key|unnamed: \d+")
 _DATE_NAME = re.compile(r"(.* )?(date|datetime|timestamp|time|day|week|month)( .*)?|.* (at|on)")
 _VALID = {"loss": LOSSES, "missing": ("refuse", "drop"), "decimal": (".", ",")}
@@ -39,6 +39,9 @@ class Choices:
     target: str = ""
     time: str = ""
     group: str = ""
+    text: str = ""
+    images: str = ""
+    encoder: str | None = None
     off: Sequence[str] = ()
     """Those of "time" and "group" that were set to none, and are not looked for either."""
     features: Sequence[str] = ()
@@ -52,7 +55,10 @@ class Choices:
     classes_per_task: ClassesPerTask | None = None
     components: int | None = None
     numbered: bool = False
-    """Whether a last feature says which row of the sheet each is. It then needs no other, and no target."""
+    """Whether a last feature says which row of the sheet each is. It then needs no other, and no target.
+
+    That is for a user's script, which gets the table's own columns. So nothing is encoded unless an encoder is named.
+    """
 
     @classmethod
     def of(cls, **options: Any) -> "Choices":
@@ -60,7 +66,7 @@ class Choices:
         for key, value in given.items():
             if key in _VALID and value not in _VALID[key]:
                 raise unknown(f"setting of {key}", value, [f"'{each}'" for each in _VALID[key]])
-            if key in _SINGLE:
+            if key in (*_SINGLE, "encoder"):
                 given[key] = str(value)
             elif key in _LISTS:
                 given[key] = [value] if isinstance(value, str) else list(map(str, value))
@@ -99,12 +105,15 @@ class Choices:
     def candidates(self, header: Sequence[str]) -> list[str]:
         """The columns that may become features."""
         spelt = self.spelt_as(header)
-        if len(set(spelt.roles)) < len(spelt.roles) or {spelt.task, spelt.target} & set(spelt.features):
+        named = [name for name in (spelt.text, spelt.images) if name]
+        if len(set(spelt.roles)) < len(spelt.roles) or {spelt.task, spelt.target} & {*spelt.features, *named}:
             raise TaskOrderError(
                 "The task, the target, the time, the group and the features must be different columns."
             )
         others = {"", *spelt.exclude, *([] if spelt.features else spelt.roles)}
-        return [name for name in dict.fromkeys(spelt.features or header) if name not in others]
+        return [
+            name for name in dict.fromkeys([*(spelt.features or header), *named]) if name in named or name not in others
+        ]
 
     def clues(self, header: Sequence[str]) -> list[str]:
         """Columns that were not chosen, but whose names suggest the group or the time that is looked for."""

@@ -99,10 +99,10 @@ class ColumnReader:
         cells = self.sheet.columns.pop(name)
         if (vectors := self._kinds(name, cells) == "vectors").any():
             raise self.sheet.fault(int(vectors.argmax()), name, "a vector cannot be a name. Choose another column.")
-        codes, found = pd.factorize(cells)
-        names = [tidy(_as_text(cell)) for cell in found]
+        (codes, found), exact = pd.factorize(cells), self.sheet.of_images or not fold_case
+        names = [tidy(as_text(cell)) for cell in found]
         names = ["" if each.casefold() in text.ERRORS else each for each in names]
-        merged = pd.factorize(np.array([(folded(n) if fold_case else n) or None for n in names], dtype=object))[0]
+        merged = pd.factorize(np.array([(n if exact else folded(n)) or None for n in names], dtype=object))[0]
         levels = [names[at] for code, at in zip(*np.unique(merged, return_index=True), strict=True) if code >= 0]
         return Categories(np.append(merged, -1)[codes], levels, sorted(set(names) - {"", *levels}))
 
@@ -119,7 +119,7 @@ class ColumnReader:
             return Numbers("vectors", lambda: self._vectors(name, cells))
         typed, written = kinds == "numbers", cells
         if not isinstance(cells.dtype, pd.StringDtype):  # a number gives no evidence of a decimal mark: 0 stands in
-            written = cells.astype(object).mask(typed, "0").map(_as_text, na_action="ignore")
+            written = cells.astype(object).mask(typed, "0").map(as_text, na_action="ignore")
         words = pc.utf8_trim_whitespace(pa.array(written.astype("str"), pa.large_string()).fill_null(""))
         words = words.combine_chunks() if isinstance(words, pa.ChunkedArray) else words
         plain = text.plain_numbers(words)
@@ -131,7 +131,7 @@ class ColumnReader:
             return Numbers(kind, functools.partial(self._vectors, name, cells))
         if kind == "dates":
             if typed.any():
-                words = pc.if_else(typed, pa.array(cells.map(_as_text), pa.large_string()), words)
+                words = pc.if_else(typed, pa.array(cells.map(as_text), pa.large_string()), words)
             return Numbers(kind, functools.partial(self._dates, name, words))
         reading = plain or text.read_numbers(words)
         self.proven.update(reading.values if len(reading.values) == 1 else ())
@@ -222,7 +222,7 @@ class ColumnReader:
         return values if values.size else np.full(len(cells), np.nan)
 
 
-def _as_text(cell: object) -> str:
+def as_text(cell: object) -> str:
     """A date comes out in the ISO form, which has one reading."""
     if isinstance(cell, bytes):
         return cell.decode(errors="backslashreplace")

@@ -21,10 +21,8 @@ def subjects(owners: Ints, ids: Mapping[str, Ints], labels: Floats | None, notes
     One that only numbers the classes in `labels` is no subject.
     """
     for name, groups in sorted(((name, _filled(own)) for name, own in ids.items()), key=lambda pair: len(set(pair[1]))):
-        sizes = pd.Series(groups).groupby(owners).value_counts()
-        largest = sizes.groupby(level=0).max() / sizes.groupby(level=0).sum()
         is_label = labels is not None and len(set(zip(groups, labels, strict=True))) == len(set(labels))
-        if sizes.max() > 1 and largest.median() <= LARGEST and not is_label:
+        if _distinct(owners, groups).sum() < len(groups) and _largest(owners, groups) <= LARGEST and not is_label:
             notes.append(f"{_TOGETHER.format(name)} If they are unrelated, set group to 'none'.")
             return groups
     return None
@@ -63,6 +61,18 @@ def with_copies(
     return joined
 
 
+def with_equal(groups: Ints | None, owners: Ints, codes: Ints, kind: str, notes: list[str]) -> Ints | None:
+    """Equal texts or images join one group, in whichever tasks they are."""
+    if not (again := len(codes) - len(np.unique(codes := _filled(codes)))):
+        return groups
+    joined = codes if groups is None else _joined(groups, codes)
+    if _largest(owners, joined) > LARGEST:
+        notes.append(f"Equal {kind} may lie on both sides of a split, since they link most of a task's rows.")
+        return groups
+    notes.append(f"Equal {kind} stay on one side of each split. Rows that repeat an earlier one: {again:,}.")
+    return joined
+
+
 def follows(times: Floats, owners: Ints, y: Floats, classes: bool) -> bool:
     """Whether a task's rows that are next to each other in time have clearly correlated targets."""
     rows = np.flatnonzero(np.isfinite(times))
@@ -80,6 +90,11 @@ def follows(times: Floats, owners: Ints, y: Floats, classes: bool) -> bool:
 def _distinct(owners: Ints, groups: Ints) -> Ints:
     """How many groups each task has."""
     return pd.Series(groups).groupby(owners).nunique().to_numpy()
+
+
+def _largest(owners: Ints, groups: Ints) -> float:
+    """The share of the usual task's rows that are in its largest group."""
+    return float(pd.Series(groups).groupby(owners).value_counts(normalize=True).groupby(level=0).max().median())
 
 
 def _pairs(counts: Ints) -> float:

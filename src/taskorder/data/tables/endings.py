@@ -1,7 +1,10 @@
 """The endings of the files that are read. Planning needs them too, and so this imports no reader."""
 
 import re
+import zipfile
 from pathlib import Path
+
+from taskorder.data.encoders.files import IMAGE, Files
 
 TEXT = re.compile(r"\.(csv|tsv|txt|tab)(\.(gz|bz2|xz|zip))?$", re.IGNORECASE)
 TYPED = re.compile(
@@ -22,3 +25,11 @@ def title_of(name: str) -> str:
     ('sales.2024', 'school', 'shops', '.csv')
     """
     return TEXT.sub("", TYPED.sub("", re.sub(r"(?i)\.(mat|zip)$", "", name))) or name
+
+
+def holds_images(path: Path, target: str) -> bool:
+    """Where there are tables too, a target means that those are to be read."""
+    if not (path.is_dir() or (path.suffix.lower() == ".zip" and zipfile.is_zipfile(path))):
+        return False
+    names = Files(path, "cp437").names
+    return any(map(IMAGE.search, names)) and not (target and any(table_name(Path(name)) for name in names))

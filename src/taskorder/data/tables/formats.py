@@ -60,13 +60,15 @@ def _text(path: Path, choices: Choices) -> Sheet:
     try:
         with io.TextIOWrapper(opened(path, "rb"), encoding, newline="") as file:
             head = "".join(islice(file, HEAD))
-        tried = {each: list(_rows(io.StringIO(head, newline=""), each, strict=False)) for each in ",;\t|"}
+        tried = {each: list(_rows(io.StringIO(head, newline=""), each)) for each in ",;\t|"}
         fits = {each: sheets.header_at(rows, choices.roles) is not None for each, rows in tried.items()}
         if not any(fits.values()) and re.search(r"\A\W?\s*[{\[<]|[\0-\x08]", head):  # JSON, XML, or no text at all
             raise UnicodeError
         delimiter = max(tried, key=lambda each: (fits[each], sheets.usual_width(tried[each])))
+        spaced = f"{delimiter} " in head.partition("\n")[0]  # otherwise a comma before a space is that of a sentence
+        separator = re.escape(delimiter) + "(?! )" * (not spaced)
         with io.TextIOWrapper(opened(path, "rb"), encoding, newline="") as file:
-            sheet = sheets.from_rows(_rows(file, delimiter, True), choices, "str", row_names=delimiter != ",")
+            sheet = sheets.from_rows(_rows(file, delimiter, separator), choices, "str", row_names=delimiter != ",")
     except (UnicodeError, LookupError):
         raise TaskOrderError(f"{other_format}. {SAVE_AS} If it is CSV, give its encoding.") from None
     if "1252" in encoding and not choices.encoding:
@@ -74,25 +76,26 @@ def _text(path: Path, choices: Choices) -> Sheet:
     return replace(sheet, semicolons=delimiter == ";")
 
 
-def _rows(lines: Iterable[str], delimiter: str, strict: bool) -> Iterator[Row]:
+def _rows(lines: Iterable[str], delimiter: str, separator: str = "") -> Iterator[Row]:
+    """With the pattern of the file's `separator`, a row that cannot be read is refused."""
     csv.field_size_limit(_LONGEST)
     reader, number = csv.reader(lines, delimiter=delimiter, skipinitialspace=True), 1
     try:
         for cells in reader:
-            if strict and reader.line_num > number and _holds_rows(cells, delimiter):
+            if separator and reader.line_num > number and _holds_rows(cells, delimiter, separator):
                 raise csv.Error("a quoted cell swallows the next rows")
             yield number, cells
             number = reader.line_num + 1
     except csv.Error as error:
-        if strict:
+        if separator:
             fix = "Look for a stray quotation mark. If there is none, save the table as Parquet or xlsx."
             raise TaskOrderError(f"Row {number} cannot be read ({error}). {fix}") from None
 
 
-def _holds_rows(cells: list[str], delimiter: str) -> bool:
+def _holds_rows(cells: list[str], delimiter: str, separator: str) -> bool:
     """Whether most lines of a row are as wide as the whole, unlike those of an address or a comment."""
     lines = [line for line in delimiter.join(cells).splitlines() if line.strip()]
-    wide = [line for line in lines if line.count(delimiter) >= len(cells) - 1]
+    wide = [line for line in lines if len(re.findall(separator, line)) >= len(cells) - 1]
     return len(wide) > max(1, len(lines) / 2)
 
 

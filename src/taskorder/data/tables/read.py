@@ -15,12 +15,15 @@ from taskorder.core.limits import check_size
 from taskorder.core.tasks import FEW_ROWS, Loss, Task, TaskSet
 from taskorder.data import prepared
 from taskorder.data.deal import ClassesPerTask, deal
+from taskorder.data.encoders.files import Files
 from taskorder.data.scaling import Scaling, to_be_projected
 from taskorder.data.tables.choices import Choices, header_key
 from taskorder.data.tables.coding import Coding
 from taskorder.data.tables.columns import few
+from taskorder.data.tables.endings import holds_images
 from taskorder.data.tables.folders import read_folder
 from taskorder.data.tables.formats import read_file
+from taskorder.data.tables.image_folders import image_choices, read_images
 from taskorder.data.tables.matlab import read_cells
 from taskorder.data.tables.sheets import Sheet, from_frame
 from taskorder.data.tables.table import to_tasks
@@ -28,7 +31,7 @@ from taskorder.store.parquet import read_metadata
 
 Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame
 
-_CODED = ("features", "exclude", "categorical", "loss", "classes_per_task", "components")
+_CODED = ("features", "exclude", "categorical", "loss", "classes_per_task", "components", "text", "images", "encoder")
 
 
 def read_tasks(
@@ -48,9 +51,12 @@ def read_tasks(
     time: str | None = None,
     group: str | None = None,
     components: int | None = None,
+    text: str | None = None,
+    images: str | None = None,
+    encoder: str | os.PathLike[str] | None = None,
     like: TaskSet | None = None,
 ) -> TaskSet:
-    """Read one long table (a file or a DataFrame), a folder with a table for each task, or a .mat file.
+    """Read one long table (a file or a DataFrame), a folder with a table for each task, a .mat file, or images.
 
     `task` and `target` name columns. All other columns are features, unless `features` or `exclude` say otherwise.
     `categorical` names columns whose numbers are only codes. `loss` overrides what the target's values suggest.
@@ -62,9 +68,12 @@ def read_tasks(
     `time` names a column of dates or numbers: rows are sorted by it, and tests are on the later ones. `group` names
     a column of subjects, whose rows stay on one side of a split. Unless given or "none", both are looked for.
 
+    `text` and `images` name a column of texts, or of images or their paths. A folder or a zip of images is laid out
+    as class/file or task/class/file. `encoder` is a Hugging Face model's name or folder, "words" or "pixels".
+
     `components` replaces the features by so many principal components, learned on all rows read. `like` takes tasks
     that were read before, and gives the new table their task, target and time columns, features,
-    classes and components.
+    classes, encoder and components.
 
     What was inferred is in the result's `notes`.
 
@@ -77,14 +86,8 @@ def read_tasks(
     """
     options: dict[str, Any] = {"task": task, "target": target, "time": time, "classes_per_task": classes_per_task}
     options |= {"features": features, "exclude": exclude, "categorical": categorical, "components": components}
-    options |= {
-        "loss": loss,
-        "missing": missing,
-        "decimal": decimal,
-        "encoding": encoding,
-        "sheet": sheet,
-        "group": group,
-    }
+    options |= {"loss": loss, "missing": missing, "decimal": decimal, "encoding": encoding, "sheet": sheet}
+    options |= {"group": group, "text": text, "images": images, "encoder": encoder}
     if like is not None:
         return _read_like(source, Choices.of(**options), like)
     tasks = unprojected(source, **options)
@@ -133,6 +136,8 @@ def _read_like(source: Source, given: Choices, like: TaskSet) -> TaskSet:
 def _is_folder_without(source: Source, column: str, choices: Choices) -> bool:
     if not isinstance(source, str | os.PathLike) or not (path := Path(source).expanduser()).is_dir():
         return False
+    if holds_images(path, choices.target):
+        return False
     return header_key(column) not in map(header_key, read_folder(path, choices, files_are_tasks=False).header)
 
 
@@ -145,13 +150,16 @@ def _read(source: Source, choices: Choices, earlier: Coding | None) -> TaskSet:
     if path and (path.suffix.lower() == ".mat" or "sizes" in read_metadata(path)):
         return _ready_made(path, choices, earlier)
     in_folder, dealt = bool(path and path.is_dir()), choices.classes_per_task is not None
-    needed = {"task": not (in_folder or dealt), "target": dealt or not choices.numbered}
+    of_images = bool(path and holds_images(path, choices.target))
+    needed = {} if of_images else {"task": not (in_folder or dealt), "target": dealt or not choices.numbered}
     absent = [role for role in needed if needed[role] and not getattr(choices, role)]
     if absent:
         other = " With no task column, deal the classes by --classes-per-task N." if absent == ["task"] else ""
         raise TaskOrderError(f"Name the {' and the '.join(absent)} column, as in --{absent[0]} COLUMN.{other}")
     try:
         sheet = read_sheet(path, choices) if path else from_frame(source, choices)
+        if of_images:
+            choices = image_choices(sheet, choices, is_first=not earlier)
         if dealt:
             sheet.columns[""] = pd.Series("all", index=range(len(sheet.rows)))
         return to_tasks(sheet, choices, earlier)
@@ -160,15 +168,19 @@ def _read(source: Source, choices: Choices, earlier: Coding | None) -> TaskSet:
 
 
 def read_sheet(path: Path, choices: Choices) -> Sheet:
-    if path.is_dir():
-        return read_folder(path, choices, files_are_tasks=not choices.task and choices.classes_per_task is None)
-    return read_file(path, choices)
+    if holds_images(path, choices.target):
+        return read_images(path, choices)
+    if not path.is_dir():
+        return replace(read_file(path, choices), files=Files(path.parent))
+    files_are_tasks = not choices.task and choices.classes_per_task is None
+    return replace(read_folder(path, choices, files_are_tasks), files=Files(path))
 
 
 def _ready_made(path: Path, choices: Choices, earlier: Coding | None) -> TaskSet:
     """Prepared data, or a MATLAB file, whose features are called x1, x2 and so on."""
     is_matlab = path.suffix.lower() == ".mat"
     asked: dict[str, object] = {"like": earlier, "time": choices.time, "group": choices.group}
+    asked |= {"text": choices.text, "images": choices.images, "encoder": choices.encoder}
     asked["classes_per_task"] = choices.classes_per_task is not None
     asked |= {"categorical": choices.categorical, "missing": is_matlab and choices.missing == "drop"}
     if not is_matlab:

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, islice
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -12,6 +13,7 @@ import pyarrow as pa
 
 from taskorder.core.errors import TaskOrderError
 from taskorder.core.limits import check_size
+from taskorder.data.encoders.files import Files
 from taskorder.data.tables.choices import Choices, header_key, tidy
 
 Row = tuple[int, list[Any]]
@@ -33,9 +35,15 @@ class Sheet:
     rows: pd.Index
     notes: list[str] = field(default_factory=list)
     semicolons: bool = False
+    files: Files = field(default_factory=lambda: Files(Path()))
+    """Where the paths in its cells start."""
+    of_images: bool = False
+    """Whether it lists a folder of images. Its `rows` are then files, and its cells are names that stand as written."""
 
     def fault(self, position: int, column: str, problem: str) -> TaskOrderError:
         at = self.rows[position]
+        if self.of_images:
+            return TaskOrderError(f"{at}: {problem}")
         row = f"{at[0]}, row {at[1]}" if isinstance(at, tuple) else f"Row {at}"
         return TaskOrderError(f"{row}, column '{column}': {problem}")
 
@@ -144,7 +152,8 @@ def _without_total(sheet: Sheet, choices: Choices) -> Sheet:
     if not len(sheet.rows):
         raise NoRows("There are no rows.")
     needed, end = choices.needed(sheet.header, len(sheet.rows)), None
-    for name in sheet.columns.keys() & {sheet.header[0], choices.spelt_as(sheet.header).task}:
+    spelt = choices.spelt_as(sheet.header)
+    for name in sheet.columns.keys() & {sheet.header[0], spelt.task} - {spelt.text}:
         last = sheet.columns[name].iloc[-1]
         if header_key(last) in _TOTALS and sheet.columns[name].isin([last]).sum() == 1:
             end = -1

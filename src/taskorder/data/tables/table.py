@@ -11,15 +11,18 @@ from taskorder.core import limits
 from taskorder.core.arrays import Bools, Floats, Ints
 from taskorder.core.errors import TaskOrderError
 from taskorder.core.tasks import Task, TaskSet
+from taskorder.data.encoders.models import IMAGES, TEXTS
 from taskorder.data.tables import coding, dependence
-from taskorder.data.tables.choices import ID_NAME, Choices, words_of
+from taskorder.data.tables.choices import ID_NAME, Choices, header_key, words_of
 from taskorder.data.tables.coding import Coding, Part
 from taskorder.data.tables.columns import Categories, Column, ColumnReader, Numbers, few
-from taskorder.data.tables.sheets import Sheet
-from taskorder.data.tables.target import may_be_labels, read_target, target_like, without_missing_words
+from taskorder.data.tables.contents import Contents, kind_of, read_contents
+from taskorder.data.tables.sheets import Sheet, column_names
+from taskorder.data.tables.target import FEWEST, may_be_labels, read_target, target_like, without_missing_words
 
 _COUNTER_NAME = re.compile(r"(row )?index|key|row")
-_AN_ID = "it looks like an ID or free text. Name it among the features to keep it."
+_AN_ID = "it looks like an ID. Name it among the features to keep it."
+_OPTIONS = {TEXTS: "--text", IMAGES: "--images"}
 _BY_TIME = "By '{}', the benchmark trains on the earlier rows, and tests on the later ones."
 
 
@@ -28,14 +31,16 @@ def to_tasks(sheet: Sheet, given: Choices, earlier: Coding | None) -> TaskSet:
     reader = ColumnReader(sheet, choices.decimal)
     owners = reader.categories(choices.task, fold_case=False)
     limits.check_size(len(owners.levels), 0)
-    columns, unused = _kept_columns(reader, choices, names, owners.codes)
+    columns, unused = _kept_columns(reader, choices, names, owners.codes, earlier)
     if earlier:
         columns |= {name: coding.truth_as_numbers(columns[name]) for name in columns.keys() - {*choices.categorical}}
     if not choices.target:
         columns[""] = Numbers("numbers", lambda: np.zeros(len(sheet.rows)))
     if (kind := columns[choices.target].kind) in ("dates", "vectors"):
         raise TaskOrderError(f"The target '{choices.target}' holds {kind}. Choose a column of numbers or classes.")
-    target = without_missing_words(columns[choices.target], named=choices.target in choices.categorical)
+    target = columns[choices.target]
+    if not sheet.of_images:
+        target = without_missing_words(target, named=choices.target in choices.categorical)
 
     order = np.flatnonzero(_complete({choices.task: owners} | columns | {choices.target: target}, sheet, choices))
     times = _times(choices.time, columns[choices.time]) if choices.time else None
@@ -44,6 +49,9 @@ def to_tasks(sheet: Sheet, given: Choices, earlier: Coding | None) -> TaskSet:
     others = {name: column for name, column in unused.items() if name not in dates}
     ids = _codes({choices.group: columns[choices.group]} if choices.group else others, order)
     columns = {name: columns[name] for name in names if name in columns}
+    contents = {name: column for name, column in columns.items() if isinstance(column, Contents)}
+    if choices.numbered and not choices.encoder:
+        columns = {name: column for name, column in columns.items() if name not in contents}
     if earlier:
         parts, labels, loss = earlier.parts, earlier.labels, earlier.choices.loss or "squared"
         y = target_like(target, order, sheet, choices.target, labels)
@@ -53,9 +61,11 @@ def to_tasks(sheet: Sheet, given: Choices, earlier: Coding | None) -> TaskSet:
         y, labels, loss = np.zeros(len(order)), [], "squared"
         if choices.target:
             y, labels, loss = read_target(target, order, sheet, choices.target, choices.loss, owners.codes[order])
-        parts = {name: coding.part_of(name, column, order, notes) for name, column in columns.items()}
+        parts = {name: coding.part_of(name, column, order, choices.encoder, notes) for name, column in columns.items()}
     if not (features := [feature for part in parts.values() for feature in part.features]) and not choices.numbered:
-        raise TaskOrderError("No column is left as a feature. Add one, or name one among the features.")
+        left = [f"'{name}'" for name, column in unused.items() if isinstance(column, Categories)]
+        fix = f"If one of {few(left)} holds texts or images, name it by --text or --images" if left else "Add one"
+        raise TaskOrderError(f"No column is left as a feature. {fix}, or name one among the features.")
     if numeric := [name for name, part in parts.items() if part.kind == "numbers"]:
         notes.append(f"Numbers: {few(numeric, 30)}.")
     limits.check_size(len(owners.levels), len(features), len(order), choices.components)
@@ -71,7 +81,10 @@ def to_tasks(sheet: Sheet, given: Choices, earlier: Coding | None) -> TaskSet:
             groups = dependence.named(choices.group, tasks_of, ids[choices.group], notes)
         else:
             groups = dependence.subjects(tasks_of, ids, y if loss == "logistic" else None, notes)
-        groups = dependence.with_copies(groups, tasks_of, _uncoded(X, parts), y, notes) if parts else groups
+        for column in contents.values():
+            groups = dependence.with_equal(groups, tasks_of, column.copies()[order], column.kind, notes)
+        if parts and not contents:
+            groups = dependence.with_copies(groups, tasks_of, _uncoded(X, parts), y, notes)
     if choices.numbered:
         X, features = np.column_stack([X, order]), [*features, ""]
 
@@ -84,18 +97,25 @@ def to_tasks(sheet: Sheet, given: Choices, earlier: Coding | None) -> TaskSet:
     tasks._may_be_labels = (
         loss == "squared" and bool(choices.target) and not (choices.loss or earlier) and may_be_labels(y)
     )
-    named = [name for name, column in (columns | {choices.target: target}).items() if isinstance(column, Categories)]
-    tasks._coding = Coding(replace(choices, features=list(parts), categorical=named, loss=loss), parts, labels)
+    named = [name for name, column in (columns | {choices.target: target}).items() if column.kind == "categories"]
+    files = [file for column in contents.values() for file in column.files]
+    tasks._coding = Coding(
+        replace(choices, features=list(parts), categorical=named, loss=loss), parts, labels, None, files
+    )
+    tasks._encoders = {
+        name: {"name": own.name, "revision": own.revision} for name, own in tasks._coding.encoders.items()
+    }
     return tasks
 
 
 def _kept_columns(
-    reader: ColumnReader, choices: Choices, names: list[str], owners: Ints
+    reader: ColumnReader, choices: Choices, names: list[str], owners: Ints, earlier: Coding | None
 ) -> tuple[dict[str, Column], dict[str, Column]]:
     """The target, the time, the group, and each of `names` that is asked for or of use; and then the others."""
     notes, categorical, unused = reader.sheet.notes, {*choices.categorical, *{choices.group} - {*names}}, {}
-    asked = {*choices.roles, *choices.features, *categorical}
-    wanted = filter(None, dict.fromkeys([choices.target, choices.time, choices.group, *names]))
+    asked = {*choices.roles, *choices.features, *categorical, choices.text, choices.images}
+    kinds = _kinds(reader.sheet, choices, [name for name in names if name not in categorical], earlier)
+    wanted = [name for name in dict.fromkeys([*choices.roles, *names]) if name not in (choices.task, *kinds)]
     columns = {name: reader.categories(name) if name in categorical else reader.column(name) for name in wanted}
     if "," in reader.proven and not choices.decimal:
         notes.append(
@@ -106,17 +126,50 @@ def _kept_columns(
     if choices.time:
         notes.append(_BY_TIME.format(choices.time))
     for name, column in list(columns.items()):
-        if name not in asked and (reason := _useless(name, column, owners)):
+        if name not in asked and kinds and _restates(column, columns.get(choices.target)):
+            notes.append(f"Left out '{name}': it only says the target in other words.")
+            del columns[name]
+        elif name not in asked and (reason := _useless(name, column, owners)):
             notes.append(f"Left out '{name}': {reason}")
             unused[name] = columns.pop(name)
         elif isinstance(column, Categories) and column.respelt:
             notes.append(f"In '{name}', taken as other spellings of a category: {few(column.respelt)}.")
+    alone = len(kinds) == 1 and bool(choices.encoder or not columns.keys() & {*names})
+    for name, kind in kinds.items():
+        if name in asked or alone or (choices.numbered and kind == TEXTS and not choices.encoder):
+            columns[name] = read_contents(reader.sheet, name, kind)
+            continue
+        notes.append(f"Left out '{name}': it holds {kind}. To encode them, name it by {_OPTIONS[kind]}.")
+        with suppress(TaskOrderError, TypeError):  # it may still be the group
+            unused[name] = reader.categories(name)
+    if choices.encoder and not kinds.keys() & columns.keys():
+        raise TaskOrderError("The encoder has nothing to encode. Name a column by --text or --images.")
     for name in (name for name in choices.clues(reader.sheet.header) if name in reader.sheet.columns):
         with suppress(TaskOrderError):  # it was not asked for, so its faults are no bar
             column = ColumnReader(reader.sheet, choices.decimal).column(name)
             if _holds_dates(name, column) or ID_NAME.fullmatch(words_of(name)):
                 unused[name] = column
     return columns, unused
+
+
+def _kinds(sheet: Sheet, choices: Choices, names: list[str], earlier: Coding | None) -> dict[str, str]:
+    """The columns that hold texts or images. A user's script finds its images by itself."""
+    if earlier:
+        kinds = {header_key(name): own.kind for name, own in earlier.encoders.items()}
+        return {name: kinds[header_key(name)] for name in names if header_key(name) in kinds}
+    found = {name: kind_of(sheet.columns[name]) for name in names if name not in choices.roles}
+    if choices.numbered and not choices.encoder:
+        found = {name: kind for name, kind in found.items() if kind == TEXTS}
+    return {
+        name: kind for name, kind in (found | {choices.text: TEXTS, choices.images: IMAGES}).items() if name and kind
+    }
+
+
+def _restates(column: Column, target: Column | None) -> bool:
+    """Whether it names the target's classes one for one, as `label_text` does beside `label`."""
+    codes = list(_codes({"column": column, "target": target}, slice(None)).values()) if target else []
+    counts = {len(set(zip(*codes, strict=True))), *(len(set(each)) for each in codes)}
+    return len(codes) == 2 and len(counts) == 1 and FEWEST * counts.pop() <= len(codes[0])
 
 
 def _useless(name: str, column: Column, owners: Ints) -> str:
@@ -191,7 +244,19 @@ def _found_time(
     return None
 
 
-def _codes(ids: dict[str, Column], order: Ints) -> dict[str, Ints]:
+def later_features(table: pd.DataFrame, earlier: Coding) -> Floats:
+    """Of rows that have the features' columns of an earlier table, and perhaps no other."""
+    choices = Choices(features=list(earlier.parts), off=["time", "group"])
+    choices = replace(choices, categorical=[name for name in earlier.choices.categorical if name in earlier.parts])
+    sheet = Sheet(header := column_names(table.columns), {}, pd.RangeIndex(1, len(table) + 1))
+    sheet.columns = dict(zip(header, (cells for _, cells in table.items()), strict=True))
+    choices, names, rows = choices.spelt_as(header), choices.candidates(header), np.arange(len(table))
+    columns = _kept_columns(ColumnReader(sheet, None), choices, names, 0 * rows, earlier)[0]
+    _complete(columns, sheet, choices)
+    return coding.features({name: columns[name] for name in names}, list(earlier.parts.values()), rows, [], keep=False)
+
+
+def _codes(ids: dict[str, Column], order: Ints | slice) -> dict[str, Ints]:
     """Of the columns that can be read as one value for each row."""
     found = {}
     for name, column in ids.items():

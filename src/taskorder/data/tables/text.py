@@ -47,6 +47,10 @@ class Reading:
     """Whether it has cells like 831 and 1.630: whoever drops the zeros of 831.000 would write 1.63."""
 
 
+def as_cells(texts: list[str]) -> pa.Array:
+    return pc.utf8_trim_whitespace(pa.array(texts, pa.large_string()))
+
+
 def matches(cells: pa.Array, pattern: str) -> Bools:
     return np.asarray(pc.match_substring_regex(cells, f"^({pattern})$", ignore_case=True), dtype=bool)
 

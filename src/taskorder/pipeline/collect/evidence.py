@@ -7,7 +7,7 @@ import pandas as pd
 
 from taskorder.analysis import gains
 from taskorder.analysis.evidence import CHANCE, Evidence
-from taskorder.analysis.standings import ends
+from taskorder.analysis.standings import ORDER_FREE, ends
 from taskorder.analysis.summary import by_orderer
 from taskorder.core.arrays import Floats
 from taskorder.orderers import RANDOM
@@ -23,7 +23,7 @@ def evidence(case: CasePlan, frames: Frames, about: dict[str, Any]) -> Evidence:
     own = {name: rows[rows.learner == case.name] for name, rows in frames.items()}
     orderers = {name: case.benchmark.plugins.orderers[name].orderer for name in case.finals}
     ranked = [name for name, orderer in orderers.items() if orderer.traits.role == "ranked"]
-    found = _retention(own, about) if case.scenario.retention else _transfer(case.name, frames, own)
+    found = _retention(own, frames["served"], about) if case.scenario.retention else _transfer(case.name, frames, own)
     checks = own["matrices" if case.scenario.retention else "curves"].groupby(["orderer", "split"]).other_rows.mean()
     curves = found.pop("curves")
     return Evidence(
@@ -57,14 +57,18 @@ def _transfer(learner: str, frames: Frames, own: Frames) -> dict[str, Any]:
     }
 
 
-def _retention(own: Frames, about: dict[str, Any]) -> dict[str, Any]:
+def _retention(own: Frames, served: pd.DataFrame, about: dict[str, Any]) -> dict[str, Any]:
     splits, landscape = gains.by_split(own["matrices"], own["landscape"], about["landscape"]["every"]), own["landscape"]
     random = own["matrices"][own["matrices"].orderer == RANDOM].sort_values(["split", "repeat"])
     matrices = np.array([np.stack(matrix) for matrix in random.matrix])
     columns = {own["summary"].learner.iloc[0]: "performance", CHANCE: "chance"} if len(own["served"]) else {}
     numbered = landscape.assign(number=landscape.groupby(["split", "repeat"]).cumcount())
+    curves = {str(name): rows.retained.to_numpy(dtype=float)[:, None] for name, rows in splits.groupby("orderer")}
+    lines = served.groupby(["line", "split"]).performance.mean()
     return {
-        "curves": {str(name): rows.retained.to_numpy(dtype=float)[:, None] for name, rows in splits.groupby("orderer")},
+        "curves": curves,
+        "order_free": {name: lines[name].to_numpy() for name in ORDER_FREE if name in lines},
+        "rivals": [own[:, 0] for own in curves.values()],
         "served": {name: _wide(own["served"], "task", column) for name, column in columns.items()},
         "matrices": matrices.reshape(random.split.nunique(), -1, *matrices.shape[1:]),
         "random_orders": _wide(numbered, "number", "retained") if len(landscape) else None,

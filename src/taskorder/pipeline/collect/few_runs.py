@@ -31,6 +31,7 @@ class FewRuns:
     dataset: str
     metric: str
     orderers: Mapping[str, Orderer] = field(default_factory=dict)
+    encoders: Mapping[str, Any] = field(default_factory=dict)
     whole: ResultFrames = field(default_factory=ResultFrames)
     verdicts: list[Verdicts] = field(default_factory=list)
 
@@ -40,10 +41,12 @@ class FewRuns:
         found: Iterable[dict[str, Any]],
         about: dict[str, Any],
         chance: Mapping[str, float] | None = None,
+        lines: Mapping[str, Floats] | None = None,
     ) -> None:
         """A run has its `order` by name, its `matrix`, its seed as `repeat`, and the `orderers` that it stands for.
 
         `chance` has tasks' scores under a model that knows nothing of the features, if those are known.
+        `lines` has those of the models with no order, sorted by name.
         """
         runs = pd.DataFrame(found).assign(split=0)
         runs = runs.assign(**{name: runs.matrix.map(measure) for name, measure in MEASURES.items()})
@@ -54,6 +57,7 @@ class FewRuns:
         summary = own.frames["summary"]
         roles = [self.orderers[name].traits.role if name != RANDOM else "baseline" for name in summary.orderer]
         settings = {"metric": self.metric, "cell": json.dumps(about.get("cell", {})), "role": roles, "splits": 1}
+        settings |= {name: scores.mean() for name, scores in (lines or {}).items()}
         own.frames["summary"] = summary.assign(**settings, repeats=summary.orderer.map(means.orderer.value_counts()))
 
         once = runs.drop_duplicates(["order", "repeat", "retained"])  # a run that is listed twice is no second seed
@@ -67,6 +71,8 @@ class FewRuns:
         self.whole.add(own.frames, learner=learner, dataset=self.dataset)
         drawn = matrices[matrices.orderer == RANDOM].groupby("order").retained.mean().to_numpy()
         known: dict[str, Any] = {"random_orders": drawn[None]}
+        if lines:
+            known |= {"order_free": lines, "rivals": pd.DataFrame(finals).groupby(orders).mean().to_numpy()}
         if chance:
             known |= {"served": _served(learner, runs, chance), "matrices": np.stack(list(runs.matrix))[None]}
         self.verdicts.append(judge(replace(self._evidence(learner, means, evidence, about), **known)))
@@ -103,6 +109,7 @@ class FewRuns:
             frames[name]["order"] = frames[name].order.map(list)
         frames["matrices"]["matrix"] = frames["matrices"].matrix.map(list)
         about = {"metric": self.metric, "data_hash": data_hash, "notes": list(notes), "learners": self.whole.about}
+        about |= {"encoders": self.encoders} if self.encoders else {}
         config = {"seed": 0} | config | {"protocol": "retention", "learners": list(self.whole.about)}
         provenance = {"config": config | {"orderers": list(dict.fromkeys([RANDOM, *self.orderers]))}, "few_runs": True}
         provenance |= {"datasets": {self.dataset: about}, "titles": {self.dataset: title}, "code": {}}

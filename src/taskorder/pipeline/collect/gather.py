@@ -20,6 +20,7 @@ from taskorder.pipeline.plan.hashes import step_hash
 from taskorder.pipeline.plan.plan import Plan
 from taskorder.store.folder import write_folder, write_verdicts
 from taskorder.store.ownership import publishing
+from taskorder.store.parquet import read_metadata
 from taskorder.store.results import COLUMNS, Results, load_results
 from taskorder.store.samples import Sample, read_samples, write_samples
 
@@ -33,6 +34,8 @@ def gather(plan: Plan, shards: list[Path]) -> None:
         if cases := [case for case in benchmark.cases if not unfit(case, groups)]:
             part, dataset = _PROTOCOLS[protocol](benchmark, cases, groups, baseline), benchmark.dataset
             whole.about[dataset.name] = part.about | {"sha256": dataset.sha256, "data_hash": dataset.key}
+            if encoders := read_metadata(dataset.prepared).get("encoders"):
+                whole.about[dataset.name]["encoders"] = encoders
             whole.add(part.frames, dataset=dataset.name)
     frames = {
         name: whole.frames.get(name, pd.DataFrame()).reindex(columns=columns)

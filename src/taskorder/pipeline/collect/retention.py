@@ -9,6 +9,7 @@ from taskorder.analysis.landscape import by_split, mean_variances, reversed_shar
 from taskorder.learners.base.prefix_tree import orders_within
 from taskorder.orderers import RANDOM
 from taskorder.pipeline.collect.frames import SHAPE, GroupResults, ResultFrames, label_summary, runs_of
+from taskorder.pipeline.plan.baseline import runs_hash
 from taskorder.pipeline.plan.benchmark import Benchmark, CasePlan
 from taskorder.store.results import Results
 
@@ -20,11 +21,15 @@ def gather(benchmark: Benchmark, cases: list[CasePlan], groups: GroupResults, ba
         orders_within(part.about["tasks"], budget) if (budget := benchmark.config["landscape"]) else (0, False)
     )
     part.about["landscape"] = {"orders": orders, "every": every}
+    part.about["references"] = {"runs": runs_hash(benchmark.references)}
+    part.add(_references(benchmark, groups, baseline), learner="")
+    lines = part.frames["served"].groupby("line").performance.mean()
     for case in cases:
         own = runs_of(case, groups, baseline)
         splits = gains.by_split(own.frames["matrices"], own.frames.get("landscape", pd.DataFrame()), every)
         own.add({"splits": splits, **gains.summarise(splits)})
         label_summary(own, case, part.about["metric"])
+        own.frames["summary"] = own.frames["summary"].assign(**lines.to_dict())
         labels = own.frames["matrices"].groupby("orderer").labels.mean()
         own.frames["summary"]["labels"] = own.frames["summary"].orderer.map(labels)
         extras = {purpose: groups[work.group.folder] for purpose, work in case.extras.items()}
@@ -39,6 +44,13 @@ def gather(benchmark: Benchmark, cases: list[CasePlan], groups: GroupResults, ba
         part.about["landscape"]["reversed"] = reversed_share(landscapes)
     part.add({"standings": gains.standings(part.frames.pop("splits"))})
     return part
+
+
+def _references(benchmark: Benchmark, groups: GroupResults, baseline: Results | None) -> dict[str, pd.DataFrame]:
+    if not (baseline and benchmark.borrows_references):
+        return groups[benchmark.references.group.folder].frames
+    frames = {"served": baseline.served, "timing": baseline.timing}
+    return {key: rows[(rows.dataset == benchmark.dataset.name) & (rows.learner == "")] for key, rows in frames.items()}
 
 
 def add_disparity(part: ResultFrames, disparity: dict[str, dict[str, float]]) -> None:

@@ -17,7 +17,6 @@ from taskorder.store.results import Results
 
 def gather(benchmark: Benchmark, cases: list[CasePlan], groups: GroupResults, baseline: Results | None) -> ResultFrames:
     """`cases` are those that ran."""
-    assert benchmark.references
     part, lines = _references(benchmark, benchmark.references, groups, baseline)
     for case in cases:
         part.add_case(case, _case(case, groups, baseline, lines, part.about))

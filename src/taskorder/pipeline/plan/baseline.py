@@ -66,7 +66,7 @@ def lent_as(work: Work) -> str:
 
 def settings_hash(work: Work, dataset: Dataset) -> str:
     """The same without the package's code. A user's code stays in it: an edit there is meant to change something."""
-    group, identity = work.group, _identity(work) | {"data_hash": [dataset.sha256, dataset.options]}
+    group, identity = work.group, _identity(work) | {"data_hash": [dataset.sha256, dataset.options, *dataset.beside]}
     sources = group.sources if isinstance(group, Simulation) else {}
     plugins = [Plugin(noun, group.identity[noun], source) for noun, source in sources.items()]
     own = {plugin.noun: group.code[plugin.noun] for plugin in plugins if not plugin.is_built_in}

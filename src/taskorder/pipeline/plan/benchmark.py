@@ -29,27 +29,33 @@ class Benchmark:
         self.repeats = min(config["repeats"], dataset.entry.get("max_repeats") or config["repeats"])
         self.shared: dict[str, Any] = {"dataset": dataset.name, "seed": config["seed"]}
         self.shared |= {"prepared": str(dataset.prepared), "data_hash": dataset.key}
-        self.references = None if config["protocol"] == "retention" else self._references()
+        self.references = self._references()
         lent = earlier.get("references", {}).get("runs")
-        self.borrows_references = self.references is not None and baseline.lends(self.references, dataset, lent)
+        self.borrows_references = baseline.lends(self.references, dataset, lent)
         self.cases = [CasePlan(self, name, earlier.get("learners", {}).get(name, {})) for name in config["learners"]]
 
     def _references(self) -> Work:
         config = self.config
+        retention = config["protocol"] == "retention"
         lines = References(
             **self.shared,
             code={"references": step_hash("references")},
-            scenario=replace(self.scenario(takes_raw_data=True), rounds=1, batch=None, backward_transfer=False),
+            scenario=replace(
+                self.scenario(takes_raw_data=not retention), rounds=1, batch=None, backward_transfer=False
+            ),
             scales=sorted({self.scenario(takes_raw_data).scale for takes_raw_data in (False, True)}),
             tuning={key: config["tuning"][key] for key in ("splits", "repeats")},
         )
         held = config["tuning"]["splits"]
+        if retention:  # they draw nothing from a repeat, and tune on the training rows
+            lines = replace(lines, scales=[], tuning={})
+            return Work(lines, config["splits"], 1, lambda: [costs.of_order_free(self.dataset.shape)])
         return Work(lines, config["splits"], self.repeats, lambda: [costs.of_references(self.dataset.shape, held)])
 
     @property
     def work(self) -> list[Work]:
         """All that is not taken from the baseline."""
-        found = [self.references] if self.references and not self.borrows_references else []
+        found = [] if self.borrows_references else [self.references]
         for case in self.cases:
             found += [*case.sweep, *(work for name, work in case.finals.items() if name not in case.borrowed)]
             found += case.extras.values()
@@ -58,8 +64,7 @@ class Benchmark:
     @property
     def lendable(self) -> list[Work]:
         """The run groups that a later run may borrow."""
-        finals = [work for case in self.cases for work in case.finals.values()]
-        return [self.references, *finals] if self.references else finals
+        return [self.references, *(work for case in self.cases for work in case.finals.values())]
 
     def scenario(self, takes_raw_data: bool) -> Scenario:
         setting = (self.config | self.dataset.entry)["scale"]

@@ -109,6 +109,12 @@ def of_references(shape: Shape, tuning_splits: int) -> Cost:
     return Cost(seconds, 2 * tuning_splits * shape.rows * d + _rows_held(shape), shape.tasks)
 
 
+def of_order_free(shape: Shape) -> Cost:
+    units = min(8 * shape.features, 2_048)
+    seconds = _splitting(shape) + units**2 * (shape.rows + 10 * units) / 10 / RATE
+    return Cost(seconds, 6 * units**2 + _rows_held(shape), shape.tasks)
+
+
 def of_curriculum(shape: Shape, runs: CurriculumRuns) -> Cost:
     training = runs.training
     if runs.curriculum:

@@ -11,13 +11,17 @@ from typing import Any
 from taskorder.core.errors import TaskOrderError, unknown
 from taskorder.core.fingerprint import code_hash, content_hash, digest
 from taskorder.core.names import slug
-from taskorder.data.catalog import CATALOG, SHIPPED_OPTIONS, Entry, RawFile, Shape
+from taskorder.data.catalog import CATALOG, Entry, RawFile, Shape
+from taskorder.data.encoders import models
 from taskorder.data.named import download
-from taskorder.data.tables.endings import title_of
+from taskorder.data.offline import OFFLINE
+from taskorder.data.tables.endings import holds_images, title_of
 from taskorder.pipeline.plan.hashes import step_modules
+from taskorder.pipeline.plan.inputs import changes
 
 _NOT_FOR_THE_READER = {"name", "path", "url", "sha256", "scale", "cell", "max_repeats"}
 _PACKED = {".gz", ".bz2", ".xz", ".zip"}
+_MODEL_MEGABYTES, _MODEL_MINUTES, _MODEL_THREADS = 4_000, 240, 4
 
 
 @dataclass(frozen=True)
@@ -26,10 +30,12 @@ class Dataset:
 
     entry: dict[str, Any]
     shards: Path = Path()
+    for_trainer: bool = False
+    """Nothing is then encoded unasked."""
 
     def __post_init__(self) -> None:
         known, keys = self.shipped, self.entry.keys()
-        options = self.options.keys() - SHIPPED_OPTIONS
+        options = known and self.options.keys() - known.options
         if known and (keys & {"path", "sha256"} or options or ("url" in keys and not known.files)):
             raise TaskOrderError(f"'{self.name}' is the name of a shipped data set. Give yours another.")
         if not known and not keys & {"path", "url"}:
@@ -64,7 +70,11 @@ class Dataset:
         files = self.shipped.files
         if not url:
             return files
-        return tuple(file._replace(urls=(f"{url.rstrip('/')}/{file.name}" if files[1:] else url,)) for file in files)
+        names = [file.urls[0].rpartition("/")[2] for file in files]
+        return tuple(
+            file._replace(urls=(f"{url.rstrip('/')}/{name}" if files[1:] else url,))
+            for file, name in zip(files, names, strict=True)
+        )
 
     @functools.cached_property
     def sha256(self) -> str:
@@ -82,8 +92,29 @@ class Dataset:
 
     @functools.cached_property
     def key(self) -> str:
-        """A hash of the raw data, and of the options and the code that read them."""
-        return digest(self.sha256 or self.name, self.options, code_hash(*self.modules))
+        """A hash of the raw data, and of the options, the model and the code that read them."""
+        return digest(self.sha256 or self.name, self.options, code_hash(*self.modules), *self.beside)
+
+    @functools.cached_property
+    def beside(self) -> list[str]:
+        """The revision of an encoder that is named, and the changes to the images that a table names."""
+        revision = models.revision(self.model) if self.model and "encoder" in self.entry else ""
+        return list(filter(None, [revision, changes(self.reads)]))
+
+    @property
+    def reads(self) -> str:
+        """The folder of the notes on those images."""
+        return str(self.shards / "reads" / digest(self.sha256, self.options)) if "path" in self.entry else ""
+
+    @functools.cached_property
+    def model(self) -> str:
+        """The pretrained encoder, where that is known without reading the data."""
+        kinds = [kind for key, kind in (("text", models.TEXTS), ("images", models.IMAGES)) if key in self.entry]
+        kinds += [self.shipped.holds] if self.shipped and self.shipped.holds else []
+        if "path" in self.entry and holds_images(self.raw[0], self.entry.get("target", "")):
+            kinds.append(models.IMAGES)
+        name = self.entry.get("encoder") or (models.DEFAULTS[kinds[0]] if kinds and not self.for_trainer else "")
+        return "" if name in models.PLAIN.values() else name
 
     @property
     def reader(self) -> str:
@@ -104,7 +135,7 @@ class Dataset:
 
     @property
     def job(self) -> str:
-        return json.dumps(self.entry, sort_keys=True)
+        return json.dumps({"entry": self.entry, "shards": str(self.shards)}, sort_keys=True)
 
     @functools.cached_property
     def shape(self) -> Shape:
@@ -121,12 +152,22 @@ class Dataset:
             return Shape(len(about["sizes"]), len(about["features"]), sum(about["sizes"]), loss=about["loss"])
         if self.shipped:
             return self.shipped.shape._replace(loss=self.shipped.loss)
-        return Shape(5 if "classes_per_task" in self.entry else 100, 30, 10_000 + self._bytes // 100)
+        return Shape(
+            5 if "classes_per_task" in self.entry else 100, 384 if self.model else 30, 10_000 + self._bytes // 100
+        )
 
     @property
     def megabytes(self) -> int:
         """What preparing it may take."""
-        return 800 + 20 * self._bytes // 2**20
+        return 800 + 20 * self._bytes // 2**20 + (_MODEL_MEGABYTES if self.model else 0)
+
+    @property
+    def minutes(self) -> int:
+        return _MODEL_MINUTES if self.model else 15
+
+    @property
+    def threads(self) -> int:
+        return _MODEL_THREADS if self.model else 1
 
     @property
     def _bytes(self) -> int:
@@ -135,23 +176,36 @@ class Dataset:
         return sum(file.stat().st_size * (5 if file.suffix.lower() in _PACKED else 1) for file in files)
 
     def to_download(self) -> list[RawFile]:
-        """None if it is prepared already. None either if a wrong file is in the way, which is an obstacle."""
-        with suppress(TaskOrderError):
-            if self.files and not self.prepared.exists():
-                return [file for file, path in zip(self.files, self.raw, strict=True) if not path.exists()]
+        """None if it is prepared already. None either if a wrong file is in the way, which is an obstacle.
+
+        A model stands as a file with no hash, whose address is its name.
+        """
+        with suppress(TaskOrderError, OSError):
+            if (self.files or self.model) and not self.prepared.exists():
+                files = [file for file, path in zip(self.files, self.raw, strict=False) if not path.exists()]
+                return files + [RawFile(slug(self.model), "", (self.model,))] * self._lacks_model
         return []
+
+    @property
+    def _lacks_model(self) -> bool:
+        return bool(self.model) and not models.at_hand(self.model)
 
     def obstacle(self) -> str:
         """Why it cannot be had without a download, and what to do. Empty if it can."""
-        if "path" in self.entry:
-            there = self.raw[0].exists()
-            return "" if there else self.unavailable(f"{self.raw[0]} is not there. Check its path in the config.")
+        if "path" in self.entry and not self.raw[0].exists():
+            return self.unavailable(f"{self.raw[0]} is not there. Check its path in the config.")
         try:
-            there = self.prepared.exists() or all(path.exists() for path in self.raw)
+            if ("path" in self.entry and not self.model) or self.prepared.exists():
+                return ""
+            if self._lacks_model:
+                raise TaskOrderError(models.absent(self.model, OFFLINE))
+        except TaskOrderError as error:
+            return self.unavailable(str(error), of_files=False)
+        try:
+            return "" if all(path.exists() for path in self.raw) else self.unavailable(OFFLINE)
         except TaskOrderError as error:
             return self.unavailable(str(error))
-        return "" if there else self.unavailable(download.OFFLINE)
 
-    def unavailable(self, reason: str) -> str:
-        advice = f" {download.advice(self.files)}" if self.files else ""
+    def unavailable(self, reason: str, of_files: bool = True) -> str:
+        advice = f" {download.advice(self.files)}" if self.files and of_files else ""
         return f"{self.title} is not available. {reason}{advice}"

@@ -1,4 +1,4 @@
-"""The files that a user's learner or orderer reads, so that an edit to one runs its jobs again.
+"""The files that a user's learner or orderer reads, or that a table names, so that an edit runs their jobs again.
 
 A job notes each such file with its hash, the first time that it is read. Whatever differs from those notes
 goes into the hash of the run group. So a first run's shards keep their names, and undoing an edit finds them again.
@@ -6,15 +6,25 @@ Each pair of a learner and an orderer has a folder of notes. If both are built i
 """
 
 import json
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from taskorder.core.files import sha256
+from taskorder.core.files import sha256, write_text
 from taskorder.core.fingerprint import digest, syntax_hash
 
 
 def noted(folder: str) -> dict[str, str]:
-    return dict(json.loads(note.read_bytes()) for note in (Path(folder).glob("[!.]*.json") if folder else []))
+    """A note lists a path and its state, and may go on with more."""
+    notes = (json.loads(note.read_bytes()) for note in (Path(folder).glob("[!.]*.json") if folder else []))
+    return {path: state for note in notes for path, state in zip(note[::2], note[1::2], strict=True)}
+
+
+def note_all(folder: str, files: Iterable[Path]) -> None:
+    """Those that are not yet noted."""
+    known = noted(folder)
+    if new := [text for file in map(str, files) if file not in known for text in (file, state_of(Path(file)))]:
+        write_text(Path(folder, f"{digest(new)}.json"), json.dumps(new))
 
 
 def changes(folder: str) -> str:

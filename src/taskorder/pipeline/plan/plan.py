@@ -44,10 +44,13 @@ class Plan:
         self.config = config = config | {"learners": list(self.plugins.learners)}
         self.output, self.shards = Path(config["output"]), Path(config["shards"])
         self.datasets = [
-            Dataset(entry, self.shards) for entry in config["datasets"] if entry["name"] not in self.missing
+            Dataset(entry, self.shards, bool(config["trainer"]))
+            for entry in config["datasets"]
+            if entry["name"] not in self.missing
         ]
         self.baseline = Baseline(config, confirmed)
-        self.benchmarks = [Benchmark(config, self.plugins, dataset, self.baseline) for dataset in self.datasets]
+        benchmarked = [] if config["trainer"] else self.datasets
+        self.benchmarks = [Benchmark(config, self.plugins, dataset, self.baseline) for dataset in benchmarked]
         self.cases = [case for benchmark in self.benchmarks for case in benchmark.cases]
         self.runs = [work for benchmark in self.benchmarks for work in benchmark.work]
         self.curricula = list(curricula.curricula(config, self.datasets))

@@ -17,6 +17,7 @@ from typing import Any
 
 from taskorder.core.errors import PARENT, PREFIX, TaskOrderError
 from taskorder.data.named import download
+from taskorder.data.offline import is_offline
 from taskorder.pipeline.plan.config import STANDS_ALONE, local_config, resolve
 from taskorder.pipeline.plan.costs import Work
 from taskorder.pipeline.plan.datasets import Dataset
@@ -41,8 +42,8 @@ class Session:
         self._plan_of = plan_of
         with stopping():
             config = resolve(overrides, written)
-            datasets = [Dataset(entry, Path(config["shards"])) for entry in config["datasets"]]
-            may_download = not in_job and not download.is_offline()
+            datasets = [Dataset(entry, Path(config["shards"]), bool(config["trainer"])) for entry in config["datasets"]]
+            may_download = not in_job and not is_offline()
             self._awaited = [(each, files) for each in datasets if may_download and (files := each.to_download())]
             self.downloads = {file.name: file for _, files in self._awaited for file in files}
             awaited = {each.name for each, _ in self._awaited}
@@ -85,8 +86,9 @@ class Session:
         """The plan, once every download has been tried."""
         if tried := [(dataset, files) for dataset, files in self._awaited if dataset.name not in self.obstacles]:
             for dataset, files in tried:
-                failure = next(filter(None, ((self.attempts / f.name).read_text(encoding="utf-8") for f in files)), "")
-                self.obstacles[dataset.name] = dataset.unavailable(failure) if failure else ""
+                failures = {file: (self.attempts / file.name).read_text(encoding="utf-8") for file in files}
+                reasons = (dataset.unavailable(text, bool(file.sha256)) for file, text in failures.items() if text)
+                self.obstacles[dataset.name] = next(reasons, "")
             with stopping():
                 self.plan = self._plan(self.plan.config, check=False)
         return self.plan

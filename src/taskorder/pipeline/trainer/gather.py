@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+from taskorder.core.arrays import Floats
+from taskorder.experiment import order_free
 from taskorder.pipeline.collect.few_runs import FewRuns
 from taskorder.pipeline.plan.hashes import require_unchanged
 from taskorder.pipeline.trainer.plan import TrainerPlan
@@ -25,12 +27,20 @@ def gather(plan: TrainerPlan) -> None:
     plan.trainings.delete_all_but([state.name])
 
     learner, dataset = Path(plan.config["trainer"]).name, next(iter(plan.datasets), None)
-    runs = FewRuns(
-        dataset.name if dataset else "tasks", "minus error" if spec.lower_is_better else "score", plan.orderers
-    )
-    runs.add(learner, study.runs(), about | {"takes_no_seed": not spec.takes("train", "seed"), "code": plan.hashes})
+    metric, encoders = "minus error" if spec.lower_is_better else "score", plan.rows.encoders if plan.rows else {}
+    runs = FewRuns(dataset.name if dataset else "tasks", metric, plan.orderers, encoders)
+    about |= {"takes_no_seed": not spec.takes("train", "seed"), "code": plan.hashes}
+    runs.add(learner, study.runs(), about, lines=_order_free(plan))
     title, data_hash = (dataset.title, dataset.key) if dataset else ("Your tasks", "")
     with publishing(plan.output) as draft:
         write_samples(draft, {})
         notices = [*decision(runs.verdicts[0]), the_order(about["winner"]["order"]), checkpoint_of(about, plan.output)]
         runs.write(draft, title, plan.config, data_hash, plan.notes, notices)
+
+
+def _order_free(plan: TrainerPlan) -> dict[str, Floats]:
+    """Only an accuracy can be set beside a score of which nothing is known but that higher is better."""
+    parts = plan.rows and plan.rows.parts
+    if not (parts and parts.problem.features and parts.problem.loss == "logistic") or plan.spec.lower_is_better:
+        return {}
+    return order_free.of_parts(parts, [task.name for task in plan.tasks], plan.config["seed"])

@@ -5,14 +5,12 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from taskorder.core.caches import read_cache, write_cache
-from taskorder.core.fingerprint import PACKAGE, content_hash, digest, files_in, module_files
+from taskorder.core.fingerprint import PACKAGE, content_hash, digest, module_files
 from taskorder.pipeline.trainer.command import PLACEHOLDER, filled, placeholders
 from taskorder.pipeline.trainer.folder import stamp
 from taskorder.pipeline.trainer.spec import Spec
 
 _SCRIPT = re.compile(r"[\w.][\w./-]*\.(?:py|sh)\b")
-_LARGE = 10**8  # bytes. The hash of more is kept, and holds while the files' sizes and times do
 
 
 def named(spec: Spec, command: str) -> set[Path]:
@@ -50,13 +48,4 @@ def _texts(words: Iterable[str]) -> Iterator[str]:
 
 
 def key(files: Iterable[Path], folders: Iterable[Path] = ()) -> str:
-    return digest(sorted(_hash(path) for path in {*filter(stamp, files), *filter(os.path.exists, folders)}))
-
-
-def _hash(path: Path) -> str:
-    stamps = {str(file.absolute()): (*stamp(file), file.stat().st_ctime_ns) for file in files_in(path)}
-    if sum(size for size, *_ in stamps.values()) < _LARGE:
-        return content_hash(path)
-    if (kept := read_cache("inputs", name := digest(stamps))) is None:
-        write_cache("inputs", name, kept := content_hash(path).encode())
-    return kept.decode()
+    return digest(sorted(content_hash(path) for path in {*filter(stamp, files), *filter(os.path.exists, folders)}))

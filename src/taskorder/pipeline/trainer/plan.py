@@ -118,7 +118,8 @@ class TrainerPlan(Plan):
         from taskorder.report.verdicts import sorted_groups
 
         taken = "Your commands get all of the table's columns. What follows is about its split, and what orderers see."
-        notes = [taken, *self.rows.notes] if self.rows and not self.datasets[0].shipped else []
+        shipped = self.datasets and self.datasets[0].shipped
+        notes = [taken, *self.rows.notes] if self.rows and (not shipped or shipped.holds) else []
         return notes + [sorted_groups(self.space.names)] * bool(self.rows and self.rows.dealt and not self.space.groups)
 
     @functools.cached_property

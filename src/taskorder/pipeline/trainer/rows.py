@@ -4,6 +4,7 @@ import functools
 import hashlib
 from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -12,13 +13,15 @@ import pyarrow as pa
 from taskorder.core.errors import TaskOrderError
 from taskorder.core.fingerprint import digest
 from taskorder.core.tasks import TaskSet, pooled
-from taskorder.data.named import load
+from taskorder.data.named import load, published
 from taskorder.data.protocols import as_learned
 from taskorder.data.regrouping import Group, Regrouping
 from taskorder.data.splits import Parts
 from taskorder.data.tables import read
 from taskorder.data.tables.choices import Choices
 from taskorder.data.tables.columns import ColumnReader, Numbers
+from taskorder.data.tables.image_folders import FILE
+from taskorder.data.tables.sheets import Sheet
 from taskorder.experiment.scenario import standardises
 from taskorder.pipeline.plan.config import Config
 from taskorder.pipeline.plan.datasets import Dataset
@@ -30,7 +33,7 @@ class Rows:
     def __init__(self, dataset: Dataset, config: Config) -> None:
         self.dataset = dataset
         if dataset.shipped:
-            tasks = load.unprojected(dataset.name, **dataset.options)
+            tasks = load.unprojected(dataset.name, **dataset.options, numbered=True)
         else:
             tasks = read.unprojected(dataset.raw[0], **dataset.options, numbered=True)
         self.notes, self._coded = list(tasks.notes), None if tasks._coding else tasks
@@ -38,17 +41,34 @@ class Rows:
             as_learned(tasks if tasks._coding else _numbered(tasks), "retention"), config["seed"], config["heads"]
         )
         self._numbered = parts.changed(lambda tasks: [task._as(task.name, task.X[:, -1:], task.y) for task in tasks])
-        self.dealt = tasks.dealt
-        features = (
-            -1 if self._coded or "target" in dataset.options else 0
-        )  # with no target, they tell an orderer nothing
+        self.dealt, self.encoders = tasks.dealt, tasks._encoders
+        self._target = tasks._coding.choices.target if tasks._coding else "target"
+        features = -1 if self._target else 0  # with no target, they tell an orderer nothing
         parts = parts.changed(lambda tasks: [task._as(task.name, task.X[:, :features], task.y) for task in tasks])
         scale = standardises((config | dataset.entry)["scale"], False, dataset.shipped)
         self.parts = parts.scaled(scale, tasks._components) if parts.problem.features else parts
 
     @functools.cached_property
     def _table(self) -> pa.Table:
-        return _of_features(self._coded) if self._coded else _own_columns(self.dataset)
+        if self._coded:
+            return _of_features(self._coded)
+        if isinstance(self._source, pd.DataFrame):
+            return pa.Table.from_pandas(self._source, preserve_index=False)
+        if not (sheet := self._sheet).of_images:
+            return _own_columns(sheet, Choices.of(**self.dataset.options))
+        return pa.table({"file": sheet.columns[FILE], "target": sheet.columns[self._target]})
+
+    @functools.cached_property
+    def _source(self) -> pd.DataFrame | Path:
+        name = self.dataset.name
+        return published.source(name, *load.raw_files(name))[0] if self.dataset.shipped else self.dataset.raw[0]
+
+    @functools.cached_property
+    def _sheet(self) -> Sheet:
+        """With all columns, whichever are features."""
+        assert isinstance(self._source, Path)
+        choices = replace(Choices.of(**self.dataset.options), features=(), exclude=(), components=None)
+        return read.read_sheet(self._source, choices)
 
     @functools.cached_property
     def _regrouped(self) -> Regrouping:
@@ -60,7 +80,10 @@ class Rows:
             rows = next(own for own in getattr(self._numbered, split) if own.name == task)
         else:
             rows = self._regrouped.task(*self._regrouped.order([task]), split)
-        return self._table.take(rows.X[:, 0].astype(int))
+        table = self._table.take(rows.X[:, 0].astype(int))
+        if self._coded or isinstance(self._source, pd.DataFrame) or not self._sheet.of_images:
+            return table
+        return table.append_column("image", [list(map(self._sheet.files.read, table["file"].to_pylist()))])
 
     def key(self, task: str | Group, split: str) -> str:
         """Of the values alone, so that neither an upgrade nor a change to other rows costs a training."""
@@ -71,7 +94,7 @@ class Rows:
 def _values_hash(column: pa.ChunkedArray) -> str:
     if pa.types.is_floating(column.type) or pa.types.is_integer(column.type):
         return hashlib.sha256(column.to_numpy().tobytes()).hexdigest()
-    return digest(column.to_pylist())
+    return digest([hashlib.sha256(cell).hexdigest() if type(cell) is bytes else cell for cell in column.to_pylist()])
 
 
 def _numbered(tasks: TaskSet) -> TaskSet:
@@ -88,13 +111,15 @@ def _of_features(tasks: TaskSet) -> pa.Table:
     return pa.table(columns | {"target": np.array(tasks.classes)[rows.y.astype(int)] if tasks.classes else rows.y})
 
 
-def _own_columns(dataset: Dataset) -> pa.Table:
-    """All of them, whichever are features. In a file of text, numbers become numbers, unless they are codes."""
-    choices = Choices.of(**dataset.options)
-    sheet = read.read_sheet(dataset.raw[0], replace(choices, features=(), exclude=(), components=None))
+def _own_columns(sheet: Sheet, choices: Choices) -> pa.Table:
+    """In a file of text, numbers become numbers, unless they are codes or are named as text."""
     columns = {name: sheet.columns[name] for name in sheet.header if name in sheet.columns}
     if all(isinstance(cells.dtype, pd.StringDtype) for cells in columns.values()):
-        reader, codes = ColumnReader(sheet, choices.decimal), choices.spelt_as(sheet.header).categorical
+        reader, spelt = (
+            ColumnReader(replace(sheet, columns=dict(columns)), choices.decimal),
+            choices.spelt_as(sheet.header),
+        )
+        codes = {*spelt.categorical, spelt.text}
         for name, column in {name: reader.column(name) for name in columns if name not in codes}.items():
             is_code = columns[name].str.fullmatch(r"\s*(0\d+|\d{16,})\s*").any()
             if isinstance(column, Numbers) and column.kind != "dates" and not is_code:

@@ -5,6 +5,7 @@ import math
 from collections.abc import Callable
 from typing import Any
 
+from taskorder.analysis.standings import ORDER_FREE
 from taskorder.core.params import params_text
 from taskorder.report.cases import CaseResults, cases, label, roles, run_counts
 from taskorder.report.tables import Bold, Table, number
@@ -49,13 +50,13 @@ def retention_table(results: Results, dataset: str) -> Table:
     retained = [[*line, ""] for line in lines(lambda row: units.text(row.retained)).values()]
     if any(case.random.notna().joint for case in own):
         retained.append(["all tasks at once", *(units.text(case.random.joint) for case in own), ""])
+    known = [name for name in ORDER_FREE if own[0].random.notna()[name]]
+    order_free = [[name, *[units.text(own[0].random[name])] * len(own), ""] for name in known]
     costs = results.summary[results.summary.dataset == dataset].groupby("orderer").trainings.max()
     gains = [[*line, number(costs[name], ",.0f")] for name, line in lines(gain, with_random=False).items()]
     forgetting = [[*line, ""] for line in lines(lambda row: units.change(row.forgetting, "")).values()]
-    groups = [
-        [[title if row is rows[0] else "", *row] for row in rows]
-        for title, rows in {"Retained": retained, "Gain": gains, "Forgetting": forgetting}.items()
-    ]
+    sections = {"No order": order_free, "Retained": retained, "Gain": gains, "Forgetting": forgetting}
+    groups = [[[title if row is rows[0] else "", *row] for row in rows] for title, rows in sections.items() if rows]
     caption = (
         f"{results.provenance['titles'][dataset]}, {own[0].about['tasks']} tasks: {units.heading}. The gain is how "
         "much better than Random, with its paired 95% interval, and is bold where it is clear. Cost is the most task "
@@ -63,6 +64,7 @@ def retention_table(results: Results, dataset: str) -> Table:
     )
     settings = [f"{case.learner}: {params_text(_tuned(case))}" for case in own if case.about["tuned"]]
     notes = [f"Tuned under a random order. {'; '.join(settings)}."] if settings else []
+    notes += ["The models with no order need no learner, and so are the same in every column."] * bool(order_free)
     header = ["", "Orderer", *(case.learner for case in own), "Cost"]
     return Table(caption, header, groups, notes + own[0].about["notes"], left=2)
 

@@ -1,0 +1,68 @@
+"""A pretrained model as a function from texts or images to vectors. None of the model's own code is run."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+import transformers
+
+from taskorder.core.errors import TaskOrderError
+from taskorder.data.encoders.images import Picture, opened
+from taskorder.data.encoders.models import TEXTS
+
+BATCH = 32
+_SAFE: dict[str, Any] = {"trust_remote_code": False, "local_files_only": True}
+
+
+def load(folder: Path, kind: str) -> Callable[[Sequence[Any]], np.ndarray]:
+    """It runs on a GPU if there is one, and in single precision on any device."""
+    device = torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
+    with _quietly():
+        return (_of_texts if kind == TEXTS else _of_images)(str(folder), device)
+
+
+def _of_texts(folder: str, device: torch.device) -> Callable[[Sequence[str]], np.ndarray]:
+    """With the model's own pooling and length. One that states no pooling gets the library's."""
+    from sentence_transformers import SentenceTransformer
+
+    model = SentenceTransformer(folder, device=str(device), model_kwargs={"dtype": torch.float32}, **_SAFE)
+    if len(model.tokenizer) <= len(model.tokenizer.all_special_tokens):
+        raise TaskOrderError("it has no tokenizer")
+    return lambda texts: model.encode(list(texts), batch_size=BATCH, show_progress_bar=False)
+
+
+def _of_images(folder: str, device: torch.device) -> Callable[[Sequence[Picture]], np.ndarray]:
+    """The pooled output, or the first token where the model comes with no pooling layer."""
+    processor = transformers.AutoImageProcessor.from_pretrained(folder, backend="pil", **_SAFE)
+    model, found = transformers.AutoModel.from_pretrained(
+        folder, dtype=torch.float32, output_loading_info=True, **_SAFE
+    )
+    if drawn := sorted(key for key in found["missing_keys"] if "pooler" not in key):
+        raise TaskOrderError(f"it has no weights for {drawn[0]}")
+    forward = getattr(model.to(device), "get_image_features", model)
+
+    @torch.inference_mode()
+    def batch(pictures: Sequence[Picture]) -> np.ndarray:
+        pixels = torch.cat([processor(opened(each), return_tensors="pt")["pixel_values"] for each in pictures])
+        output = forward(pixel_values=pixels.to(device))
+        pooled = None if found["missing_keys"] else output.get("pooler_output")
+        return (output.last_hidden_state[:, 0] if pooled is None else pooled).flatten(1).cpu().numpy().copy()
+
+    return lambda pictures: np.concatenate([batch(pictures[at : at + BATCH]) for at in range(0, len(pictures), BATCH)])
+
+
+@contextmanager
+def _quietly() -> Iterator[None]:
+    logging = transformers.logging
+    level, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
+    logging.set_verbosity_error()
+    logging.disable_progress_bar()
+    try:
+        yield
+    finally:
+        logging.set_verbosity(level)
+        if bars:
+            logging.enable_progress_bar()
