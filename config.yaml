@@ -129,6 +129,22 @@ presets:
     <<: *every_method
     heads: class
 
+  pretrained_shared: &frozen_features # these three need the extra `pretrained`
+    protocol: retention
+    datasets: [clinc150, banking77, omniglot]
+    learners: [network, "network[method=ewc]", "network[method=replay]", linear]
+    orderers: ["rehearsal[budget=30]"]
+    repeats: 2
+    landscape: 100
+
+  pretrained_task:
+    <<: *frozen_features
+    heads: task
+
+  pretrained_class:
+    <<: *frozen_features
+    heads: class
+
   tables: # scripts/r_tables.py writes the last three
     datasets:
       - land_mine

@@ -160,6 +160,8 @@ def advice_on(
                 request = projection.reduced(request, learners[0])
         if not (named or request.problem.retention):
             orderer = choices.with_tiny_tasks_last(request, orderer, goal)
+        elif not named:
+            orderer = choices.affordable(request, learners[0], orderer)
         adviser = _Adviser(request, request.best(learners), orderer, goal, params)
         ordering = adviser.of_classes() if orderer.moves_classes else adviser.ordering(adviser.tasks, request.seed)
         order, scores = adviser.picks(ordering)

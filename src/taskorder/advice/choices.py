@@ -11,10 +11,14 @@ from taskorder.core.arrays import Floats
 from taskorder.core.errors import TaskOrderError
 from taskorder.core.limits import check_size
 from taskorder.core.tasks import FEW_ROWS
+from taskorder.data.catalog import Shape
 from taskorder.data.heads import doubt_about_head
 from taskorder.data.regrouping import Classes
 from taskorder.learners.base.learner import Learner, only_a_line
+from taskorder.learners.base.prefix_tree import PER_TASK
 from taskorder.orderers.base import Orderer, View
+
+SEARCH_SECONDS = 1.4  # of one search, by the learner's own estimate
 
 
 def candidates(request: Request, asked: str | type | None, orderer: Orderer, goal: str | None) -> list[Learner]:
@@ -44,6 +48,17 @@ def rivals(request: Request, learner: Learner) -> list[Learner]:
     if request.problem.retention or request.tasks._width > WIDE:
         return []
     return request.tunable([rival for rival in request.learners(AUTO) if rival.name != learner.name])
+
+
+def affordable(request: Request, learner: Learner, orderer: Orderer) -> Orderer:
+    """The study makes the default search again in each split, so on large data it gets fewer trainings."""
+    tasks, size = request.tasks, len(request.tasks)
+    costs = learner.costs(learner.default, Shape(size, tasks._width, sum(map(len, tasks))))
+    budget = max(PER_TASK * size, int(SEARCH_SECONDS / (costs.step + size * costs.read)))
+    if learner.is_users or not orderer.traits.trainings or budget >= orderer.traits.trainings(size):
+        return orderer
+    request.listener.say(f"For speed, the search gets {budget:,} trainings. For more, name {orderer.name}[budget=N].")
+    return orderer.with_budget(budget)
 
 
 def with_tiny_tasks_last(request: Request, orderer: Orderer, goal: str | None) -> Orderer:

@@ -3,6 +3,7 @@
 import functools
 from collections import defaultdict
 from collections.abc import Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -66,7 +67,8 @@ class Study:
         self.repeats = 0
         self.runs: dict[tuple[str, str], dict[int, list[Run]]] = defaultdict(lambda: defaultdict(list))
         """By what they are for and of whom, and then by split."""
-        self.order_free: dict[str, list[float]] = defaultdict(list)
+        self.order_free: list[Future[dict[str, Floats]]] = []
+        self._beside = ThreadPoolExecutor(1)  # their work is a few large calls of LAPACK, which another core can do
 
     def verdicts(self) -> Verdicts:
         """It looks again unless the verdict is plain, and once more at a lead that has yet to show that it lasts."""
@@ -97,8 +99,9 @@ class Study:
             if self.retention:
                 key, scenario = (self.request.seed, "final", split), self.own.scenario
                 rows = prepare(self.tasks, key, replace(scenario, scale=self.request.scales(takes_raw_data=False)))
-                for name, scores in order_free.scores(rows.train, rows.metric, rows.problem, key).items():
-                    self.order_free[name].append(scores.mean())
+                self.order_free.append(
+                    self._beside.submit(order_free.scores, rows.train, rows.metric, rows.problem, key)
+                )
         self.repeats = wanted
 
     @property
@@ -117,6 +120,7 @@ class Study:
             curves[RANDOM] = spread.mean(axis=1)
         keys = {name: random} | {other: ("model", other) for other in self.others}
         served = {model: over_repeats(self._all(key, "served")) for model, key in keys.items()}
+        lines = [split.result() for split in self.order_free]
         return Evidence(
             dataset=self.request.dataset,
             learner=name,
@@ -132,7 +136,7 @@ class Study:
             },
             random_orders=early_mean(spread),
             matrices=self._all(random, "matrix") if self.retention else None,
-            order_free={name: np.array(scores) for name, scores in self.order_free.items()},
+            order_free={name: np.array([own[name].mean() for own in lines]) for name in next(iter(lines), ())},
             rivals=[own[:, -1] for own in curves.values()],
             reversed=[each for each in ranked[1:] if self.orderer.is_reversed],
             dealt=self.tasks.dealt,

@@ -75,18 +75,20 @@ def _ridge(tasks: Sequence[Task], problem: Problem, layer: Model) -> Model:
     """With a free bias. Generalised cross-validation chooses the penalty, since it too needs only the sums."""
     blocks, rows = _blocks(tasks), sum(map(len, tasks))
     Y = _targets(np.concatenate([y for _, y in blocks]), problem)
-    centre, Y = np.sum([layer(X).sum(axis=0) for X, _ in blocks], axis=0) / rows, Y - (level := Y.mean(axis=0))
+    centre, Y = layer(blocks[0][0]).mean(axis=0), Y - (level := Y.mean(axis=0))
     if rows < len(centre):  # the same axes and eigenvalues, from the smaller matrix
-        H = np.concatenate([layer(X) for X, _ in blocks]) - centre
+        H = np.concatenate([layer(X) for X, _ in blocks])
+        H -= (centre := H.mean(axis=0))
         sizes, vectors = _principal(H @ H.T)
         axes, moments = H.T @ (vectors / np.sqrt(sizes)), H.T @ Y
     else:
-        squares, moments = np.zeros((len(centre), len(centre))), np.zeros((len(centre), Y.shape[1]))
-        for X, y in blocks:
+        squares, moments, shift = np.zeros((len(centre), len(centre))), np.zeros((len(centre), Y.shape[1])), 0 * centre
+        for X, y in blocks:  # around a first guess of the mean, so that the sums lose no digits
             H = layer(X) - centre
             squares += H.T @ H
+            shift += H.sum(axis=0) / rows
             moments += H.T @ (_targets(y, problem) - level)
-        sizes, axes = _principal(squares)
+        (sizes, axes), centre = _principal(squares - rows * np.outer(shift, shift)), centre + shift
     along, ridges = axes.T @ moments, RIDGES * sizes.sum() / len(centre)
     kept = sizes / (sizes + ridges[:, None])  # of each axis, under each penalty
     errors = (Y**2).sum() - (kept * (2 - kept)) @ ((along**2).sum(axis=1) / sizes)

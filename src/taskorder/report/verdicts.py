@@ -8,10 +8,11 @@ from taskorder.analysis.orders import Top
 from taskorder.analysis.savings import FRACTIONS
 from taskorder.analysis.standings import LINES, ORDER_FREE, is_error
 from taskorder.analysis.verdicts import Answer, Reason, Verdicts
+from taskorder.data.deal import JOIN
 from taskorder.orderers.search.searches import TRUST
 from taskorder.report.units import Units
 
-SHOWN = 10  # of an order's tasks
+SHOWN, LONG = 10, 60  # of an order's tasks, and of a name's letters
 
 
 def listing(names: Sequence[str]) -> str:
@@ -58,14 +59,21 @@ def _on_order(found: Verdicts) -> list[str]:
     return ["Fit each task alone, since sharing does not help. If you do share:"] * (found.sharing == Answer.NO) + lines
 
 
+def _short(name: str) -> str:
+    """A task of many classes has all their names in its own."""
+    first, *others = name.split(JOIN)
+    return f"{first} and {len(others)} more" if len(name) > LONG and others[1:] else name
+
+
 def the_order(order: Sequence[str], whose: str = "The order") -> str:
     more = f", and {len(order) - SHOWN:,} more" if order[SHOWN:] else ""
-    return f"{whose}: {' > '.join(order[:SHOWN])}{more}."
+    return f"{whose}: {' > '.join(map(_short, order[:SHOWN]))}{more}."
 
 
 def sorted_groups(names: Sequence[str]) -> str:
+    some = ", ".join([*map(_short, names[:2]), *["..."] * bool(names[2:])])
     return (
-        f"This is about the classes in their sorted groups ({names[0]}, {names[1]}{', ...' * bool(names[2:])}), and "
+        f"This is about the classes in their sorted groups ({some}), and "
         "not about other groups of them. To move classes too, choose the orderer rehearsal[classes=true]."
     )
 
@@ -282,7 +290,7 @@ def _enough(found: Verdicts, noun: str) -> str:
 
 
 def _firmness(top: Top) -> str:
-    firm = [f"'{name}'" for name in top.firm]
+    firm = [f"'{_short(name)}'" for name in top.firm]
     place = "first" if top.size == 1 else f"among the first {top.size}"
     stay = f"{listing(firm or ['no task'])} {'stay' if firm[1:] else 'stays'} {place} on most other samples of the rows"
     if len(firm) >= top.size:

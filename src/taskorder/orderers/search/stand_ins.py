@@ -18,7 +18,8 @@ ROWS = 200  # of each task
 TIMES = np.array([6.0, 24.0, 96.0, 384.0])
 """The rate times the steps of each model, for rows of unit length. The real learner's pace is not known."""
 EVERY = 5  # with at most so many tasks, every order is screened
-WORK, MOST_WORK, CALL = 1e10, 1e11, 2e5  # multiplications: a screen's usual and greatest work, and a call of NumPy
+WORK, MOST_WORK, CALL = 1e10, 3e10, 2e5  # multiplications: a screen's usual and greatest work, and a call of NumPy
+CHECKS = 1.5e10  # multiplications for the scores that trust rests on
 FEW = 200  # it goes beyond the usual work for so many orders
 PATIENCE = 4  # so many moves for each task or class may fail in a row, before a climb starts anew
 
@@ -107,7 +108,12 @@ def linear_screen(
             if models.work + tries * CALL > (MOST_WORK if tries < FEW else WORK):
                 break
     ranked = sorted(means, key=means.__getitem__, reverse=True)
-    return Screen(ranked, lambda prefix: {task: sign * score for task, score in models.scores(prefix).items()})
+    most = models.work + CHECKS
+
+    def scores(prefix: Order) -> Scores | None:
+        return None if models.work > most else {task: sign * own for task, own in models.scores(prefix).items()}
+
+    return Screen(ranked, scores)
 
 
 def _climbs(
