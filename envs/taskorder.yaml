@@ -11,8 +11,10 @@ dependencies:
   - numpy=2.4
   - openpyxl=3.1
   - pandas=3.0
+  - pillow=13.0
   - pyarrow=25.0
   - pyyaml=6.0
   - requests=2.34
+  - rich=15.0
   - scikit-learn=1.9
   - scipy=1.17

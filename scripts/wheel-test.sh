@@ -27,6 +27,11 @@ echo '{preset: retention, datasets: [split_digits], learners: [linear], orderers
   hyperparameters: fixed, landscape: 20}' >config.yaml
 taskorder run --quiet all
 grep -q 'max_path' results/retention/report.html
+python -c 'print("text,topic,label", *(f"please say {n % 2} once more {n},t{n % 3},{n % 2}" for n in range(90)), sep="\n")' >texts.csv
+texts=(texts.csv --task topic --target label --budget 3)
+taskorder order "${texts[@]}" 2>refused.txt && exit 1
+grep -q 'taskorder\[pretrained\]' refused.txt
+[ "$(taskorder order "${texts[@]}" --encoder words | wc -l)" -eq 4 ]
 cp -r "$root/examples/trainer" .
 taskorder order --trainer trainer/trainer.yaml --budget 5 --out trained >trained.csv
 [ "$(wc -l <trained.csv)" -eq 6 ]

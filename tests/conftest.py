@@ -20,6 +20,15 @@ settings.load_profile("seeded")
 
 
 @pytest.fixture
+def own_cache(tmp_path, monkeypatch):
+    """For embeddings. Hugging Face's cache stays where it is."""
+    home = os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
+    monkeypatch.setenv("HF_HOME", os.environ.get("HF_HOME") or str(Path(home, "huggingface")))
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    return tmp_path / "cache/taskorder-embeddings"
+
+
+@pytest.fixture
 def compare_in_process(monkeypatch):
     """`compare` runs its jobs without Snakemake."""
     from tests import in_process

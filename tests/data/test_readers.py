@@ -163,7 +163,7 @@ def test_a_frames_own_column_labels_will_do():
         ("shop,x,sold\n", "no rows"),
         ("", "empty"),
         ("shop,x,sold\n" + "".join(f"a,c{i % 600},{i}\n" for i in range(1800)), "600 categories, and the limit is 500"),
-        ("shop,sold," + ",".join(map(str, range(2001))) + "\na" + ",1" * 2002, "features is 2,001"),
+        ("shop,sold," + ",".join(map(str, range(2049))) + "\na" + ",1" * 2050, "features is 2,049"),
     ],
     ids=lambda value: value[:40],
 )

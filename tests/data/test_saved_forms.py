@@ -68,7 +68,7 @@ def test_a_cell_of_several_lines(tmp_path, cell, columns):
 
 def test_a_cell_whose_lines_are_as_wide_as_rows_is_refused_with_a_way_out(tmp_path):
     with pytest.raises(to.TaskOrderError, match="If there is none, save the table as Parquet"):
-        read(as_csv(tmp_path, table(k=["Good.\nCheap, fast, near, clean."])))
+        read(as_csv(tmp_path, table(k=["Good.\nCheap,fast,near,clean."])))
 
 
 @pytest.mark.parametrize("columns", ["ktyx", "tkyx", "tyxk"])

@@ -33,7 +33,7 @@ def tables(presets: Mapping[str, Results]) -> dict[str, Table]:
     return {"heads": _heads(heads), "head_to_head": _head_to_head(heads), "three_orders": _three_orders(heads), **gains}
 
 
-def _method(learner: str) -> str:
+def method_of(learner: str) -> str:
     return _METHODS.get(learner, learner)
 
 
@@ -48,7 +48,7 @@ def _heads(heads: Heads) -> Table:
         return [name, *(Units.of(case).text(case.random[column]) for case in ours), *published]
 
     titles = (first := heads["shared"]).provenance["titles"]
-    rows = [line(_method(learner), learner, "retained") for learner in learners_of(first)]
+    rows = [line(method_of(learner), learner, "retained") for learner in learners_of(first)]
     sources = [*titles.values(), "Published"]
     header = ["Method", *(f"{source}: {kind}" if kind == "shared" else kind for source in sources for kind in heads)]
     caption = "The accuracy in percent that is retained after the mean order, under each kind of head."
@@ -97,7 +97,7 @@ def _gains(kind: str, results: Results) -> Table:
         f"With heads: {kind}. The mean order's accuracy in percent, and each orderer's gain over it in points, with "
         f"its paired 95% interval. A clear gain or loss is bold. {run_counts(results)}."
     )
-    return Table(caption, ["Orderer", *map(_method, learners_of(results))], groups)
+    return Table(caption, ["Orderer", *map(method_of, learners_of(results))], groups)
 
 
 def least_of(draws: int, scores: Floats) -> Floats:
@@ -120,7 +120,7 @@ def _three_orders(heads: Heads) -> Table:
 
     groups = [
         [
-            [kind, _method(learner), *(text for case in _by_dataset(results, learner) for text in drops(case))]
+            [kind, method_of(learner), *(text for case in _by_dataset(results, learner) for text in drops(case))]
             for learner in learners_of(results)
         ]
         for kind, results in heads.items()

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 import taskorder as to
+from tests.contents import image_files, messages, write_files
 from tests.support import classified
 
 MODEL = """
@@ -133,3 +134,35 @@ def test_where_classes_move_a_command_gets_the_rows_of_the_classes_in_its_tasks_
     assert all(set(own.target) == set(task.split("+")) for (task, _), own in rows.items())
     every = pd.concat(rows.values())
     assert len(every.drop_duplicates()) == len(every) == sum(len(digits[name]) for name in ("0+1", "2+3", "8+9"))
+
+
+def rows_given(user):
+    return [pd.read_parquet(file) for file in user.folder.glob("out/trainings/rows/**/*.parquet")]
+
+
+@pytest.fixture
+def with_rows(user):
+    user.set(tasks=None, train=[*user.spec["train"], "{rows}"])
+    user.set(score=[sys.executable, "-c", "print(0.25)", "{model}", "{split}", "{task}", "{rows}"])
+
+
+def test_a_script_gets_texts_as_they_are_and_none_in_two_splits(user, with_rows, order):
+    pd.concat([table := messages(), table]).to_csv(user.folder / "texts.csv", index=False)
+    order("texts.csv", "--task=domain", "--target=intent", "--budget=3")
+    seen = [set(rows.text) for rows in rows_given(user)]
+    assert sum(map(len, seen)) == 120
+    assert set().union(*seen) == set(table.text)
+    assert user.results.summary.joint_ridge.isna().all()
+
+    user.calls()
+    order("texts.csv", "--task=domain", "--target=intent", "--budget=3", "--encoder=words", "--heads=class")
+    assert user.results.summary.joint_ridge.min() > 0.9
+    assert user.results.verdicts[0]["beats_line"] == "no"
+
+
+def test_a_script_gets_the_images_of_a_folder_as_bytes(user, with_rows, order):
+    files = image_files({"x/c1": "red", "x/c2": "green", "y/c1": "blue", "y/c2": "grey"}, 8)
+    order(str(write_files(user.folder / "images", files)), "--budget=2")
+    rows = pd.concat(rows_given(user))
+    assert dict(zip(rows.file, rows.image, strict=True)) == files
+    assert rows.target.tolist() == rows.file.str[:4].tolist()

@@ -44,10 +44,10 @@ def _of_images(folder: str, device: torch.device) -> Callable[[Sequence[Picture]
         raise TaskOrderError(f"it has no weights for {drawn[0]}")
     forward = getattr(model.to(device), "get_image_features", model)
 
-    @torch.inference_mode()
     def batch(pictures: Sequence[Picture]) -> np.ndarray:
         pixels = torch.cat([processor(opened(each), return_tensors="pt")["pixel_values"] for each in pictures])
-        output = forward(pixel_values=pixels.to(device))
+        with torch.inference_mode():
+            output = forward(pixel_values=pixels.to(device))
         pooled = None if found["missing_keys"] else output.get("pooler_output")
         return (output.last_hidden_state[:, 0] if pooled is None else pooled).flatten(1).cpu().numpy().copy()
 

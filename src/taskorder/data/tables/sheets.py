@@ -154,9 +154,10 @@ def _without_total(sheet: Sheet, choices: Choices) -> Sheet:
     needed, end = choices.needed(sheet.header, len(sheet.rows)), None
     spelt = choices.spelt_as(sheet.header)
     for name in sheet.columns.keys() & {sheet.header[0], spelt.task} - {spelt.text}:
-        last = sheet.columns[name].iloc[-1]
-        if header_key(last) in _TOTALS and sheet.columns[name].isin([last]).sum() == 1:
-            end = -1
+        last = (cells := sheet.columns[name]).iloc[-1]
+        if header_key(last) in _TOTALS and cells.isin([last]).sum() == 1:
+            among_sentences = name != spelt.task and cells.astype(str).str.count(" ").median() >= 3
+            end = end if among_sentences else -1
     if end:
         sheet.notes.append(f"Left out row {sheet.rows[-1]}, the last, as a row of totals.")
     sheet.columns = {name: sheet.columns[name].iloc[:end] for name in needed if name in sheet.columns}
