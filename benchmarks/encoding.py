@@ -75,9 +75,8 @@ if __name__ == "__main__":
     for count in (2_000, 20_000):
         with multiprocessing.get_context("spawn").Pool(1) as pool:
             seconds, peak = pool.apply(growth, [count])
-        print(
-            f"{count:,} texts: {seconds:.1f} s, {peak:,.0f} MB at the peak, {count * 384 * 8 / 2**20:.0f} MB of features"
-        )
+        features = count * 384 * 8 / 2**20
+        print(f"{count:,} texts: {seconds:.1f} s, {peak:,.0f} MB at the peak, {features:.0f} MB of features")
     for name, case in (("texts", of_texts), ("images", of_images)):
         items, documented = case()
         ours(items[:32])
