@@ -168,7 +168,7 @@ def test_under_retention_the_network_gains_and_the_worst_order_loses():
     assert (best.verdicts.learner, best.verdicts.order, best.enough) == ("network", "yes", None)
     assert (worst.verdicts.order, worst.verdicts.reason) == ("yes", "loss")
     assert worst.verdicts.gain_high < -0.02 < 0.02 < best.verdicts.gain_low
-    assert f"loses {-100 * worst.verdicts.gain:.1f} points" in worst.notes[1]
+    assert f"loses {-100 * worst.verdicts.gain:.1f} points" in str(worst)
     last = tasks[best.order[-1]]
     assert best.model.score(last.X, last.y, task=last.name) > 0.9
 

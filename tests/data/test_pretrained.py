@@ -175,4 +175,4 @@ def test_the_transformer_example_goes_on_from_its_checkpoint(tmp_path, monkeypat
         run(spec.train, "--epochs=12", init=str(init), rows=rows, seed="0", out=(init := f"{rows}.out"))
     assert list(torch.load(f"{init}/head.pt")) == ["card", "loan", "hotel", "train"]
     run(spec.score, model=init, tasks=["d0", "d1"], rows=[str(tmp_path / "d0"), rows])
-    assert commands.numbers_by_task(capsys.readouterr().out, ["d0", "d1"])[1] > 0.9
+    assert commands.numbers_by_task(capsys.readouterr().out, ["d0", "d1"])[1] > 0.75

@@ -8,6 +8,7 @@ import pytest
 from sklearn.feature_extraction.text import HashingVectorizer
 
 import taskorder as to
+from taskorder.data.catalog import CATALOG
 from taskorder.data.splits import Parts, split_tasks
 from tests.contents import messages
 from tests.support import raw_file
@@ -146,3 +147,4 @@ def test_the_data_sets_of_texts(monkeypatch, name, sizes, classes):
     assert (len(tasks), sum(map(len, tasks))) == sizes
     assert {len(set(task.y)) for task in tasks} == {classes // len(tasks)}
     assert len(tasks.classes) == classes
+    assert CATALOG[name].shape[:3:2] == sizes

@@ -76,7 +76,7 @@ def test_the_generic_profile_from_an_install_with_a_space_in_its_path(tmp_path):
     assert len(project.results.summary) == 1
     assert (project.folder / "made_meanwhile").exists()
     scripts, logs = list(project.folder.glob("script*")), list(project.folder.glob(".snakemake/cluster_logs/*.log"))
-    assert len(scripts) == len(logs) == 4
+    assert len(scripts) == len(logs) == 5
     assert all("TASKORDER_DATA='raw files'" in script.read_text() for script in scripts)
     assert all(log.stat().st_size for log in logs)
 

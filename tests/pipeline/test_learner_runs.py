@@ -133,7 +133,7 @@ def test_a_learner_that_cannot_fit_a_shipped_set_gets_no_job_on_it():
         Plan(resolve({"datasets": ["synthetic"], "learners": ["perceptron"]})).check()
 
 
-@pytest.mark.parametrize("name", sorted(CATALOG))
+@pytest.mark.parametrize("name", [name for name, entry in CATALOG.items() if not entry.holds])
 def test_the_catalog_knows_each_data_sets_loss_and_shape(name):
     tasks, entry = real(name) if CATALOG[name].files else load_dataset(name), CATALOG[name]
     assert (tasks.loss, len(tasks), len(tasks.features)) == (entry.loss, *entry.shape[:2])

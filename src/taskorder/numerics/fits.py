@@ -101,5 +101,6 @@ def _fit_softmax(X: Floats, targets: Floats, penalty: Floats, centre: Floats) ->
         gradient = (np.exp(logs) - targets) @ X + penalty * offset
         return (penalty * offset**2).sum() / 2 - (targets * logs).sum(), (gradient * scale).ravel()
 
-    found = minimize(objective, np.zeros(centre.size), jac=True, method="L-BFGS-B", options={"ftol": 1e-11})
+    tolerance = 1e-11 if centre.size <= 2_000 else 1e-4  # on embeddings, the last digits take most of the time
+    found = minimize(objective, np.zeros(centre.size), jac=True, method="L-BFGS-B", options={"ftol": tolerance})
     return centre + found.x.reshape(centre.shape) * scale

@@ -142,8 +142,8 @@ def rows_given(user):
 
 @pytest.fixture
 def with_rows(user):
-    user.set(tasks=None, train=[*user.spec["train"], "{rows}"])
-    user.set(score=[sys.executable, "-c", "print(0.25)", "{model}", "{split}", "{task}", "{rows}"])
+    user.set(tasks=None, train=["sh", "-c", 'echo 1 > "$1/model"', "{init}", "{out}", "{task}", "{rows}"])
+    user.set(score=["sh", "-c", "echo 0.25", "{model}", "{split}", "{task}", "{rows}"])
 
 
 def test_a_script_gets_texts_as_they_are_and_none_in_two_splits(user, with_rows, order):
@@ -154,7 +154,6 @@ def test_a_script_gets_texts_as_they_are_and_none_in_two_splits(user, with_rows,
     assert set().union(*seen) == set(table.text)
     assert user.results.summary.joint_ridge.isna().all()
 
-    user.calls()
     order("texts.csv", "--task=domain", "--target=intent", "--budget=3", "--encoder=words", "--heads=class")
     assert user.results.summary.joint_ridge.min() > 0.9
     assert user.results.verdicts[0]["beats_line"] == "no"

@@ -111,7 +111,8 @@ class Dataset:
         """The pretrained encoder, where that is known without reading the data."""
         kinds = [kind for key, kind in (("text", models.TEXTS), ("images", models.IMAGES)) if key in self.entry]
         kinds += [self.shipped.holds] if self.shipped and self.shipped.holds else []
-        if "path" in self.entry and holds_images(self.raw[0], self.entry.get("target", "")):
+        is_zip = self.files and self.files[0].name.lower().endswith(".zip") and "target" not in self.entry
+        if holds_images(self.raw[0], self.entry.get("target", "")) if "path" in self.entry else is_zip:
             kinds.append(models.IMAGES)
         name = self.entry.get("encoder") or (models.DEFAULTS[kinds[0]] if kinds and not self.for_trainer else "")
         return "" if name in models.PLAIN.values() else name
