@@ -45,7 +45,7 @@ findings: pretrained
 # Needs uv. What the conda environment names keeps the version that it has there.
 lock:
 	echo "# Every dependency, pinned. To update: make lock" > envs/requirements.txt
-	sed -n '/python=/d; s/-base=/=/; s/^  - \(.*\)=\(.*\)/\1==\2.*/p' envs/taskorder.yaml | \
+	sed -n '/python=/d; /pip/d; s/-base=/=/; s/^  - \(.*\)=\(.*\)/\1==\2.*/p' envs/taskorder.yaml | \
 	  uv pip compile -q --universal --python-version 3.11 --extra cluster --extra dev --no-annotate --no-header -c - pyproject.toml >> envs/requirements.txt
 
 $(READY): envs/requirements.txt pyproject.toml

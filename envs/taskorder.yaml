@@ -4,8 +4,8 @@ channels:
   - conda-forge
 dependencies:
   - python=3.11
-  - chardet=7.4
   - jinja2=3.1
+  - liac-arff=2.5
   - matplotlib-base=3.11
   - numba=0.68
   - numpy=2.4
@@ -18,3 +18,5 @@ dependencies:
   - rich=15.0
   - scikit-learn=1.9
   - scipy=1.17
+  - pip
+  - pip: [chardet==7.8.0] # conda-forge's is too old

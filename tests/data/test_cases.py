@@ -6,6 +6,7 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.io import loadmat
 
 import taskorder as to
 from tests.support import ROOT
@@ -52,7 +53,10 @@ def test_r_has_no_name_for_its_row_names():
 @pytest.mark.parametrize(
     ("name", "options", "message"),
     [
-        ("formulas_without_values.xlsx", SITES, "column 'ratio': its formulas have no saved values"),
+        ("formulas_without_values.xlsx", SITES, "column 'ratio': its formulas"),
+        ("formulas_saved_as_zero.xlsx", SITES, "column 'double': its formulas"),
+        ("no_header.data", SITES, "no header"),
+        ("no_header.data", {"task": "p", "target": "-0.64"}, "no header"),
         ("thousands_points.tsv", {}, "'1.009' may hold decimals or thousands"),
         ("target_true_or_na.csv", {}, "Row 3, column 'sales': the cell is empty, or marked as missing"),
         ("error_cells.csv", {}, "Row 2, column 'x': the cell is empty, or marked as missing"),
@@ -63,7 +67,34 @@ def test_refusals_name_the_cause(name, options, message):
         read(name, **options)
 
 
+@pytest.mark.parametrize(
+    ("name", "features", "classes"),
+    [
+        ("classes_differ_in_case.csv", ["x"], ["A", "a", "B", "b"]),
+        ("class_named_none.csv", ["x"], ["high", "low", "mid", "none"]),
+        ("windows_1252_bmi.csv", ["BMI", "x"], []),
+        ("repeated_label.dta", ["x", "answer=no", "answer=unsure", "answer=yes"], []),
+        *((name, ["x"], []) for name in ("stream.arrow", "table.jsonl", "table.arff", "spaces.txt")),
+    ],
+)
+def test_four_sites_are_read_whole(name, features, classes):
+    tasks = read(name, **SITES, missing="drop")
+    assert (list(map(len, tasks)), list(tasks.features), list(tasks.classes)) == ([12] * 4, features, classes)
+    assert column(tasks, "x").sum() == pytest.approx(-15.99)
+    assert ("Zürich" in tasks.names) == ("1252" in name)
+    later = to.read_tasks(CASES / name, like=tasks)
+    assert all(np.array_equal(one.y, other.y) for one, other in zip(tasks, later, strict=True))
+    assert not classes or np.bincount(tasks[0].y.astype(int)).tolist() == [3] * 4
+
+
+def test_plain_matrices_are_one_labelled_table():
+    tasks, file = read("plain_matrices.mat", None, "Y", classes_per_task=2), loadmat(CASES / "plain_matrices.mat")
+    assert tasks.names == ["1+2", "3+4", "5+6", "7+8", "9+10"]
+    assert np.array_equal(tasks["3+4"].X, file["X"][np.isin(file["Y"].ravel(), [3, 4])])
+
+
 def test_their_advice_works():
+    assert read("formulas_saved_as_zero.xlsx", **SITES, exclude=["double"]).features == ("x",)
     assert "ratio" not in read("formulas_without_values.xlsx", **SITES, exclude=["ratio"]).features
     assert column(read("thousands_points.tsv", decimal=","), "price")[:2].tolist() == [831, 1009]
     tasks = read("error_cells.csv", missing="drop")

@@ -1,6 +1,7 @@
 """Downloads, against a server of our own on loopback."""
 
 import functools
+import gzip
 import hashlib
 import io
 import shutil
@@ -74,6 +75,15 @@ def test_a_bad_download_is_tried_again_and_leaves_nothing(server, tmp_path, faul
     assert list(tmp_path.iterdir()) == []
     download.fetch([server.url], sha256(server), tmp_path / "file")
     assert (tmp_path / "file").read_bytes() == server.body
+
+
+@pytest.mark.parametrize("packed_for_the_way", [False, True])
+@pytest.mark.parametrize("content", [b"a,b\n1,2\n", gzip.compress(b"a,b\n1,2\n", mtime=0)])
+def test_a_content_encoding_of_gzip_keeps_the_hash(server, tmp_path, content, packed_for_the_way):
+    server.body = gzip.compress(content) if packed_for_the_way else content
+    server.faults = [("", {"Content-Encoding": "gzip"})]
+    download.fetch([server.url], hashlib.sha256(content).hexdigest(), tmp_path / "file")
+    assert ((tmp_path / "file").read_bytes(), server.requests) == (content, 1)
 
 
 @pytest.mark.parametrize("dated", [False, True])

@@ -174,7 +174,9 @@ def test_durations_count_in_days_and_other_types_are_refused_by_name():
     ("name", "save"),
     [
         ("a.json", lambda t, path: t.drop(columns="day").to_json(path, orient="records")),
-        ("a.jsonl", lambda t, path: t.drop(columns="day").to_json(path, orient="records", lines=True)),
+        ("a.libsvm", lambda _, path: path.write_text("1 1:0.5 2:0.3\n0 1:0.2 2:0.1\n")),
+        ("a.yaml", lambda _, path: path.write_text("- name: a\n  price: 2\n")),
+        ("a.tex", lambda _, path: path.write_text("name & price \\\\\na & 2")),
         ("a.html", pd.DataFrame.to_html),
         ("a.pkl", pd.DataFrame.to_pickle),
         ("a.orc", pd.DataFrame.to_orc),

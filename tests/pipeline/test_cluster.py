@@ -94,7 +94,8 @@ def test_shipped_profiles_are_found_however_they_are_named(tmp_path, monkeypatch
 
 def test_the_conda_environment_and_the_pip_lock_agree():
     locked = re.findall(r"^([\w-]+)==(\S+)", (ROOT / "envs/requirements.txt").read_text(), re.M)
-    _, *packages = yaml.safe_load((ROOT / "envs/taskorder.yaml").read_text())["dependencies"]
+    _, *packages, _, from_pip = yaml.safe_load((ROOT / "envs/taskorder.yaml").read_text())["dependencies"]
+    assert {tuple(pin.split("==")) for pin in from_pip["pip"]} <= set(locked)
     for name, version in (package.replace("-base", "").split("=") for package in packages):
         assert {pin.rsplit(".", pin.count(".") - 1)[0] for each, pin in locked if each == name} == {version}, name
 

@@ -49,7 +49,7 @@ def fetch(urls: Sequence[str], digest: str, path: Path) -> None:
 def _attempt(url: str, digest: str, path: Path) -> str:
     """What went wrong. Empty if nothing did."""
     import requests  # a fifth of a second that most callers never need
-    from urllib3 import Retry
+    from urllib3 import HTTPResponse, Retry, exceptions
 
     busy = [408, 429, *range(500, 600)]
     retry = Retry(ATTEMPTS - 1, connect=0, status_forcelist=busy, backoff_factor=0.5, raise_on_status=False)
@@ -62,7 +62,11 @@ def _attempt(url: str, digest: str, path: Path) -> str:
             if not (response := session.get(url, stream=True, timeout=TIMEOUT)).ok:
                 later = ", and asks you to try later" * ("Retry-After" in response.headers)
                 return f"answered with status {response.status_code}{later}"
-            file.writelines(response.iter_content(2**16))
+            file.writelines(response.raw.stream(2**16, decode_content=False))
+        if sha256(path) != digest and (packing := response.headers.get("Content-Encoding")):
+            with path.open("rb") as file:  # some servers say so of a .gz file that they send as it is
+                content = HTTPResponse(file, {"Content-Encoding": packing}).data
+            path.write_bytes(content)
     except requests.ConnectionError as error:
         if "CERTIFICATE_VERIFY_FAILED" in str(error):
             return "has a certificate that is not trusted (REQUESTS_CA_BUNDLE can name its authority)"
@@ -71,7 +75,7 @@ def _attempt(url: str, digest: str, path: Path) -> str:
         return "redirects in a circle"
     except ValueError:
         return _MALFORMED
-    except requests.RequestException:
+    except (requests.RequestException, exceptions.HTTPError):
         return _CUT
     return "" if sha256(path) == digest else _PAGE if b"<html" in path.read_bytes()[:1000].lower() else _WRONG
 

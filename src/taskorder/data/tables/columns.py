@@ -53,6 +53,14 @@ class Categories:
     def gaps(self) -> Bools:
         return self.codes < 0
 
+    def merged(self, key: Callable[[str], str]) -> "Categories":
+        """The first of the levels that have one key stands for them all. An empty key makes a gap."""
+        codes = pd.factorize(np.array([key(level) or None for level in self.levels], dtype=object))[0]
+        levels = [self.levels[at] for code, at in zip(*np.unique(codes, return_index=True), strict=True) if code >= 0]
+        return Categories(
+            np.append(codes, -1)[self.codes], levels, sorted({*self.levels, *self.respelt} - {"", *levels})
+        )
+
 
 @dataclass
 class Numbers:
@@ -82,17 +90,18 @@ def natural(name: str) -> str:
     return re.sub(r"\d+", lambda digits: digits[0].zfill(20), name)
 
 
-def folded(name: str) -> str:
+def folded(name: str, keep_case: bool = False) -> str:
     """Without letter case, full-width forms, a full stop after a letter, or a whole number's .0."""
-    plain = unicodedata.normalize("NFKC", name).casefold()
-    return re.sub(r"^(-?\d+)\.0$|(?<=[^\W\d])\.$", r"\1", plain)
+    plain = re.sub(r"^(-?\d+)\.0$|(?<=[^\W\d])\.$", r"\1", unicodedata.normalize("NFKC", name))
+    return plain if keep_case else plain.casefold()
 
 
 class ColumnReader:
     """Types a sheet's columns. One whose decimal mark is open takes the mark that the others prove."""
 
-    def __init__(self, sheet: Sheet, decimal: str | None) -> None:
-        self.sheet, self.decimal, self.proven = sheet, decimal, set[str]()
+    def __init__(self, sheet: Sheet, decimal: str | None, target: str = "") -> None:
+        """The categories of the `target` keep their letter case."""
+        self.sheet, self.decimal, self.target, self.proven = sheet, decimal, target, set[str]()
 
     def categories(self, name: str, fold_case: bool = True) -> Categories:
         """Spaces around a name never count. With `fold_case`, the first of its spellings stands for all."""
@@ -102,9 +111,7 @@ class ColumnReader:
         (codes, found), exact = pd.factorize(cells), self.sheet.of_images or not fold_case
         names = [tidy(as_text(cell)) for cell in found]
         names = ["" if each.casefold() in text.ERRORS else each for each in names]
-        merged = pd.factorize(np.array([(n if exact else folded(n)) or None for n in names], dtype=object))[0]
-        levels = [names[at] for code, at in zip(*np.unique(merged, return_index=True), strict=True) if code >= 0]
-        return Categories(np.append(merged, -1)[codes], levels, sorted(set(names) - {"", *levels}))
+        return Categories(codes, names, []).merged(lambda each: each if exact else folded(each, name == self.target))
 
     def column(self, name: str) -> Column:
         cells = self.sheet.columns[name]
@@ -150,7 +157,9 @@ class ColumnReader:
         if (odd := np.isin(kinds, ("formula", "other"))).any():
             problem = f"a cell of the type {type(cells.iloc[odd.argmax()]).__name__} cannot be read. Convert the column"
             if kinds[odd.argmax()] == "formula":
-                problem = "its formulas have no saved values. Open the workbook in a spreadsheet and save it"
+                problem = (
+                    "its formulas were saved as 0 or with no value. Recalculate the workbook in a spreadsheet, save it"
+                )
             raise self.sheet.fault(int(odd.argmax()), name, f"{problem}, or exclude the column.")
         return kinds
 

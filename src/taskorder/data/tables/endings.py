@@ -6,11 +6,11 @@ from pathlib import Path
 
 from taskorder.data.encoders.files import IMAGE, Files
 
-TEXT = re.compile(r"\.(csv|tsv|txt|tab)(\.(gz|bz2|xz|zip))?$", re.IGNORECASE)
+TEXT = re.compile(r"\.(csv|tsv|txt|tab|jsonl|ndjson|arff)(\.(gz|bz2|xz|zip))?$", re.IGNORECASE)
 TYPED = re.compile(
     r"\.(parquet|pq|feather|arrow|xlsx|xlsm|dta|npz)((?<=parquet)\.(gz|gzip|snappy|zstd))?$", re.IGNORECASE
 )
-SAVE_AS = "Save it as CSV, Parquet, Feather, xlsx, Stata or .npz."
+SAVE_AS = "Save it as CSV, .jsonl, ARFF, Parquet, Feather, xlsx, Stata or .npz."
 
 
 def table_name(path: Path) -> str:

@@ -1,4 +1,4 @@
-"""MATLAB files with a cell for each task, as ELLA and MALSAR users keep them."""
+"""MATLAB files with a cell for each task, as ELLA and MALSAR users keep them, or with plain matrices."""
 
 from pathlib import Path
 from typing import Any
@@ -9,18 +9,37 @@ from scipy.sparse import issparse
 
 from taskorder.core.arrays import Floats
 from taskorder.core.errors import TaskOrderError, unknown
+from taskorder.core.limits import check_size
 from taskorder.core.tasks import Loss, Task, TaskSet
+from taskorder.data.tables.choices import Choices
 
 PAIRS = (("feature", "label"), ("features", "labels"), ("x", "y"))
 
 
-def read_variables(path: Path) -> dict[str, Any]:
+def read_variables(path: Path, squeeze: bool = False) -> dict[str, Any]:
     try:
-        return {name: value for name, value in loadmat(path).items() if not name.startswith("__")}
+        return {name: value for name, value in loadmat(path, squeeze_me=squeeze).items() if not name.startswith("__")}
     except NotImplementedError:
         raise TaskOrderError(f"{path} is in MATLAB's 7.3 format. Save it again with save(..., '-v7').") from None
     except Exception as error:
         raise TaskOrderError(f"{path} cannot be read as a MATLAB file ({error}). Save it again.") from None
+
+
+def holds_tasks(path: Path, choices: Choices) -> bool:
+    """Otherwise it is one table, which needs a target. A cell array may be a column of it, such as names."""
+    cells = [each for each in read_variables(path).values() if each.dtype == object and each.size]
+    return not choices.target or any(each.flat[0].dtype.kind != "U" and each.flat[0].size > 1 for each in cells)
+
+
+def read_matrices(path: Path, choices: Choices) -> dict[str, np.ndarray]:
+    """With a row for each target, also where the file has a column for each."""
+    found = read_variables(path, squeeze=True)
+    for name in (name for name, each in found.items() if issparse(each)):
+        check_size(1, min(found[name].shape), max(found[name].shape), components=1)
+        found[name] = found[name].toarray().squeeze()
+    arrays = {name: np.atleast_1d(each) for name, each in found.items()}
+    size = max(arrays[choices.spelt_as(list(arrays)).target].shape)
+    return {name: np.moveaxis(each, -1, 0) if len(each) != size else each for name, each in arrays.items()}
 
 
 def read_cells(path: Path, target: str | None = None, loss: Loss | None = None) -> TaskSet:

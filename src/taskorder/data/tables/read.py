@@ -24,7 +24,7 @@ from taskorder.data.tables.endings import holds_images
 from taskorder.data.tables.folders import read_folder
 from taskorder.data.tables.formats import read_file
 from taskorder.data.tables.image_folders import image_choices, read_images
-from taskorder.data.tables.matlab import read_cells
+from taskorder.data.tables.matlab import holds_tasks, read_cells
 from taskorder.data.tables.sheets import Sheet, from_frame
 from taskorder.data.tables.table import to_tasks
 from taskorder.store.parquet import read_metadata
@@ -147,7 +147,7 @@ def _read(source: Source, choices: Choices, earlier: Coding | None) -> TaskSet:
     path = None if isinstance(source, pd.DataFrame) else Path(source).expanduser()
     if path and not path.exists():
         raise TaskOrderError(f"{path} is not there. Check the path.")
-    if path and (path.suffix.lower() == ".mat" or "sizes" in read_metadata(path)):
+    if path and (holds_tasks(path, choices) if path.suffix.lower() == ".mat" else "sizes" in read_metadata(path)):
         return _ready_made(path, choices, earlier)
     in_folder, dealt = bool(path and path.is_dir()), choices.classes_per_task is not None
     of_images = bool(path and holds_images(path, choices.target))

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import chain, islice
+from itertools import chain, islice, pairwise
 from pathlib import Path
 from typing import Any
 
@@ -15,10 +15,12 @@ from taskorder.core.errors import TaskOrderError
 from taskorder.core.limits import check_size
 from taskorder.data.encoders.files import Files
 from taskorder.data.tables.choices import Choices, header_key, tidy
+from taskorder.data.tables.text import MISSING
 
 Row = tuple[int, list[Any]]
 
 HEAD = 200  # rows searched for the header
+_NUMBER = re.compile(r"[-+]?[.,]?\d[\d.,]*([eE][-+]?\d+)?")
 _TOTALS = ("total", "totals", "sum", "grand total")
 
 
@@ -85,25 +87,32 @@ def usual_width(head: list[Row]) -> int:
     return widths.most_common(1)[0][0] if widths else 0
 
 
-def from_rows(rows: Iterator[Row], choices: Choices, dtype: str, row_names: bool = False) -> Sheet:
-    """Rows in which an empty cell is "". With `row_names`, R's header without a name for them is understood."""
+def from_rows(rows: Iterator[Row], choices: Choices, delimiter: str = "") -> Sheet:
+    """Rows in which an empty cell is "". They are all text if they were split at a `delimiter`."""
     head, notes, remarks = list(islice(rows, HEAD)), [], []
     if not (width := usual_width(head)):
         raise NoRows("It is empty.")
     if (at := header_at(head, choices.roles)) is None:
         at = next(i for i, (_, cells) in enumerate(head) if _filled(cells) >= width)  # its names go into the refusal
     header, below = head[at][1], [cells for _, cells in head[at + 1 :] if cells]
+    one_more = {len(cells) for cells in below} == {len(header) + 1} and any(_filled(cells[-1:]) for cells in below)
+    if delimiter not in "," and one_more and len({cells[0] for cells in below}) == len(below):
+        header = ["", *header]  # R has no name for its row names
+    if _is_data(header, [cells for cells in below if len(cells) == len(header) and cells != header]):
+        raise TaskOrderError(
+            f"It has no header: row {head[at][0]} holds values like those below it. "
+            "Add a first line that names the columns."
+        )
     if any(_filled(cells) for _, cells in head[:at]):
         notes.append(f"The header is row {head[at][0]}. What stands above it is left out.")
-    one_more = {len(cells) for cells in below} == {len(header) + 1} and any(_filled(cells[-1:]) for cells in below)
-    if row_names and one_more and len({cells[0] for cells in below}) == len(below):
-        header = ["", *header]
     names = column_names(header)
     needed = choices.needed(names)
 
     def body() -> Iterator[Row]:
         for number, cells in chain(head[at + 1 :], rows):
             if len(cells) != len(names) or _filled([cells[0], cells[-1]]) < 2 or cells == header:
+                if delimiter == " " and 1 < len(cells) < len(names):
+                    raise TaskOrderError(f"Row {number} lacks a cell, and spaces cannot show which. Write NA for it.")
                 if _filled(cells[len(names) :]):
                     raise TaskOrderError(
                         f"Row {number} has {len(cells)} cells, and the header has {len(names)}. "
@@ -122,7 +131,9 @@ def from_rows(rows: Iterator[Row], choices: Choices, dtype: str, row_names: bool
     numbers, kept = list[int](), body()
     while chunk := _cells_of(islice(kept, 500 + 200_000 // len(names)), numbers):
         check_size(1, len(needed) - len(choices.roles), len(numbers), choices.components)
-        packed = pd.Series(chunk, dtype=dtype)  # as Python strings, cells take ten times the room
+        packed = pd.Series(
+            chunk, dtype="str" if delimiter else object
+        )  # as Python strings, cells take ten times the room
         for place, name in enumerate(names):
             if name in parts:
                 parts[name].append(packed.iloc[place :: len(names)])
@@ -132,6 +143,24 @@ def from_rows(rows: Iterator[Row], choices: Choices, dtype: str, row_names: bool
         notes.append(f"Left out {len(remarks)} rows of a lone remark or the header again, from row {remarks[0]}.")
     columns = {name: pd.concat(each, ignore_index=True) for name, each in parts.items()}
     return _without_total(Sheet(names, columns, pd.Index(numbers), notes), choices)
+
+
+def _is_data(header: list[Any], below: list[list[Any]]) -> bool:
+    """Whether it has a number over each column of numbers, and over each column of categories one of those.
+
+    Columns that are called 0, 1, 2 and so on do have names.
+    """
+    alike = []
+    for name, *cells in zip(*([str(cell).strip() for cell in row] for row in (header, *below)), strict=True):
+        filled = [cell for cell in cells if cell.lower() not in MISSING]
+        if filled and name.lower() not in MISSING:
+            if all(map(_NUMBER.fullmatch, filled)):
+                alike.append(bool(_NUMBER.fullmatch(name)))
+            elif 2 * len(set(filled)) <= len(filled):
+                alike.append(name in filled)
+    names = [str(cell) for cell in header if cell != ""]
+    counts = all(map(str.isdecimal, names)) and all(int(b) == int(a) + 1 for a, b in pairwise(names))
+    return len(alike) > 1 and all(alike) and not counts
 
 
 def _cells_of(rows: Iterator[Row], numbers: list[int]) -> list[Any]:

@@ -18,7 +18,7 @@ from taskorder.data.tables.coding import Coding, Part
 from taskorder.data.tables.columns import Categories, Column, ColumnReader, Numbers, few
 from taskorder.data.tables.contents import Contents, kind_of, read_contents
 from taskorder.data.tables.sheets import Sheet, column_names
-from taskorder.data.tables.target import FEWEST, may_be_labels, read_target, target_like, without_missing_words
+from taskorder.data.tables.target import FEWEST, as_classes, may_be_labels, read_target, target_like
 
 _COUNTER_NAME = re.compile(r"(row )?index|key|row")
 _AN_ID = "it looks like an ID. Name it among the features to keep it."
@@ -28,7 +28,7 @@ _BY_TIME = "By '{}', the benchmark trains on the earlier rows, and tests on the 
 
 def to_tasks(sheet: Sheet, given: Choices, earlier: Coding | None) -> TaskSet:
     choices, names, notes = given.spelt_as(sheet.header), given.candidates(sheet.header), sheet.notes
-    reader = ColumnReader(sheet, choices.decimal)
+    reader = ColumnReader(sheet, choices.decimal, choices.target)
     owners = reader.categories(choices.task, fold_case=False)
     limits.check_size(len(owners.levels), 0)
     columns, unused = _kept_columns(reader, choices, names, owners.codes, earlier)
@@ -39,10 +39,8 @@ def to_tasks(sheet: Sheet, given: Choices, earlier: Coding | None) -> TaskSet:
     if (kind := columns[choices.target].kind) in ("dates", "vectors"):
         raise TaskOrderError(f"The target '{choices.target}' holds {kind}. Choose a column of numbers or classes.")
     target = columns[choices.target]
-    if not sheet.of_images:
-        target = without_missing_words(target, named=choices.target in choices.categorical)
 
-    order = np.flatnonzero(_complete({choices.task: owners} | columns | {choices.target: target}, sheet, choices))
+    order = np.flatnonzero(_complete({choices.task: owners} | columns, sheet, choices))
     times = _times(choices.time, columns[choices.time]) if choices.time else None
     order = order[np.lexsort([key[order] for key in (times, owners.codes) if key is not None])]
     dates = {name: column for name, column in (unused | columns).items() if _holds_dates(name, column)}
@@ -117,6 +115,8 @@ def _kept_columns(
     kinds = _kinds(reader.sheet, choices, [name for name in names if name not in categorical], earlier)
     wanted = [name for name in dict.fromkeys([*choices.roles, *names]) if name not in (choices.task, *kinds)]
     columns = {name: reader.categories(name) if name in categorical else reader.column(name) for name in wanted}
+    if choices.target and not reader.sheet.of_images:
+        columns[choices.target] = as_classes(columns[choices.target], choices.target, earlier and earlier.labels, notes)
     if "," in reader.proven and not choices.decimal:
         notes.append(
             "Some columns have decimal commas, and some points."
@@ -132,7 +132,7 @@ def _kept_columns(
         elif name not in asked and (reason := _useless(name, column, owners)):
             notes.append(f"Left out '{name}': {reason}")
             unused[name] = columns.pop(name)
-        elif isinstance(column, Categories) and column.respelt:
+        elif isinstance(column, Categories) and column.respelt and name != choices.target:
             notes.append(f"In '{name}', taken as other spellings of a category: {few(column.respelt)}.")
     alone = len(kinds) == 1 and bool(choices.encoder or not columns.keys() & {*names})
     for name, kind in kinds.items():

@@ -1,7 +1,5 @@
 """Whether a target holds amounts or classes, and the number of each class."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from taskorder.core import limits
@@ -15,15 +13,33 @@ from taskorder.data.tables.text import MISSING, MISSING_OR_NAMES
 
 FEWEST = 4  # rows of a class, where there are more than two: two to train on, and two to test
 _POSITIVE = {"yes", "y", "true", "t", "positive", "pass", "ja", "oui", "si", "sí", "wahr"}
+_ANSWERS = {*_POSITIVE, "no", "n", "false", "f", "negative", "fail", "nein", "non", "falsch"}  # the same in any case
 
 
-def without_missing_words(target: Column, named: bool) -> Column:
-    """NA is never a class. "None" may be one: of two, or in a target that is `named` as categorical."""
+def as_classes(target: Column, name: str, labels: list[str] | None, notes: list[str]) -> Column:
+    """Which words are gaps, and which are one class. The `labels` of an earlier table settle that for a later one.
+
+    NA is never a class, and "none" is one unless it is rare. Letter case counts if two spellings are both common.
+    """
     if not isinstance(target, Categories):
         return target
-    words = MISSING if named or len(target.levels) <= 2 else MISSING + MISSING_OR_NAMES
-    absent = [code for code, level in enumerate(target.levels) if level.casefold() in words]
-    return replace(target, codes=np.where(np.isin(target.codes, absent), -1, target.codes))
+    counts = dict(zip(target.levels, np.bincount(target.codes + 1)[1:].tolist(), strict=False))
+    spellings: dict[str, list[str]] = {}
+    for level in sorted(counts, key=counts.__getitem__, reverse=True):
+        spellings.setdefault(folded(level), []).append(level)
+    gaps = {*MISSING}
+    for word in spellings.keys() & {*MISSING_OR_NAMES} - {*map(folded, labels or ())}:
+        if len(spellings) > 2 and sum(map(counts.__getitem__, spellings[word])) < FEWEST:
+            gaps.add(word)
+    pairs = [own[:2] for word, own in spellings.items() if own[1:] and word not in {*gaps, *_ANSWERS}]
+    common = [f"{one} and {other}" for one, other in pairs if counts[other] >= max(FEWEST, counts[one] / 5)]
+    cased = bool(common) or labels is not None
+    classes = target.merged(lambda level: "" if folded(level) in gaps else level if cased else folded(level))
+    if common and labels is None:
+        notes.append(f"In '{name}', letter case tells classes apart, since both are common: {few(common, 4)}.")
+    if respelt := [word for word in classes.respelt if folded(word) not in gaps]:
+        notes.append(f"In '{name}', taken as other spellings of a category: {few(respelt)}.")
+    return classes
 
 
 def target_like(column: Column, order: Ints, sheet: Sheet, name: str, labels: list[str]) -> Floats:
@@ -86,9 +102,9 @@ def may_be_labels(y: Floats) -> bool:
     return runs and counts.min() >= FEWEST and values[-1] < limits.CLASSES
 
 
-def _rank(label: str, two: bool) -> tuple[bool, str]:
+def _rank(label: str, two: bool) -> tuple[bool, str, str]:
     """Of two classes, the positive one comes last."""
-    return (label.casefold() in _POSITIVE, natural(label.casefold())) if two else (False, natural(folded(label)))
+    return two and label.casefold() in _POSITIVE, natural(label.casefold() if two else folded(label)), label
 
 
 def _holds_amounts(values: Floats, codes: Ints, counts: Ints, owners: Ints, loss: Loss | None) -> bool:

@@ -1,0 +1,124 @@
+"""Files of text to sheets: separated values, JSON Lines and ARFF."""
+
+import bz2
+import csv
+import gzip
+import io
+import json
+import lzma
+import re
+import zipfile
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path
+from typing import IO, Any
+
+import arff
+import chardet
+import pandas as pd
+
+from taskorder.core.errors import TaskOrderError
+from taskorder.data.tables import sheets
+from taskorder.data.tables.choices import Choices
+from taskorder.data.tables.endings import SAVE_AS, TEXT
+from taskorder.data.tables.sheets import HEAD, Row, Sheet
+
+_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+_LONGEST = 100_000_000  # letters in a cell. The csv module's own limit is too short for a vector
+_VAGUE = ("", ".dat", ".data")  # endings that say nothing of the format
+_NO_TABLE = r"\A\W?\s*[{\[<]|[\0-\x08]|(?im:^@relation\s)"  # JSON, XML, no text at all, or ARFF
+
+
+def read_text(path: Path, choices: Choices) -> Sheet:
+    opened, ending = _OPENERS.get(path.suffix.lower(), open), TEXT.search(path.name)
+    if not (encoding := choices.encoding):
+        with opened(path, "rb") as file:
+            found = chardet.detect(data := file.read(), max_bytes=len(data) + 1, include_encodings=_ENCODINGS)
+        encoding = found["encoding"]
+        del data
+    kind = ending[1].lower() if ending else Path(path.stem if opened is not open else path).suffix.lower()
+    try:
+        if not encoding:
+            raise UnicodeError
+        with io.TextIOWrapper(opened(path, "rb"), encoding, newline="") as file:
+            if kind in _READERS:
+                sheet = sheets.from_frame(_READERS[kind](file), choices)
+            else:
+                sheet = _separated(file, choices, is_table=bool(ending) or kind in _VAGUE)
+    except (UnicodeError, LookupError):
+        other = f"It is not a table in {encoding or 'plain'} text" if ending else "Its format is not read"
+        raise TaskOrderError(f"{other}. {SAVE_AS} If it is CSV, name it .csv, and give its encoding.") from None
+    if "1252" in encoding and not choices.encoding:
+        sheet.notes.append("It is not UTF-8, and was read as Windows-1252. If names look wrong, give its encoding.")
+    return sheet
+
+
+def _only_member(path: Path, mode: str) -> IO[bytes]:
+    with zipfile.ZipFile(path) as archive:
+        names = [name for name in archive.namelist() if not name.endswith("/") and not Path(name).name.startswith(".")]
+        if len(names) != 1:
+            raise TaskOrderError(f"It holds {len(names)} files. Unpack it, and give the folder or one of them.")
+        return archive.open(names[0])
+
+
+def _separated(file: IO[str], choices: Choices, is_table: bool) -> Sheet:
+    """A column is blamed for being absent only if the file's ending and its start are those of a table."""
+    head = "".join(islice(file, HEAD))
+    marks = ",;\t|" if re.match(r"\s*[^\r\n]*[,;\t|]", head) else ",;\t| "
+    tried = {each: list(_rows(io.StringIO(head, newline=""), each)) for each in marks}
+    fits = {each: sheets.header_at(rows, choices.roles) is not None for each, rows in tried.items()}
+    if not any(fits.values()) and (not is_table or re.search(_NO_TABLE, head)):
+        raise UnicodeError
+    widths = {each: sheets.usual_width(rows) for each, rows in tried.items()}
+    delimiter = max(marks, key=lambda each: (fits[each], each != " " and widths[each] > 1, widths[each]))
+    spaced = f"{delimiter} " in head.partition("\n")[0]  # otherwise a comma before a space is that of a sentence
+    file.seek(0)
+    rows = _rows(file, delimiter, re.escape(delimiter) + "(?! )" * (not spaced))
+    return replace(sheets.from_rows(rows, choices, delimiter), semicolons=delimiter == ";")
+
+
+def _rows(lines: Iterable[str], delimiter: str, separator: str = "") -> Iterator[Row]:
+    """With the pattern of the file's `separator`, a row that cannot be read is refused."""
+    csv.field_size_limit(_LONGEST)
+    if delimiter == " ":  # NumPy writes its header as a comment
+        lines = (line.strip().removeprefix("# ") + "\n" for line in lines)
+    reader, number = csv.reader(lines, delimiter=delimiter, skipinitialspace=True), 1
+    try:
+        for cells in reader:
+            if separator and reader.line_num > number and _holds_rows(cells, delimiter, separator):
+                raise csv.Error("a quoted cell swallows the next rows")
+            yield number, cells
+            number = reader.line_num + 1
+    except csv.Error as error:
+        if separator:
+            fix = "Look for a stray quotation mark. If there is none, save the table as Parquet or xlsx."
+            raise TaskOrderError(f"Row {number} cannot be read ({error}). {fix}") from None
+
+
+def _holds_rows(cells: list[str], delimiter: str, separator: str) -> bool:
+    """Whether most lines of a row are as wide as the whole, unlike those of an address or a comment."""
+    lines = [line for line in delimiter.join(cells).splitlines() if line.strip()]
+    wide = [line for line in lines if len(re.findall(separator, line)) >= len(cells) - 1]
+    return len(wide) > max(1, len(lines) / 2)
+
+
+def _json_lines(file: IO[str]) -> pd.DataFrame:
+    """Each value keeps its type, which pandas' own reader would change to suit its column."""
+    records = []
+    for number, line in ((number, line) for number, line in enumerate(file, 1) if line.strip()):
+        try:
+            records.append({**json.loads(line)})
+        except (ValueError, TypeError):
+            raise TaskOrderError(f"Line {number} is not one whole JSON object. Put one on each line.") from None
+    return pd.DataFrame(records, dtype=object)
+
+
+def _arff(file: IO[str]) -> pd.DataFrame:
+    found = arff.load(file)
+    frame = pd.DataFrame(found["data"], columns=[name for name, _ in found["attributes"]])
+    return frame.astype({name: "category" for name, kind in found["attributes"] if isinstance(kind, list)})
+
+
+_OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open, ".zip": _only_member}
+_READERS = {"jsonl": _json_lines, "ndjson": _json_lines, "arff": _arff}
