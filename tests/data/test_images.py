@@ -222,3 +222,32 @@ def test_omniglot_as_it_is_published():
         "Latin": 26,
     }
     assert (len(tasks.classes), sum(map(len, tasks))) == (136, 2_720)
+
+
+@pytest.mark.parametrize("splits", [("training_set", "test_set"), ("seg_train/seg_train", "seg_test/seg_test")])
+def test_splits_under_longer_names_are_no_tasks(tmp_path, splits):
+    files = image_files({f"{split}/{colour}": colour for split in splits for colour in COLOURS})
+    write_files(tmp_path, files | {"test/unlabelled.png": saved(picture("red"))})
+    tasks = to.read_tasks(tmp_path, classes_per_task=2, encoder="pixels")
+    assert (tasks.names, list(map(len, tasks))) == (["blue+green", "grey+red"], [24, 24])
+
+
+def test_a_domain_may_lack_its_zero_and_a_readme_is_no_table(tmp_path):
+    folders = {f"{task}_train/{n}": "red" for task, first in (("mnist", 0), ("svhn", 1)) for n in range(first, 3)}
+    write_files(tmp_path, image_files(folders) | {"README.txt": b"My photos, taken in 2024."})
+    assert to.read_tasks(tmp_path, encoder="pixels").classes == ("0", "1", "2")
+    assert len(to.read_tasks(tmp_path, target="task/class", encoder="pixels").classes) == 5
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.int32])
+def test_levels_of_no_known_range_are_refused(tmp_path, dtype):
+    levels = Image.fromarray(np.arange(256).reshape(16, 16).astype(dtype))
+    write_files(tmp_path, image_files({"a/x": "red", "b/y": "blue"}) | {"a/x/scan.tif": saved(levels, "TIFF")})
+    with pytest.raises(to.TaskOrderError, match=r"scan\.tif .*8 or 16 bits"):
+        to.read_tasks(tmp_path, encoder="pixels")
+
+
+def test_half_a_zip_is_called_damaged(tmp_path):
+    (tmp_path / "photos.zip").write_bytes(b"PK\3\4" + bytes(99))
+    with pytest.raises(to.TaskOrderError, match="damaged zip"):
+        to.read_tasks(tmp_path / "photos.zip")

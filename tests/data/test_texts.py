@@ -9,8 +9,9 @@ from sklearn.feature_extraction.text import HashingVectorizer
 
 import taskorder as to
 from taskorder.data.catalog import CATALOG
+from taskorder.data.encoders import models
 from taskorder.data.splits import Parts, split_tasks
-from tests.contents import messages
+from tests.contents import messages, picture
 from tests.support import raw_file
 
 ODD = [
@@ -115,6 +116,40 @@ def test_a_later_table_and_the_model_take_new_texts():
     assert model.partial_fit(new.text, expected, task="more").predict(["", None]).shape == (2,)
     with pytest.raises(to.TaskOrderError, match="list"):
         model.predict("one text")
+    for given in (iter(new.text), {"text": new.text.tolist()}):
+        assert len(model.predict(given)) == 30
+    for given in ([], hashed(new.text)[0], [picture("red")]):
+        with pytest.raises(to.TaskOrderError, match="one or more texts"):
+            model.predict(given)
+
+
+def test_a_stock_phrase_does_not_chain_subjects():
+    table = messages(360).assign(user_id=np.arange(360) // 12)
+    table.loc[::12, "text"] = "thanks a lot for all your help"
+    tasks = read(table, text="text")
+    for seed in range(4):
+        parts = Parts.of(tasks, seed, "class")
+        train, others = ({row.tobytes() for task in own for row in task.X} for own in (parts.train, parts.test))
+        assert not train & others
+        assert 120 < sum(map(len, parts.train)) < 240
+
+
+def test_letters_and_short_answers_are_rows(tmp_path):
+    table = messages().assign(lang="en")
+    table.loc[0, "text"], table.loc[119, "text"] = "Hello,\nmy card is lost.\nThanks,\nBob", "total"
+    table[["text", "intent"]].to_csv(tmp_path / "a.csv", index=False)
+    tasks = to.read_tasks(tmp_path / "a.csv", target="intent", classes_per_task=2, encoder="words")
+    assert sum(map(len, tasks)) == 120
+    assert sum(map(len, to.read_tasks(table.tail(2).assign(text=["my soup", "total"]), like=tasks))) == 2
+    table.assign(note="", text=["", *table.text[1:]])[["text", "intent", "note"]].to_csv(
+        tmp_path / "b.csv", index=False
+    )
+    assert sum(map(len, to.read_tasks(tmp_path / "b.csv", like=tasks))) == 120
+
+
+def test_a_constant_column_does_not_displace_the_texts(monkeypatch):
+    monkeypatch.setitem(models.DEFAULTS, models.TEXTS, "words")
+    assert len(to.read_tasks(messages().assign(lang="en"), "domain", "intent").features) == 1_025
 
 
 def test_without_the_extra_the_message_names_it_and_the_plain_encoders(monkeypatch):

@@ -5,7 +5,7 @@ import difflib
 import os
 import warnings
 from collections import ChainMap
-from collections.abc import Callable, Collection, Hashable, Mapping
+from collections.abc import Callable, Collection, Hashable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any, Self
@@ -20,6 +20,7 @@ from taskorder.core.errors import TaskOrderError
 from taskorder.core.problem import Problem
 from taskorder.core.seeds import Key
 from taskorder.core.tasks import FEW_ROWS, Task, TaskSet, pooled
+from taskorder.data.encoders.models import TEXTS
 from taskorder.data.heads import pose
 from taskorder.data.scaling import Scaling
 from taskorder.data.tables.choices import tidy
@@ -121,9 +122,15 @@ class Trained(Estimator):
             return X
         if isinstance(X, str | os.PathLike | Image):
             raise TaskOrderError("Give a list of texts or images, even if there is only one.")
+        X = pd.DataFrame(X) if isinstance(X, Mapping) else list(X) if isinstance(X, Iterator) else X
         if not isinstance(X, pd.DataFrame):
-            if not len(X) or not isinstance(next(iter(X)), str | bytes | os.PathLike | Image | Mapping | float | None):
+            first = next((cell for cell in X if not (pd.api.types.is_scalar(cell) and pd.isna(cell))), "")
+            if np.ndim(first) == 1 and not isinstance(first, Image):  # features
                 return X
+            of_texts = all(own.kind == TEXTS for own in coding.encoders.values())
+            if not len(X) or not isinstance(first, str if of_texts else str | bytes | os.PathLike | Image | Mapping):
+                kinds = "texts" if of_texts else "images' paths or Pillow images"
+                raise TaskOrderError(f"Give a list of one or more {kinds}, or a matrix of features.")
             if len(coding.parts) > 1:
                 raise TaskOrderError(f"Give a DataFrame with the columns {', '.join(coding.parts)}.")
             X = pd.Series(list(X), dtype=object, name=next(iter(coding.parts))).to_frame()

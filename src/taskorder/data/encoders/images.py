@@ -32,9 +32,11 @@ def fingerprint(picture: Picture) -> str:
 def opened(picture: Picture) -> Image.Image:
     """What is transparent becomes white."""
     with _image(picture) as (image, _):
-        image = ImageOps.exif_transpose(image)
+        unscaled, image = (image.format, image.mode) == ("TIFF", "I"), ImageOps.exif_transpose(image)
         if image.mode[0] in "IF":  # Pillow would cut 16 bits off at 255
             levels = np.asarray(image) * (255 if image.mode == "F" else 1 / 257)
+            if unscaled or not (levels.min() > -32 and levels.max() < 288):
+                raise ValueError("its levels have no known range, and it should be saved with 8 or 16 bits")
             image = Image.fromarray(levels.round().clip(0, 255).astype(np.uint8))
         if image.has_transparency_data:
             image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))

@@ -10,6 +10,7 @@ from taskorder.core.errors import TaskOrderError
 
 CORRELATION, SURE = 0.1, 3.0  # the least correlation of neighbours in time, and the least in standard errors
 LARGEST = 2 / 3  # the share of a task's rows in one subject; a value that has more is likely a placeholder
+CHAIN = 0.2  # the share of a task's rows that equal texts may tie together across subjects
 _TOGETHER = "Rows with the same '{}' stay on one side of each split."
 BY_CHANCE = 0.01  # of the pairs of equal rows, at most this share may be expected by chance
 FINE = 0.05  # two rows agree less often than this in a column of fine values
@@ -61,13 +62,25 @@ def with_copies(
     return joined
 
 
-def with_equal(groups: Ints | None, owners: Ints, codes: Ints, kind: str, notes: list[str]) -> Ints | None:
-    """Equal texts or images join one group, in whichever tasks they are."""
+def with_equal(groups: Ints | None, owners: Ints, codes: Ints, kind: str, named: str, notes: list[str]) -> Ints | None:
+    """Equal texts or images join one group, in whichever tasks they are.
+
+    A stock phrase would chain many subjects into one. Its rows then leave their subjects, unless the group was `named`.
+    """
     if not (again := len(codes) - len(np.unique(codes := _filled(codes)))):
         return groups
     joined = codes if groups is None else _joined(groups, codes)
+    if groups is not None and _largest(owners, joined) > max(CHAIN, 2 * _largest(owners, groups)):
+        if named:
+            notes.append(f"Equal {kind} may lie on both sides of a split, since many values of '{named}' share them.")
+            return groups
+        shared = pd.Series(groups).groupby(codes).transform("nunique").to_numpy() > 1
+        joined = np.where(shared, groups.max() + 1 + codes, groups)
+        notes.append(
+            f"The {shared.sum():,} rows whose {kind} several subjects share go with those, not with a subject."
+        )
     if _largest(owners, joined) > LARGEST:
-        notes.append(f"Equal {kind} may lie on both sides of a split, since they link most of a task's rows.")
+        notes.append(f"Equal {kind} may lie on both sides of a split, since most of a task's rows are one of them.")
         return groups
     notes.append(f"Equal {kind} stay on one side of each split. Rows that repeat an earlier one: {again:,}.")
     return joined

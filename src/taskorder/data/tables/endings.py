@@ -10,6 +10,7 @@ TEXT = re.compile(r"\.(csv|tsv|txt|tab|jsonl|ndjson|arff)(\.(gz|bz2|xz|zip))?$",
 TYPED = re.compile(
     r"\.(parquet|pq|feather|arrow|xlsx|xlsm|dta|npz)((?<=parquet)\.(gz|gzip|snappy|zstd))?$", re.IGNORECASE
 )
+CLASS, APART = "class", "task/class"  # the targets that a folder of images has
 SAVE_AS = "Save it as CSV, .jsonl, ARFF, Parquet, Feather, xlsx, Stata or .npz."
 
 
@@ -28,8 +29,10 @@ def title_of(name: str) -> str:
 
 
 def holds_images(path: Path, target: str) -> bool:
-    """Where there are tables too, a target means that those are to be read."""
+    """Where there are tables too, a target means that those are to be read, unless it is one that images have."""
     if not (path.is_dir() or (path.suffix.lower() == ".zip" and zipfile.is_zipfile(path))):
         return False
     names = Files(path, "cp437").names
-    return any(map(IMAGE.search, names)) and not (target and any(table_name(Path(name)) for name in names))
+    images, tables = list(filter(IMAGE.search, names)), sum(bool(table_name(Path(name))) for name in names)
+    in_classes = target in (CLASS, APART) and sum("/" in name for name in images) > 2 * tables
+    return bool(images) and (in_classes or not (target and tables))

@@ -12,10 +12,11 @@ from taskorder.core.errors import TaskOrderError
 from taskorder.data.encoders.files import IMAGE, Files
 from taskorder.data.tables.choices import Choices
 from taskorder.data.tables.columns import few, natural
+from taskorder.data.tables.endings import APART, CLASS
 from taskorder.data.tables.sheets import Sheet
 
-FILE, TASK, CLASS, APART = "image", "task", "class", "task/class"
-_SPLITS = {"train", "training", "test", "testing", "val", "valid", "validation", "dev", "eval"}
+FILE, TASK = "image", "task"
+_SPLIT = re.compile(r"(?i)(?<![a-z])((train|test)(ing)?|val(id(ation)?)?|dev|eval)(?=set|[^a-z]|$)")
 _LAYOUT = "Lay the images out as class/file, or as task/class/file."
 
 
@@ -28,12 +29,14 @@ def read_images(path: Path, choices: Choices) -> Sheet:
     folders = {name: own for name in names if (own := _folders(name)[max(0, top) :])}
     if not folders:
         raise TaskOrderError(f"Its images are in no folders. {_LAYOUT}")
+    if any(own[1:] for own in folders.values()):  # test/file has no class
+        folders = {name: own for name, own in folders.items() if own[1:] or not _SPLIT.search(own[0])}
     notes = [f"Left out what is no image of a class: {few(others)}."] if (others := _others(files, folders)) else []
     depth = Counter(map(len, folders.values())).most_common(1)[0][0]
     if odd := next((name for name, own in folders.items() if len(own) != depth), None):
         raise TaskOrderError(f"{odd} is not as deep as the other images. {_LAYOUT}")
     levels = [list(level) for level in zip(*folders.values(), strict=True)]
-    for level in [level for level in levels if {name.casefold() for name in level} <= _SPLITS and depth > 1]:
+    for level in [level for level in levels if _are_splits(level) and depth > 1]:
         notes.append(f"The folders {few(sorted(set(level)))} are taken together, and split anew.")
         levels.remove(level)
     levels = [level for level in levels[:-2] if len(set(level)) > 1] + levels[-2:]
@@ -41,7 +44,9 @@ def read_images(path: Path, choices: Choices) -> Sheet:
         raise TaskOrderError(f"{next(iter(folders))} is {len(levels)} folders deep. {_LAYOUT}")
     columns = {FILE: list(folders), CLASS: levels[-1]}
     if levels[1:] or top > 0:
-        tasks = levels[0] if levels[1:] else [_folders(name)[top - 1] for name in folders]
+        above = _folders(names[0])[:top]
+        above = [name for name in above if not _SPLIT.fullmatch(name)] or above
+        tasks = levels[0] if levels[1:] else above[-1:] * len(folders)
         columns |= {TASK: tasks, APART: list(map("/".join, zip(tasks, levels[-1], strict=True)))}
     cells = {name: pd.Series(values, dtype=object) for name, values in columns.items()}
     return Sheet(list(cells), cells, pd.Index(columns[FILE]), notes, files=files, of_images=True)
@@ -49,6 +54,11 @@ def read_images(path: Path, choices: Choices) -> Sheet:
 
 def _folders(name: str) -> list[str]:
     return name.split("/")[:-1]
+
+
+def _are_splits(level: list[str]) -> bool:
+    """As seg_train and seg_test are, and mnist_train and usps_train are not."""
+    return all(map(_SPLIT.search, set(level))) and len({_SPLIT.sub("", name).casefold() for name in set(level)}) == 1
 
 
 def _others(files: Files, images: dict[str, list[str]]) -> list[str]:
@@ -69,6 +79,9 @@ def image_choices(sheet: Sheet, given: Choices, is_first: bool) -> Choices:
             if target == APART
             else f"Classes of the same name in different tasks are the same. If not, set target to {APART}."
         )
+    spellings = Counter(name.casefold() for name in set(sheet.columns.get(target, ())))
+    if alike := sorted(name for name, count in spellings.items() if count > 1):
+        sheet.notes.append(f"Folders that differ only in letter case are different classes: {few(alike)}.")
     roles = {"task": "" if dealt else given.task or TASK, "target": target, "images": FILE}
     return replace(given, **roles, features=[FILE], categorical=[target])  # type: ignore[arg-type]
 
@@ -82,4 +95,4 @@ def _are_counters(sheet: Sheet) -> bool:
         return False
     numbers = [sorted(parsed[name][1] for name in names) for names in own]
     counted = all(each[0] <= 1 and each[-1] - each[0] == len(each) - 1 for each in numbers)
-    return counted and (words != {""} or own.nunique() > 1)
+    return counted and len({each[0] for each in numbers}) == 1 and (words != {""} or own.nunique() > 1)

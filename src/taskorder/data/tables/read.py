@@ -1,6 +1,8 @@
 """Users' own tasks, from a table, a folder or a MATLAB file."""
 
 import os
+import re
+import zipfile
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
@@ -16,6 +18,7 @@ from taskorder.core.tasks import FEW_ROWS, Loss, Task, TaskSet
 from taskorder.data import prepared
 from taskorder.data.deal import ClassesPerTask, deal
 from taskorder.data.encoders.files import Files
+from taskorder.data.encoders.models import TEXTS
 from taskorder.data.scaling import Scaling, to_be_projected
 from taskorder.data.tables.choices import Choices, header_key
 from taskorder.data.tables.coding import Coding
@@ -121,7 +124,8 @@ def _read_like(source: Source, given: Choices, like: TaskSet) -> TaskSet:
     categorical = [target if name == old.target else name for name in old.categorical]
     time = "" if "time" in given.off else given.time or old.time
     choices = replace(given, target=target, time=time, categorical=categorical, off=["time", *given.off, *old.off])
-    choices = replace(choices, features=old.features, components=old.components)
+    text = next((name for name, own in earlier.encoders.items() if own.kind == TEXTS), "")
+    choices = replace(choices, features=old.features, components=old.components, text=text)
     if not given.task and not _is_folder_without(source, old.task, choices):
         choices = replace(choices, task=old.task)
     if not choices.task:
@@ -154,6 +158,10 @@ def _read(source: Source, choices: Choices, earlier: Coding | None) -> TaskSet:
     needed = {} if of_images else {"task": not (in_folder or dealt), "target": dealt or not choices.numbered}
     absent = [role for role in needed if needed[role] and not getattr(choices, role)]
     if absent:
+        if path and _is_unread_archive(path):
+            raise TaskOrderError(
+                f"{path} is a damaged zip, or an archive of another kind. Unpack it, and give the folder."
+            )
         other = " With no task column, deal the classes by --classes-per-task N." if absent == ["task"] else ""
         raise TaskOrderError(f"Name the {' and the '.join(absent)} column, as in --{absent[0]} COLUMN.{other}")
     try:
@@ -165,6 +173,10 @@ def _read(source: Source, choices: Choices, earlier: Coding | None) -> TaskSet:
         return to_tasks(sheet, choices, earlier)
     except (TaskOrderError, OSError) as error:
         raise TaskOrderError(f"{f'{path}: ' if path else ''}{getattr(error, 'strerror', None) or error}") from None
+
+
+def _is_unread_archive(path: Path) -> bool:
+    return bool(re.search(r"(?i)\.(zip|tar(\.\w+)?|tgz|7z|rar)$", path.name)) and not zipfile.is_zipfile(path)
 
 
 def read_sheet(path: Path, choices: Choices) -> Sheet:

@@ -106,7 +106,8 @@ def from_rows(rows: Iterator[Row], choices: Choices, delimiter: str = "") -> She
     if any(_filled(cells) for _, cells in head[:at]):
         notes.append(f"The header is row {head[at][0]}. What stands above it is left out.")
     names = column_names(header)
-    needed = choices.needed(names)
+    needed, spelt = choices.needed(names), choices.spelt_as(names)
+    data = [names.index(name) for name in (spelt.text, spelt.target) if name and spelt.text]  # never a remark
 
     def body() -> Iterator[Row]:
         for number, cells in chain(head[at + 1 :], rows):
@@ -119,7 +120,7 @@ def from_rows(rows: Iterator[Row], choices: Choices, delimiter: str = "") -> She
                         "Name every column, and put quotation marks around any cell that holds the separator."
                     )
                 lone = _filled(cells) == 1 and len(names) > 2 and re.search(r"[^\d\s.,+-]", "".join(map(str, cells)))
-                if lone or cells == header:
+                if cells == header or (lone and not _filled([cells[at] for at in data if at < len(cells)])):
                     remarks.append(number)
                     continue
                 if not _filled(cells):

@@ -53,7 +53,8 @@ def to_tasks(sheet: Sheet, given: Choices, earlier: Coding | None) -> TaskSet:
     if earlier:
         parts, labels, loss = earlier.parts, earlier.labels, earlier.choices.loss or "squared"
         y = target_like(target, order, sheet, choices.target, labels)
-        if extra := [name for name in sheet.header if name not in {*columns, *choices.roles}]:
+        extra = [name for name in sheet.header if name not in {*columns, *choices.roles}]
+        if extra and not sheet.of_images:
             notes.append(f"Left out what was no feature in the earlier table: {few(extra)}.")
     else:
         y, labels, loss = np.zeros(len(order)), [], "squared"
@@ -80,7 +81,7 @@ def to_tasks(sheet: Sheet, given: Choices, earlier: Coding | None) -> TaskSet:
         else:
             groups = dependence.subjects(tasks_of, ids, y if loss == "logistic" else None, notes)
         for column in contents.values():
-            groups = dependence.with_equal(groups, tasks_of, column.copies()[order], column.kind, notes)
+            groups = dependence.with_equal(groups, tasks_of, column.copies()[order], column.kind, choices.group, notes)
         if parts and not contents:
             groups = dependence.with_copies(groups, tasks_of, _uncoded(X, parts), y, notes)
     if choices.numbered:
@@ -134,7 +135,9 @@ def _kept_columns(
             unused[name] = columns.pop(name)
         elif isinstance(column, Categories) and column.respelt and name != choices.target:
             notes.append(f"In '{name}', taken as other spellings of a category: {few(column.respelt)}.")
-    alone = len(kinds) == 1 and bool(choices.encoder or not columns.keys() & {*names})
+    others = {name: columns[name] for name in names if name in columns} if len(kinds) == 1 else {}
+    constant = sum(len(set(codes)) == 1 for codes in _codes(others, slice(None)).values())
+    alone = len(kinds) == 1 and bool(choices.encoder or constant == len(others))
     for name, kind in kinds.items():
         if name in asked or alone or (choices.numbered and kind == TEXTS and not choices.encoder):
             columns[name] = read_contents(reader.sheet, name, kind)

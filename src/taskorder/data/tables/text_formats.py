@@ -99,7 +99,8 @@ def _rows(lines: Iterable[str], delimiter: str, separator: str = "") -> Iterator
 def _holds_rows(cells: list[str], delimiter: str, separator: str) -> bool:
     """Whether most lines of a row are as wide as the whole, unlike those of an address or a comment."""
     lines = [line for line in delimiter.join(cells).splitlines() if line.strip()]
-    wide = [line for line in lines if len(re.findall(separator, line)) >= len(cells) - 1]
+    ends = [line.rstrip().removesuffix(",") if len(cells) == 2 else line for line in lines]  # as in "Dear Ann,"
+    wide = [line for line in ends if len(re.findall(separator, line)) >= len(cells) - 1]
     return len(wide) > max(1, len(lines) / 2)
 
 
