@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Start a SLURM of one node on loopback, run a small benchmark through both shipped profiles, compare
-# the numbers with a local run, run the example trainer, and stop it again. Needs root, and Debian's slurm-wlm and munge.
+# the numbers with a local run, run the example trainer, preempt and cancel jobs, and stop it again.
+# It kills a job that takes more memory than it asked for. Needs root, and Debian's slurm-wlm and munge.
 set -euo pipefail
 root=$(cd "$(dirname "$0")/.." && pwd)
 conf=${SLURM_TEST_CONF:-/etc/slurm/slurm.conf} # the plugin drops SLURM_CONF, so only the default place works
@@ -34,12 +35,18 @@ SlurmctldPidFile=$work/slurmctld.pid
 SlurmdPidFile=$work/slurmd.pid
 ProctrackType=proctrack/linuxproc
 TaskPlugin=task/none
-JobAcctGatherType=jobacct_gather/none
+JobAcctGatherType=jobacct_gather/linux
+JobAcctGatherFrequency=1
+JobAcctGatherParams=OverMemoryKill
+PreemptType=preempt/partition_prio
+PreemptMode=CANCEL
 SelectType=select/cons_tres
 MinJobAge=43200
 SlurmdParameters=config_overrides
 NodeName=$(hostname -s) NodeAddr=127.0.0.1 CPUs=2 RealMemory=4000
 PartitionName=main Nodes=ALL Default=YES State=UP
+PartitionName=again Nodes=ALL PreemptMode=REQUEUE State=UP
+PartitionName=urgent Nodes=ALL PriorityTier=2 State=UP
 CONF
 (umask 077 && head -c 128 /dev/urandom >munge.key)
 munged --foreground --force --key-file="$work/munge.key" --socket="$work/munge.socket" \
@@ -62,10 +69,11 @@ run() {
 CONFIG
   (cd "$1" && timeout 900 taskorder run "${@:2}" >run.log 2>&1) || { tail -n 40 "$1/run.log"; exit 1; }
 }
+export NUMBA_CACHE_DIR=$work/kernels # so the first jobs compile
+run generic --profile generic --seconds-between-status-checks 2 --retries 0
 run local --cores 2
 run slurm --profile slurm --slurm-status-command squeue --slurm-init-seconds-before-status-checks 2 \
   --seconds-between-status-checks 2
-run generic --profile generic --seconds-between-status-checks 2
 for profile in slurm generic; do
   cmp local/results/quick/summary.csv $profile/results/quick/summary.csv
 done
@@ -77,4 +85,15 @@ timeout 900 taskorder run --profile generic --seconds-between-status-checks 2 \
 [ "$(find results/trainer -name weights.npz | wc -l)" -eq 1 ]
 finished=$(squeue -h -t COMPLETED | wc -l)
 [ "$finished" -ge 20 ]
+
+cp -r "$root/profiles/generic" "my profile"
+becomes() { for _ in $(seq 120); do [ "$(squeue -h -t all -o %T -j "$1")" = "$2" ] && return || sleep 0.5; done; exit 1; }
+submit() { sbatch --parsable --output=/dev/null --mem=100 --wrap="sleep 600" "$@"; }
+lost=$(submit) kept=$(submit --partition=again)
+becomes "$lost" RUNNING && becomes "$kept" RUNNING
+urgent=$(submit --partition=urgent --cpus-per-task=2)
+becomes "$lost" PREEMPTED
+[ "$("my profile/status.sh" "$lost") $("my profile/status.sh" "$kept")" = "failed running" ]
+"my profile/cancel.sh" "$kept" "$urgent"
+becomes "$kept" CANCELLED && becomes "$urgent" CANCELLED
 echo "$finished jobs went through SLURM, and both profiles gave the numbers of the local run."

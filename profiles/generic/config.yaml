@@ -6,11 +6,11 @@ cluster-generic-submit-cmd: >-
   --mem={resources.mem_mb} --time={resources.runtime} --cpus-per-task={threads}
   $(test {resources.gpu} = 0 || echo --gpus={resources.gpu})
 cluster-generic-status-cmd: status.sh
-cluster-generic-cancel-cmd: scancel
+cluster-generic-cancel-cmd: cancel.sh
 jobs: 200
 retries: 2
 latency-wait: 60
 default-resources:
-  mem_mb: 800
+  mem_mb: 1000
   runtime: 10
   gpu: 0

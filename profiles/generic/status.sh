@@ -4,19 +4,21 @@
 # ended: called so in error, it would be submitted again beside itself.
 export LC_ALL=C
 id=${1%%;*}
-forgotten=false
-if ! state=$(squeue --noheader --states=all --format=%T --jobs="$id" 2>/dev/null) || [ -z "$state" ]; then
-  if ! answer=$(squeue --noheader --states=all --format=%T --jobs="$id" 2>&1); then
+case "$1" in *\;*) where=--clusters=${1#*;} ;; *) where=${2-} ;; esac # sbatch adds the cluster, if there are several
+queue() { squeue --noheader --states=all --format=%T --jobs="$id" $where; }
+last() { echo "$1" | grep -v '^CLUSTER:' | tail -n 1; }
+if ! state=$(queue 2>/dev/null) || [ -z "$(last "$state")" ]; then
+  if ! answer=$(queue 2>&1); then
     case "$answer" in *"Invalid job id"*) ;; *) echo running && exit ;; esac # no answer
   fi
-  forgotten=true
-  if ! state=$(sacct --noheader --allocations --parsable2 --format=State --jobs="$id" 2>&1); then
+  if ! state=$(sacct --noheader --allocations --parsable2 --format=State --jobs="$id" $where 2>&1); then
     case "$state" in *disabled* | *"not found"*) state= ;; *) echo running && exit ;; esac
   fi
 fi
-case "$(echo "$state" | tail -n 1)" in
+case "$(last "$state")" in
 COMPLETED) echo success ;;
-"" | BOOT_FAIL | CANCELLED* | DEADLINE | FAILED | NODE_FAIL | OUT_OF_MEMORY | TIMEOUT) echo failed ;;
-PREEMPTED | REVOKED) if $forgotten; then echo failed; else echo running; fi ;; # it may yet be queued again
+# A preempted job that is queued again is PENDING or REQUEUED instead.
+"" | BOOT_FAIL | CANCELLED* | DEADLINE | FAILED | NODE_FAIL | OUT_OF_MEMORY | PREEMPTED | TIMEOUT) echo failed ;;
+REVOKED) if [ "$where" = --federation ]; then echo running; else exec "$0" "$id" --federation; fi ;; # another cluster has it
 *) echo running ;;
 esac

@@ -5,7 +5,7 @@ jobs: 200
 retries: 2
 latency-wait: 60
 default-resources:
-  mem_mb: 800
+  mem_mb: 1000
   runtime: 10
   # slurm_account: my_account
   # slurm_partition: my_partition

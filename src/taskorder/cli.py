@@ -39,7 +39,8 @@ Source = Annotated[str | None, typer.Argument(metavar="[FILE]", help=_FILE)]
 _READING = {
     "task": (str, "COLUMN", "The column that says which task a row belongs to."),
     "target": (str, "COLUMN", "The column to predict."),
-    "classes_per_task": (str, "N|a+b,c+d", "With no task column: so many classes to a task, or the groups listed."),
+    "classes_per_task": (str, "N|4,3,3|a+b,c+d", "With no task column: so many classes to each task, or the groups."),
+    "first": (list[str], "TASK|none", "Start every order with it. Repeat it for more. Default: a larger first size."),
     "text": (str, "COLUMN", "A column of texts to encode. Default: free text, if nothing else is a feature."),
     "images": (str, "COLUMN", "A column of images' paths. Default: such a column, if nothing else is a feature."),
     "encoder": (str, "NAME", "A Hugging Face model or its folder, words, or pixels. Default: MiniLM, or DINOv2."),
@@ -135,6 +136,7 @@ def _few_runs(
             return within_budget(request, str(source), settings, out, as_order, dry_run)
     _refuse({"learner": settings["learners"]} | {key: options[key] for key in _ELLA}, "is not for a --trainer")
     reading = {key: options[key] for key in _READING}
+    settings["first"] = None if source else reading.pop("first")
     _refuse({} if source else reading, "is for reading a FILE")
     given = {
         key: value

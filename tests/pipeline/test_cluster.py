@@ -3,20 +3,23 @@
 import os
 import re
 import shutil
+import signal
 import subprocess
 import sys
+from importlib.metadata import version
 from pathlib import Path
 
 import pytest
 import yaml
 
 from taskorder.commands.workflow import snakemake
+from tests.in_process import InProcess
 from tests.support import ROOT
-from tests.workflow import NUMBERS, Project, finish
+from tests.workflow import NUMBERS, Project, finish, wait_for
 
 # All the job state codes of `man squeue`.
-ENDED = ["BOOT_FAIL", "CANCELLED", "DEADLINE", "FAILED", "NODE_FAIL", "OUT_OF_MEMORY", "TIMEOUT"]
-LIVE = ["CONFIGURING", "COMPLETING", "PENDING", "PREEMPTED", "RUNNING", "RESV_DEL_HOLD", "REQUEUE_FED", "REQUEUE_HOLD"]
+ENDED = ["BOOT_FAIL", "CANCELLED", "DEADLINE", "FAILED", "NODE_FAIL", "OUT_OF_MEMORY", "PREEMPTED", "TIMEOUT"]
+LIVE = ["CONFIGURING", "COMPLETING", "PENDING", "RUNNING", "RESV_DEL_HOLD", "REQUEUE_FED", "REQUEUE_HOLD"]
 LIVE += ["REQUEUED", "RESIZING", "REVOKED", "SIGNALING", "SPECIAL_EXIT", "STAGE_OUT", "STOPPED", "SUSPENDED"]
 OUTAGE = "echo 'slurm_load_jobs error: Unable to contact slurm controller (connect failure)' >&2; exit 1"
 FORGOTTEN = "echo 'slurm_load_jobs error: Invalid job id specified' >&2; exit 1"
@@ -45,6 +48,13 @@ def commands(folder, **scripts):
         (FORGOTTEN, "echo 'CANCELLED by 1000'", "failed"),
         (FORGOTTEN, "echo PREEMPTED", "failed"),
         (FORGOTTEN, "", "failed"),
+        (
+            f'case "$*" in *"=7 --clusters=name") echo CLUSTER: name; echo RUNNING ;; *) {FORGOTTEN} ;; esac',
+            "",
+            "running",
+        ),
+        ("echo CLUSTER: name", 'case "$*" in *--clusters=name) echo COMPLETED ;; esac', "success"),
+        ('case "$*" in *"=7 --federation") echo COMPLETED ;; *) echo REVOKED ;; esac', "", "success"),
     ],
 )
 def test_the_status_of_a_job(tmp_path, squeue, sacct, expected):
@@ -81,6 +91,32 @@ def test_the_generic_profile_from_an_install_with_a_space_in_its_path(tmp_path):
     assert all(log.stat().st_size for log in logs)
 
 
+def test_an_interrupt_cancels_the_jobs_from_a_path_with_a_space(tmp_path):
+    project = Project(tmp_path / "my work", config={"orderers": ["random"], "splits": 1, "hyperparameters": "fixed"})
+    scripts = {"sbatch": "echo '7;east'", "squeue": "touch asked; echo PENDING", "scancel": 'echo "$@" >>cancelled'}
+    profile = ["--profile", project.folder / "profiles/generic", "--seconds-between-status-checks=1"]
+    process = project.start(NUMBERS, *profile, env=commands(tmp_path / "bin", **scripts))
+    wait_for((project.folder / "asked").exists)
+    process.send_signal(signal.SIGINT)
+    process.communicate(timeout=60)
+    assert set((project.folder / "cancelled").read_text().split()) == {"--clusters=east", "7"}
+
+
+def test_jobs_are_cancelled_on_their_own_clusters(tmp_path):
+    env = commands(tmp_path, scancel='echo "$@"')
+    calls = subprocess.check_output([ROOT / "profiles/generic/cancel.sh", "1", "2;a", "3", "4;a"], env=env, text=True)
+    assert sorted(calls.splitlines()) == ["--clusters=a 2 4", "1 3"]
+
+
+def test_a_folder_that_mixes_versions_of_libraries_says_so(tmp_path, monkeypatch):
+    project = InProcess(tmp_path, config={"orderers": ["qr"], "splits": 1, "hyperparameters": "fixed"})
+    project.run(NUMBERS)
+    assert not any("numpy" in notice for notice in project.results.provenance["notices"])
+    monkeypatch.setattr("taskorder.store.versions.version", lambda name: "99.0" if name == "numpy" else version(name))
+    project.run(NUMBERS, splits=2)
+    assert any(f"(numpy {version('numpy')} and 99.0)" in notice for notice in project.results.provenance["notices"])
+
+
 def test_shipped_profiles_are_found_however_they_are_named(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for folder in ("default", "generic"):
@@ -96,8 +132,8 @@ def test_the_conda_environment_and_the_pip_lock_agree():
     locked = re.findall(r"^([\w-]+)==(\S+)", (ROOT / "envs/requirements.txt").read_text(), re.M)
     _, *packages, _, from_pip = yaml.safe_load((ROOT / "envs/taskorder.yaml").read_text())["dependencies"]
     assert {tuple(pin.split("==")) for pin in from_pip["pip"]} <= set(locked)
-    for name, version in (package.replace("-base", "").split("=") for package in packages):
-        assert {pin.rsplit(".", pin.count(".") - 1)[0] for each, pin in locked if each == name} == {version}, name
+    for name, wanted in (package.replace("-base", "").split("=") for package in packages):
+        assert {pin.rsplit(".", pin.count(".") - 1)[0] for each, pin in locked if each == name} == {wanted}, name
 
 
 def test_the_slurm_script_leaves_a_foreign_configuration_alone(tmp_path):

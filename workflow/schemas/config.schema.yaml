@@ -46,7 +46,8 @@ properties:
         components: {type: integer, minimum: 1}
         classes_per_task:
           anyOf: [{type: integer}, {type: string}, {type: array}]
-          description: a whole number, or groups of classes as in a+b,c+d
+          description: a whole number, sizes as in [4, 3, 3], or groups of classes as in a+b,c+d
+        first: *names
         scale: *scale
         cell: *cell
         max_repeats: *count
@@ -56,6 +57,7 @@ properties:
   learners: *some_names
   custom_learners: *sources
   trainer: {type: [string, "null"], minLength: 1}
+  first: *names
   budget: {type: [integer, "null"], minimum: 1}
   splits: *count
   repeats: *count

@@ -19,7 +19,8 @@ from taskorder.analysis.verdicts import Answer, Reason, Verdicts
 from taskorder.core.errors import TaskOrderError, TooFewRows
 from taskorder.core.params import Params, params_text
 from taskorder.core.seeds import stream
-from taskorder.core.tasks import FEW_ROWS, TaskSet
+from taskorder.core.tasks import FEW_ROWS, TaskSet, with_first
+from taskorder.data.deal import classes_of
 from taskorder.data.heads import pose
 from taskorder.data.sample import ROWS, TASKS
 from taskorder.data.scaling import Scaling
@@ -32,8 +33,9 @@ from taskorder.learners.user.isolation import one_thread
 from taskorder.numerics.metrics import metric_of
 from taskorder.orderers.base import Orderer
 from taskorder.orderers.registry import resolve
+from taskorder.report.class_order import hand_off
 from taskorder.report.few_runs.sentences import basis
-from taskorder.report.verdicts import decision, details, sorted_groups, the_order, trust
+from taskorder.report.verdicts import comes_first, decision, details, sorted_groups, the_order, trust
 
 DEFAULT_ORDERERS = {"transfer": "lookahead", "retention": "rehearsal"}
 RESAMPLES = 10
@@ -50,7 +52,8 @@ class Advice:
     scores: list[float] = field(repr=False)
     """The orderer's own, at the step that picked each task. For one that settles the whole order at once: each task's
     accuracy, or minus its RMSE, on its training rows once all are learned. Within a budget, which your own
-    class has by default under retention, it is the task's test score in the winning run."""
+    class has by default under retention, it is the task's test score in the winning run.
+    A pinned task that has none of these has NaN."""
     enough: int | None
     """How many of the first are enough, which may be all. None if more do not clearly help, and under retention."""
     verdicts: Verdicts
@@ -92,6 +95,7 @@ def advise(
     reduce: bool = True,
     seed: int = 0,
     budget: int | None = None,
+    first: str | Sequence[str] | None = None,
 ) -> Advice:
     """Tune a learner, order the tasks and learn them, and find out by a small benchmark what that is worth.
 
@@ -99,9 +103,9 @@ def advise(
     order matters, and `notes` that say so in words; the count of `trainings`; and the trained `model`.
 
     `learner` is a name, your own class, or "auto" for the built-in one that suits the tasks. `orderer` is as in
-    `order_tasks`, and by default lookahead, or under retention rehearsal. So are `target`, `protocol` and `heads`.
-    Your data are standardised unless `scale` is False. With `reduce`, more than 100 features are projected on 32,
-    if a ridge does about as well on those.
+    `order_tasks`, and by default lookahead, or under retention rehearsal. So are `target`, `protocol`, `heads` and
+    `first`. Your data are standardised unless `scale` is False. With `reduce`, more than 100 features are projected
+    on 32, if a ridge does about as well on those.
 
     `budget` is the most trainings that the learner may get, and implies retention. The answers then rest on few
     runs, and the model has learned half of each task's rows. Under retention, your own class has a budget by default:
@@ -122,6 +126,7 @@ def advise(
         raise TaskOrderError(f"The seed must be a whole number, not {seed!r}.")
     if scale not in (None, True, False):
         raise TaskOrderError(f"scale must be True, False or None, not {scale!r}.")
+    tasks = with_first(tasks, first)
     request = Request(tasks, scale, int(seed), protocol or ("transfer" if budget is None else "retention"), heads)
     return advice_on(request, learner, orderer, None if target is None else str(target), reduce, budget)
 
@@ -171,7 +176,7 @@ def advice_on(
     trainings = adviser.learner.spent.trainings
     if request.problem.retention or adviser.learner.is_users:
         answers.append(f"All this took {trainings:,} task trainings, with tuning and checks.")
-    paragraphs = [[*decision(verdicts), the_order(order)], answers, request.listener.notes]
+    paragraphs = _paragraphs(request, verdicts, order, answers)
     trained = (
         f"{adviser.learner.name} at {params_text(adviser.params)}",
         engine,
@@ -189,9 +194,15 @@ def _within(request: Request, work: Budgeted, orderer: Orderer) -> Advice:
     request.listener.ordered(order, scores)
     request.listener.say("A task's score is that on its test rows, once all are learned in this order.")
     answers = [*details(verdicts).values(), basis(verdicts, about)]
-    paragraphs = [[*decision(verdicts), the_order(order)], answers, request.listener.notes]
+    paragraphs = _paragraphs(request, verdicts, order, answers)
     trained = f"{work.learner.name} at {params_text(about['cell'])}", engine, work.parts.scaling, tasks
     return Advice(order, scores, None, verdicts, about["trainings"], paragraphs, trained)
+
+
+def _paragraphs(request: Request, verdicts: Verdicts, order: list[str], answers: list[str]) -> list[list[str]]:
+    opening = [*decision(verdicts), the_order(order), *comes_first(request.tasks.first)]
+    handed = hand_off(order, classes_of(request.tasks))
+    return [opening, answers, [*request.listener.notes, *([handed.sentence] if handed else [])]]
 
 
 def _enough(verdicts: Verdicts, tasks: int) -> int | None:
@@ -249,7 +260,8 @@ class _Adviser:
             raise TaskOrderError(ZERO_CODES)
         if ordering.learned_nothing:
             listener.say("The model that tunes best takes nothing from any task, since all its codes are zero.")
-        if ordering.engine.for_orderer.trainings < len(self.tasks) and self.orderer.traits.trainings:
+        free = len(self.tasks) - len(self.problem.first)
+        if ordering.engine.for_orderer.trainings < free and self.orderer.traits.trainings:
             listener.say("The budget is too small to compare two orders, so this is only where the search would start.")
         if (agreement := ordering.engine.for_orderer.agreement) is not None:
             listener.say(trust(agreement))
@@ -295,7 +307,8 @@ class _Adviser:
             request.listener.say(f"Tuning and the answers rest on at most {TASKS} tasks of {ROWS:,} rows.")
         study = Study(request, self.learner, self.orderer, choices.rivals(request, self.learner), self.goal)
         verdicts = study.verdicts()
-        top = self._top(order, verdicts, study) if verdicts.reason == Reason.GAIN and not self.regrouped else None
+        has_top = verdicts.reason == Reason.GAIN and not (self.regrouped or self.problem.first)
+        top = self._top(order, verdicts, study) if has_top else None
         return verdicts, list(details(verdicts, top).values())
 
     def _top(self, order: Sequence[str], verdicts: Verdicts, study: Study) -> Top:

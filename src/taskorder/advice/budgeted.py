@@ -11,6 +11,7 @@ from taskorder.core.errors import TaskOrderError
 from taskorder.core.params import Params, params_text
 from taskorder.core.seeds import stream
 from taskorder.core.tasks import TaskSet
+from taskorder.data.deal import layout
 from taskorder.data.heads import pose
 from taskorder.data.splits import Parts, Split
 from taskorder.experiment import order_free
@@ -47,7 +48,9 @@ def few_runs_of(request: Request, orderers: Sequence[Orderer]) -> FewRuns:
     if request.tasks.dealt and not any(orderer.moves_classes for orderer in orderers):
         request.listener.say(sorted_groups(request.tasks.names))
     named = {each.name: each for each in orderers}
-    return FewRuns(request.dataset, metric_of(request.problem).name, named, request.tasks._encoders)
+    return FewRuns(
+        request.dataset, metric_of(request.problem).name, named, request.tasks._encoders, layout(request.tasks)
+    )
 
 
 class Budgeted:

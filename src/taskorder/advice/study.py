@@ -58,7 +58,7 @@ class Study:
         if goal is not None and goal not in request.tested.names:
             raise TaskOrderError(f"Task '{goal}' has no rows before the cut in time.")
         tasks = request.sample if goal is None else sample(request.tested, request.seed, keep=goal)
-        if len(tasks) < 3 and not self.retention:
+        if len(tasks) - len(tasks.first) < 3 and not self.retention:
             raise TaskOrderError("That takes 3 tasks: two to order, and one to test on.")
         self.tasks = tasks._holding(tasks)
         self.tasks.dealt &= orderer.moves_classes  # otherwise the advice is about the tasks as they are dealt now

@@ -14,6 +14,7 @@ from taskorder.core.plugins import LEARNERS, ORDERERS
 from taskorder.core.progress import progress
 from taskorder.data import prepared
 from taskorder.data.catalog import CATALOG
+from taskorder.data.deal import classes_of
 from taskorder.experiment.simulate import check_suitable
 from taskorder.learners.registry import load as load_learner
 from taskorder.orderers import BEST_AND_WORST, RANDOM
@@ -69,7 +70,7 @@ def compare(request: Request, source: str, settings: dict[str, Any], out: Path, 
     for place, case in enumerate(sorted(ran, key=lambda case: -(case.verdicts.score or 0))):
         if len(ran) > 1:
             print("\n" * bool(place) + case.learner)
-        decision, details = sentences.opening(case)
+        decision, details, _ = sentences.opening(case)
         print(*decision, "", *details.values(), "", sep="\n", flush=True)
         (_show_retention if request.problem.retention else _show)(case)
     for line in ran[0].fitted_lines:
@@ -116,8 +117,11 @@ def _dataset(request: Request, source: str, out: Path) -> dict[str, Any]:
         entry["path"] = f"{WORK}/tasks.parquet"
         prepared.save(request.tasks, out / entry["path"])
     elif CATALOG[source].classes_per_task:
-        tasks = request.tasks
-        entry["classes_per_task"] = len(tasks.classes) // len(tasks) if tasks.dealt else tasks.names
+        groups = list(classes_of(request.tasks).values()) or [[name] for name in request.tasks.names]
+        sizes = list(map(len, groups))
+        entry["classes_per_task"] = groups if not request.tasks.dealt else sizes if len(set(sizes)) > 1 else sizes[0]
+    if is_named(source) and (request.tasks.first or isinstance(entry.get("classes_per_task"), list)):
+        entry["first"] = list(request.tasks.first)
     if is_named(source) and request.tasks._components:
         entry["components"] = request.tasks._components
     if is_named(source) and CATALOG[source].holds:

@@ -29,6 +29,7 @@ from taskorder.pipeline.trainer.cost import cost_of
 from taskorder.pipeline.trainer.plan import TrainerPlan
 from taskorder.report import sentences
 from taskorder.report.cases import cases
+from taskorder.report.class_order import hand_off
 from taskorder.report.few_runs.sentences import checkpoint, ranking
 from taskorder.report.few_runs.tables import runs_table
 from taskorder.store.ownership import WORK, publishing, remove_ours, require_ours, start_record
@@ -128,10 +129,12 @@ def _replacing(out: Path) -> Iterator[Path]:
 def _show(results: Results, out: Path | None, as_order: bool) -> None:
     """`order` keeps standard output for the order."""
     every, lines = cases(results), []
+    notes = list(every[0].about["notes"])
     if as_order:
-        Terminal().ordered(every[0].about["winner"]["order"], every[0].about["winner"]["scores"])
+        Terminal().ordered((winner := every[0].about["winner"])["order"], winner["scores"])
+        notes += [handed.sentence] if (handed := hand_off(winner["order"], every[0].about["classes"])) else []
     for case in every:
-        decision, details = sentences.opening(case)
+        decision, details, _ = sentences.opening(case)
         lines += [*[case.learner] * (len(every) > 1), *decision, "", *details.values(), ""]
     if not as_order:
         lines += [runs_table(results).plain(), ""]
@@ -140,5 +143,5 @@ def _show(results: Results, out: Path | None, as_order: bool) -> None:
     if out:
         lines += [*filter(None, [checkpoint(every[0].about, out)]), f"Report: {out / 'report.html'}"]
     (say if as_order else print)("\n".join(lines).rstrip())
-    if notes := every[0].about["notes"]:
+    if notes:
         say("\n" + "\n".join(notes))

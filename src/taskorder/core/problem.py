@@ -1,6 +1,6 @@
 """What a learner is told of its tasks before it sees a row."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from taskorder.core.errors import unknown
@@ -20,6 +20,8 @@ class Problem:
     protocol: str = "transfer"
     own: Mapping[str, tuple[int, ...]] = field(default_factory=dict, hash=False)
     """With a head for each task: the classes that each task's labels stand for, if tasks differ in that."""
+    first: tuple[str, ...] = ()
+    """The tasks that every order starts with."""
 
     def __post_init__(self) -> None:
         for name, value, valid in (
@@ -44,6 +46,10 @@ class Problem:
     def all_classes(self) -> int:
         """How many there are over all heads."""
         return 1 + max(map(max, self.own.values())) if self.own else self.classes
+
+    def pinned(self, names: Sequence[str]) -> tuple[int, ...]:
+        """The places among these names of the tasks that come first, in their order."""
+        return tuple(names.index(name) for name in self.first if name in names)
 
     @property
     def retention(self) -> bool:

@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 from taskorder.core import limits
 from taskorder.core.arrays import Floats, Ints, read_only
 from taskorder.core.errors import TaskOrderError, unknown
+from taskorder.core.names import split_list
 
 T = TypeVar("T")
 
@@ -69,8 +70,10 @@ class TaskSet:
 
     With `loss="logistic"` a target is the number of its class, from 0, and `classes` holds the classes' names.
     Tasks may have different classes. With `dealt`, each split of the benchmark deals them into tasks anew.
+    `first` names the tasks that every order starts with. They keep their classes.
     """
 
+    first: tuple[str, ...] = ()
     _components: int | None = None
     """The features are still to be projected on so many, learned on training rows."""
     _coding: Any = None
@@ -146,9 +149,35 @@ class TaskSet:
         return f"TaskSet({len(self)} tasks, {len(self.features)} features, {rows} rows, {self.loss} loss)"
 
 
-def is_uneven(tasks: Iterable[Task]) -> bool:
+def pinned_names(first: str | Sequence[object], names: Sequence[str]) -> tuple[str, ...]:
+    """Those that a user gives, as a list or with commas. "none" is none, unless a task is called so."""
+    given = [first] if isinstance(first, str) or not isinstance(first, Iterable) else first
+    listed = ([name] if name in names else split_list(name) for name in map(str, given))
+    wanted = tuple(dict.fromkeys(name for each in listed for name in each))
+    if wanted == ("none",) and "none" not in names:
+        return ()
+    for name in (name for name in wanted if name not in names):
+        raise unknown("task to come first,", name, names[:20])
+    return wanted
+
+
+def with_first(tasks: TaskSet, first: str | Sequence[object] | None) -> TaskSet:
+    """With None, those that come first stay as they are."""
+    pinned = tasks._holding(tasks)
+    pinned.first = tasks.first if first is None else pinned_names(first, tasks.names)
+    return pinned
+
+
+def present_first(first: Sequence[str], names: Sequence[str]) -> tuple[str, ...]:
+    """Of tasks that are about to be ordered."""
+    if (present := tuple(name for name in first if name in names)) and len(names) - len(present) < 2:
+        raise TaskOrderError("Fewer than 2 tasks are left to order after those that come first. Set first to 'none'.")
+    return present
+
+
+def is_uneven(tasks: TaskSet) -> bool:
     """Whether some task has over twice the usual number of rows, which alone can make it the better start."""
-    sizes = list(map(len, tasks))
+    sizes = [len(task) for task in tasks if task.name not in tasks.first]
     return bool(max(sizes) > 2 * np.median(sizes))
 
 

@@ -40,7 +40,7 @@ class Entry:
     @property
     def options(self) -> set[str]:
         """Of those for reading, all that it takes."""
-        return {"classes_per_task", "components", *["encoder"] * bool(self.holds)}
+        return {"classes_per_task", "first", "components", *["encoder"] * bool(self.holds)}
 
 
 def _one_file(sha256: str, *urls: str) -> tuple[RawFile]:

@@ -1,23 +1,24 @@
 """The labels that a learner gets under each kind of heads."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from taskorder.core.arrays import Floats
 from taskorder.core.errors import TaskOrderError
 from taskorder.core.problem import Problem
-from taskorder.core.tasks import Task, TaskSet
+from taskorder.core.tasks import Task, TaskSet, present_first
 
 
 def pose(tasks: TaskSet, heads: str, protocol: str) -> tuple[Sequence[Task], Problem]:
     """Under "class" a label is the class. Under "shared" and "task" it is the class's place within its task."""
-    features = tasks._width
+    problem = Problem(tasks.loss, tasks._width, 2, heads, protocol, first=present_first(tasks.first, tasks.names))
     if len(tasks.classes) <= 2:
-        return tasks.tasks, Problem(tasks.loss, features, 2, heads, protocol)
+        return tasks.tasks, problem
     own, used = _classes(tasks)
     if heads == "class" and len(used) > 2:
-        return tasks.tasks, Problem(tasks.loss, features, len(tasks.classes), heads, protocol)
+        return tasks.tasks, replace(problem, classes=len(tasks.classes))
     if _mostly_common(own, used):
         own = [used] * len(own)
     elif max(map(len, own)) == 1:
@@ -29,7 +30,7 @@ def pose(tasks: TaskSet, heads: str, protocol: str) -> tuple[Sequence[Task], Pro
     apart = {}
     if heads == "task" and any(len(classes) < len(used) for classes in own):
         apart = {task.name: tuple(map(int, classes)) for task, classes in zip(tasks, own, strict=True)}
-    return placed, Problem(tasks.loss, features, max(2, *map(len, own)), heads, protocol, apart)
+    return placed, replace(problem, classes=max(2, *map(len, own)), own=apart)
 
 
 def doubt_about_head(tasks: TaskSet, heads: str) -> str:

@@ -52,6 +52,8 @@ class Regrouping:
         classes.require_movable(problem.retention)
         self.classes, self.parts, self.size = classes, parts, len(classes.groups)
         self.groups, self.names = list(classes.groups), [task.name for task in parts["train"]]
+        self.first = problem.pinned(self.names)
+        self._free = [group for number, group in enumerate(self.groups) if number not in self.first]
         self._numbers = {group: number for number, group in enumerate(self.groups)}
         self._own = dict(problem.own)
         self.problem = replace(problem, own=self._own)
@@ -105,18 +107,19 @@ class Regrouping:
 
     def random_orders(self, rng: np.random.Generator) -> Iterator[tuple[int, ...]]:
         """None twice."""
-        every, sizes = list(chain(*self.classes.groups)), list(map(len, self.classes.groups))
+        every, sizes = list(chain(*self._free)), list(map(len, self._free))
         seen, repeats = set[tuple[int, ...]](), 0
         while repeats < _DRAWS:
             groups = np.split(rng.permutation(every), rng.permutation(sizes).cumsum()[:-1])
-            repeats = repeats + 1 if (order := self.order(group.tolist() for group in groups)) in seen else 0
+            order = self.first + self.order(group.tolist() for group in groups)
+            repeats = repeats + 1 if order in seen else 0
             if not repeats:
                 seen.add(order)
                 yield order
 
     def swapped(self, order: Sequence[int], rng: np.random.Generator) -> tuple[int, ...]:
         """Two classes, drawn at random, change places."""
-        one, other = rng.choice(list(chain(*self.classes.groups)), 2, replace=False).tolist()
+        one, other = rng.choice(list(chain(*self._free)), 2, replace=False).tolist()
         return self.order([{one: other, other: one}.get(own, own) for own in self.groups[task]] for task in order)
 
     def task_set(self, tasks: TaskSet, order: Sequence[int]) -> TaskSet:

@@ -17,7 +17,7 @@ def sample(tasks: TaskSet, seed: int, keep: str | None = None) -> TaskSet:
     chosen = set(rng.permutation(len(tasks))[:TASKS].tolist())
     if tasks.dealt:  # each class must keep some rows, and all tasks must stay
         return tasks._holding(task[_of_each_class(task, rng)] for task in tasks)
-    some = [task for number, task in enumerate(tasks) if number in chosen or task.name == keep]
+    some = [task for number, task in enumerate(tasks) if number in chosen or task.name in (keep, *tasks.first)]
     return tasks._holding(task[_some(task, rng)] for task in some)
 
 

@@ -12,7 +12,7 @@ from taskorder.core.errors import TaskOrderError
 from taskorder.core.limits import check_size
 from taskorder.core.problem import Problem
 from taskorder.core.seeds import Key, stream
-from taskorder.core.tasks import Task, TaskSet
+from taskorder.core.tasks import Task, TaskSet, with_first
 from taskorder.data.heads import pose
 from taskorder.data.regrouping import Classes, Regrouping
 from taskorder.experiment.loop import Arrival, learn_in_order
@@ -34,6 +34,7 @@ def order_tasks(
     target: str | None = None,
     protocol: str = "transfer",
     heads: str | None = None,
+    first: str | Sequence[str] | None = None,
 ) -> list[str]:
     """The tasks' names, in the order in which `model` should learn them. The model is not changed.
 
@@ -41,6 +42,7 @@ def order_tasks(
     learner. With `target`, that task is the goal: the orderer sees its rows, and it is left out of the order.
     With `protocol="retention"`, the goal is to keep all tasks. `heads` says which labels the model gets where tasks
     differ in their classes: "shared", "task" or "class". It is "shared" unless a built-in model has another.
+    `first` names tasks that the order must start with, in place of `tasks.first`.
     An orderer that moves classes gives the names of new tasks, such as "7+2".
 
     >>> import taskorder as to
@@ -54,7 +56,7 @@ def order_tasks(
     heads = heads or (model._heads if built_in_kind(type(model)) else "shared")
     found, goal = resolve(orderer), None if target is None else str(target)
     check_task_set(tasks)
-    posed, problem = pose(tasks, heads, protocol)
+    posed, problem = pose(tasks := with_first(tasks, first), heads, protocol)
     check_goal(problem, goal)
     _check(tasks, found, model, problem)
     seed = int(own) if isinstance(own := getattr(model, "random_state", None), Integral) else None
@@ -124,6 +126,8 @@ def check_task_set(tasks: object) -> None:
 def check_goal(problem: Problem, goal: str | None) -> None:
     if problem.retention and goal is not None:
         raise TaskOrderError("Under retention every task counts. Give no goal, or use the transfer protocol.")
+    if goal in problem.first:
+        raise TaskOrderError(f"The goal '{goal}' is never learned, so it cannot come first. Set first to 'none'.")
 
 
 def _check(tasks: TaskSet, orderer: Orderer, model: Any, problem: Problem) -> None:

@@ -25,6 +25,7 @@ class PreparedSplit:
 
     def __init__(self, rows: Split, scenario: Scenario) -> None:
         self.scenario, self.rows, self.problem, self.train = scenario, rows, rows.problem, rows.train
+        self.first = rows.problem.pinned([task.name for task in rows.train])
         self.metric = metric_of(rows.problem)(rows.test, rows.unit)
         self.scorable = self.metric.scorable
         if not self.scorable.any():
@@ -49,9 +50,11 @@ class PreparedSplit:
             if not self.scorable[self.goal]:
                 raise TaskOrderError(f"Task '{self.train[self.goal].name}' has too few rows to be tested on. Add rows.")
             return rng.permutation(np.delete(np.arange(len(self.train)), self.goal)), np.array([self.goal])
-        size = self.scenario.pool_size(len(self.scorable))
+        size, first = self.scenario.pool_size(len(self.train), len(self.first)), np.array(self.first, dtype=np.int64)
+        if not self.scorable[free := np.delete(np.arange(len(self.train)), first)].any():
+            raise TaskOrderError("No task can be scored, but for those that come first. Add rows.")
         while True:
-            shuffled = rng.permutation(len(self.scorable))
+            shuffled = np.concatenate([first, rng.permutation(free)])
             scored = shuffled[size:] if size < len(shuffled) else shuffled
             scored = scored[self.scorable[scored]]
             if len(scored):

@@ -4,7 +4,6 @@
 """
 
 from collections.abc import Iterator, Sequence
-from itertools import permutations
 
 import numpy as np
 
@@ -19,7 +18,7 @@ from taskorder.experiment.prepared_split import PreparedSplit
 from taskorder.experiment.runs import Run
 from taskorder.experiment.scenario import RANDOM_TRAININGS
 from taskorder.learners.base.learner import Learner
-from taskorder.learners.base.prefix_tree import Order, PrefixTree, orders_within
+from taskorder.learners.base.prefix_tree import Order, PrefixTree, every_order, orders_within
 from taskorder.learners.base.roles import RetentionEngine
 from taskorder.learners.base.trainer import EngineTrainer
 from taskorder.orderers.base import Orderer
@@ -74,20 +73,20 @@ def on_other_rows(
     """What the order retains when training and test rows change places. Random, which is noisy, has several orders."""
     orders = [tuple(order.tolist())]
     if orderer.traits.role == "baseline":
-        orders = landscape_orders(len(order), RANDOM_TRAININGS, stream(*draw, "other rows"))
+        orders = landscape_orders(len(order), RANDOM_TRAININGS, stream(*draw, "other rows"), split.first)
     trainer = _trainer(split.swapped, learner, params, draw)
     ends = (engine for prefix, engine in PrefixTree(trainer).train(orders) if len(prefix) == len(order))
     return float(np.mean([_scores(trainer, engine).mean() for engine in ends]))
 
 
-def landscape_orders(tasks: int, budget: int, rng: np.random.Generator) -> list[Order]:
+def landscape_orders(tasks: int, budget: int, rng: np.random.Generator, first: Order = ()) -> list[Order]:
     """Every order, or as many different ones as a budget of task trainings allows."""
-    count, every = orders_within(tasks, budget)
+    count, every = orders_within(tasks, budget, len(first))
     if every:
-        return list(permutations(range(tasks)))
+        return every_order(range(tasks), first)
     orders: dict[Order, None] = {}
     while len(orders) < count:
-        orders[tuple(rng.permutation(tasks).tolist())] = None
+        orders[first + tuple(task for task in rng.permutation(tasks).tolist() if task not in first)] = None
     return list(orders)
 
 

@@ -26,11 +26,11 @@ class Scenario:
     def retention(self) -> bool:
         return self.protocol == "retention"
 
-    def pool_size(self, tasks: int) -> int:
-        """The pool's share is rounded up, but a positive `held_out` holds at least one task out."""
+    def pool_size(self, tasks: int, pinned: int = 0) -> int:
+        """It has the pinned tasks, and a share of the others, rounded up. A positive `held_out` holds one out."""
         if self.retention:
             return tasks
-        size = math.ceil(round(tasks * (1 - self.held_out), 9))
+        size = pinned + math.ceil(round((tasks - pinned) * (1 - self.held_out), 9))
         return min(size, tasks - 1) if self.held_out else size
 
 

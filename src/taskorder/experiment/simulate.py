@@ -8,7 +8,7 @@ from taskorder.core.errors import TaskOrderError
 from taskorder.core.limits import check_size
 from taskorder.core.params import Params, params_text
 from taskorder.core.seeds import stream
-from taskorder.core.tasks import TaskSet
+from taskorder.core.tasks import TaskSet, present_first
 from taskorder.data.regrouping import Classes
 from taskorder.experiment import retention, transfer
 from taskorder.experiment.prepared_split import PreparedSplit, Preparer
@@ -26,9 +26,10 @@ def check_suitable(
     check_size(len(tasks), tasks._width, retention=scenario.retention)
     for params in param_grid:
         learner.check(params, len(tasks), tasks._width)
-    if (pool := scenario.pool_size(len(tasks))) < 2:
+    pinned = len(present_first(tasks.first, tasks.names))
+    if (pool := scenario.pool_size(len(tasks), pinned) - pinned) < 2:
         raise TaskOrderError(
-            f"Too few tasks: of {len(tasks)}, the pool gets {pool}, and an order needs 2. "
+            f"Too few tasks: of {len(tasks) - pinned}, the pool gets {pool}, and an order needs 2. "
             "Bring more tasks, or lower 'held_out'."
         )
     orderer.check([] if tasks.dealt else tasks.names)
@@ -70,7 +71,7 @@ def simulate(
                 try:
                     own = split
                     if purpose == "landscape":
-                        orders = retention.landscape_orders(len(tasks), budget, stream(*key, "landscape"))
+                        orders = retention.landscape_orders(len(tasks), budget, stream(*key, "landscape"), split.first)
                         runs = list(retention.landscape(split, learner, params, draw, orders))
                     elif purpose == "joint":
                         runs = [retention.joint(split, learner, params, draw)]

@@ -10,6 +10,7 @@ from taskorder.core.params import params_text
 from taskorder.orderers import BEST_AND_WORST
 from taskorder.report import verdicts
 from taskorder.report.cases import CaseResults
+from taskorder.report.class_order import hand_off
 from taskorder.report.few_runs import sentences as few_runs
 from taskorder.report.units import Units
 from taskorder.store.results import Results
@@ -19,6 +20,8 @@ class Opening(NamedTuple):
     decision: list[str]
     details: dict[str, str]
     """Questions, with their answers."""
+    code: str = ""
+    """That hands the class order to other libraries."""
 
 
 def left_out(results: Results) -> list[tuple[str, str]]:
@@ -33,12 +36,12 @@ def left_out(results: Results) -> list[tuple[str, str]]:
 
 
 def opening(case: CaseResults) -> Opening:
-    found, top = case.verdicts, None
+    found, top, first = case.verdicts, None, verdicts.comes_first(case.about.get("first", ()))
     if found.runs:
         order = [verdicts.the_order(case.about["winner"]["order"])] if "winner" in case.about else _seen(case)
         basis = {"What does this rest on?": few_runs.basis(found, case.about)}
-        return Opening([*verdicts.decision(found), *order], verdicts.details(found) | basis)
-    if found.reason == Reason.GAIN and found.protocol == "transfer" and not case.about.get("dealt"):
+        return Opening([*verdicts.decision(found), *order, *first], verdicts.details(found) | basis, _code(case))
+    if found.reason == Reason.GAIN and found.protocol == "transfer" and not (case.about.get("dealt") or first):
         top = orders.top_of_picks(case.rows("picks").query("orderer == @found.orderer"))
     step = "step" if case.results.provenance["config"]["rounds"] > 1 else "task"
     more = {"Which tasks is this about?": verdicts.ALL_GROUPS * bool(case.about.get("dealt"))}
@@ -48,7 +51,7 @@ def opening(case: CaseResults) -> Opening:
     else:
         more["What do the savings mean here?"] = case.random.note or case.about["caution"] or _luck(case)
     details = verdicts.details(found, top, step) | {question: answer for question, answer in more.items() if answer}
-    return Opening([*verdicts.decision(found), *_order(case)], details)
+    return Opening([*verdicts.decision(found), *_order(case), *first], details, _code(case))
 
 
 def _seen(case: CaseResults) -> list[str]:
@@ -73,10 +76,28 @@ def _order(case: CaseResults) -> list[str]:
             return []
         order = case.rows("picks").query("orderer == @found.orderer").sort_values("place").task
         return [verdicts.the_order(list(order), "Its order, by each task's mean place")]
-    runs = case.rows("matrices").query("orderer == @found.orderer")
+    return [verdicts.the_order(*_retained_order(case))]
+
+
+def _retained_order(case: CaseResults) -> tuple[list[str], str]:
+    """With what it is."""
+    runs = case.rows("matrices").query("orderer == @case.verdicts.orderer")
     if case.about["dealt"] or runs.order.map(frozenset).nunique() > 1:
-        return [verdicts.the_order(list(runs.order.iloc[0]), "Each split has other tasks. Its order in the first")]
-    return [verdicts.the_order(orders.by_mean_place(runs.order), "Its order, by each task's mean place")]
+        return list(runs.order.iloc[0]), "Each split has other tasks. Its order in the first"
+    return orders.by_mean_place(runs.order), "Its order, by each task's mean place"
+
+
+def _code(case: CaseResults) -> str:
+    if not (classes := case.about.get("classes")):
+        return ""
+    if "winner" in case.about:
+        whose, order = case.about["winner"]["orderer"], case.about["winner"]["order"]
+    elif case.verdicts.protocol == "retention" and case.verdicts.orderer:
+        whose, order = case.verdicts.orderer, _retained_order(case)[0]
+    else:
+        return ""
+    handed, heads = hand_off(order, classes), case.results.provenance["config"]["heads"]
+    return f"# The order of {whose!r}\n{handed.code(heads)}" if handed else ""
 
 
 def _luck(case: CaseResults) -> str:

@@ -70,6 +70,10 @@ def the_order(order: Sequence[str], whose: str = "The order") -> str:
     return f"{whose}: {' > '.join(map(_short, order[:SHOWN]))}{more}."
 
 
+def comes_first(names: Sequence[str]) -> list[str]:
+    return [f"Every order, also a random one, starts with {listing(list(map(_short, names)))}."] if names else []
+
+
 def sorted_groups(names: Sequence[str]) -> str:
     some = ", ".join([*map(_short, names[:2]), *["..."] * bool(names[2:])])
     return (

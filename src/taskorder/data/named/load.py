@@ -1,10 +1,11 @@
 """A data set by name."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from taskorder.core.errors import TaskOrderError, unknown
-from taskorder.core.tasks import TaskSet
+from taskorder.core.tasks import TaskSet, with_first
 from taskorder.data.catalog import CATALOG, RawFile
 from taskorder.data.deal import ClassesPerTask, deal
 from taskorder.data.named import builtin, download, published
@@ -27,7 +28,11 @@ def load_dataset(name: str, *, classes_per_task: ClassesPerTask | None = None, e
 
 
 def unprojected(
-    name: str, components: int | None = None, classes_per_task: ClassesPerTask | None = None, **options: Any
+    name: str,
+    components: int | None = None,
+    classes_per_task: ClassesPerTask | None = None,
+    first: Sequence[str] | None = None,
+    **options: Any,
 ) -> TaskSet:
     """As `load_dataset`, with components that are left to be learned on training rows."""
     if name not in CATALOG:
@@ -41,12 +46,13 @@ def unprojected(
         source, own, note = published.source(name, *raw_files(name))
         tasks = read.unprojected(source, **own, **options, classes_per_task=classes_per_task, components=components)
         tasks.notes = (note, *tasks.notes)
-        return tasks
+        return with_first(tasks, first)
     if options.get("encoder"):
         raise TaskOrderError(f"{entry.title} holds numbers, and takes no encoder.")
     tasks = published.read(name, *raw_files(name)) if entry.files else getattr(builtin, name)()
     tasks._shipped = entry
-    return to_be_projected(tasks if classes_per_task is None else deal(tasks, classes_per_task), components)
+    tasks = tasks if classes_per_task is None else deal(tasks, classes_per_task)
+    return with_first(to_be_projected(tasks, components), first)
 
 
 def raw_files(name: str) -> list[Path]:

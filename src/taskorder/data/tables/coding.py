@@ -28,7 +28,10 @@ class Part(NamedTuple):
 
 @dataclass(frozen=True)
 class Coding:
-    """All that `like` takes from a table. `labels` are the target's values that count as 0, 1 and so on."""
+    """All that `like` takes from a table. `labels` are the target's values that count as 0, 1 and so on.
+
+    Classes that no task was dealt come last.
+    """
 
     choices: Choices
     parts: dict[str, Part]

@@ -72,8 +72,8 @@ def _as_shown(rows: Iterator[Row], xml: bytes, stale: bool) -> Iterator[Row]:
     for letters, top, bottom in re.findall(rb'mergeCell ref="([A-Z]+)(\d+):[A-Z]+(\d+)"', xml):
         for row in range(int(top) + 1, int(bottom) + 1):
             changes.setdefault(row, []).append((number_of(letters.decode()) - 1, True))
-    for letters, row in _unsaved(xml, stale):
-        changes.setdefault(int(row), []).append((number_of(letters.decode()) - 1, False))
+    for letters, digits in _unsaved(xml, stale):
+        changes.setdefault(int(digits), []).append((number_of(letters.decode()) - 1, False))
     above: list[Any] = []
     for number, cells in rows:
         for column, merged in changes.get(number, ()):

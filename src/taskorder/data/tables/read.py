@@ -14,9 +14,9 @@ import pandas as pd
 from taskorder.core.errors import TaskOrderError
 from taskorder.core.files import Damaged
 from taskorder.core.limits import check_size
-from taskorder.core.tasks import FEW_ROWS, Loss, Task, TaskSet
+from taskorder.core.tasks import FEW_ROWS, Loss, Task, TaskSet, with_first
 from taskorder.data import prepared
-from taskorder.data.deal import ClassesPerTask, deal
+from taskorder.data.deal import ClassesPerTask, deal, members_of
 from taskorder.data.encoders.files import Files
 from taskorder.data.encoders.models import TEXTS
 from taskorder.data.scaling import Scaling, to_be_projected
@@ -51,6 +51,7 @@ def read_tasks(
     encoding: str | None = None,
     sheet: str | None = None,
     classes_per_task: ClassesPerTask | None = None,
+    first: str | Sequence[str] | None = None,
     time: str | None = None,
     group: str | None = None,
     components: int | None = None,
@@ -65,8 +66,9 @@ def read_tasks(
     `categorical` names columns whose numbers are only codes. `loss` overrides what the target's values suggest.
     `missing="drop"` leaves out rows with empty cells. `decimal`, `encoding` and `sheet` settle an ambiguous file.
 
-    A table with no task column needs `classes_per_task`, which deals its classes into tasks: so many to
-    each in sorted order, or in the groups listed, as in "cat+dog,car+ship" or [["cat", "dog"], ["car", "ship"]].
+    A table with no task column needs `classes_per_task`, which deals its classes into tasks: so many to each in
+    sorted order, as in 2 or [50, 10, 10], or in groups, as in "cat+dog,car+ship" or [["cat", "dog"], ["car", "ship"]].
+    `first` names the tasks that every order starts with. By default that is a first size that exceeds the others.
 
     `time` names a column of dates or numbers: rows are sorted by it, and tests are on the later ones. `group` names
     a column of subjects, whose rows stay on one side of a split. Unless given or "none", both are looked for.
@@ -92,8 +94,8 @@ def read_tasks(
     options |= {"loss": loss, "missing": missing, "decimal": decimal, "encoding": encoding, "sheet": sheet}
     options |= {"group": group, "text": text, "images": images, "encoder": encoder}
     if like is not None:
-        return _read_like(source, Choices.of(**options), like)
-    tasks = unprojected(source, **options)
+        return with_first(_read_like(source, Choices.of(**options), like), first)
+    tasks = unprojected(source, first, **options)
     if not tasks._components:
         return tasks
     projection = Scaling.learn(tasks.tasks, None, components=tasks._components)
@@ -101,17 +103,17 @@ def read_tasks(
     return projection.of_set(tasks)
 
 
-def unprojected(source: Source, **options: Any) -> TaskSet:
+def unprojected(source: Source, first: str | Sequence[str] | None = None, **options: Any) -> TaskSet:
     """As `read_tasks`, but components are left to be learned on training rows."""
     choices = Choices.of(**options)
     if choices.classes_per_task is None:
-        return _reviewed(_read(source, choices, None), choices)
+        return with_first(_reviewed(_read(source, choices, None), choices), first)
     if choices.task or choices.loss == "squared":
         raise TaskOrderError("classes_per_task makes the tasks from classes. Give no task column, and no loss.")
     table = _read(source, replace(choices, categorical=[*choices.categorical, choices.target]), None)
     tasks = deal(table, choices.classes_per_task)
-    tasks._coding = replace(table._coding, labels=list(tasks.classes))
-    return _reviewed(tasks, choices)
+    tasks._coding = replace(table._coding, labels=list(dict.fromkeys([*tasks.classes, *table.classes])))
+    return with_first(_reviewed(tasks, choices), first)
 
 
 def _read_like(source: Source, given: Choices, like: TaskSet) -> TaskSet:
@@ -132,7 +134,7 @@ def _read_like(source: Source, given: Choices, like: TaskSet) -> TaskSet:
         choices = replace(choices, classes_per_task=old.classes_per_task)
     tasks = _read(source, choices, earlier)
     if choices.classes_per_task is not None:
-        tasks = deal(tasks, like.names)
+        tasks = deal(tasks, [members_of(name, like.classes) for name in like.names])
     tasks._coding = earlier
     return _reviewed(earlier.projection.of_set(tasks) if earlier.projection else tasks, given)
 

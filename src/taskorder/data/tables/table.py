@@ -117,7 +117,8 @@ def _kept_columns(
     wanted = [name for name in dict.fromkeys([*choices.roles, *names]) if name not in (choices.task, *kinds)]
     columns = {name: reader.categories(name) if name in categorical else reader.column(name) for name in wanted}
     if choices.target and not reader.sheet.of_images:
-        columns[choices.target] = as_classes(columns[choices.target], choices.target, earlier and earlier.labels, notes)
+        labels = earlier.labels if earlier else None
+        columns[choices.target] = as_classes(columns[choices.target], choices.target, labels, notes)
     if "," in reader.proven and not choices.decimal:
         notes.append(
             "Some columns have decimal commas, and some points."

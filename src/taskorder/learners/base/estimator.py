@@ -4,6 +4,7 @@ import functools
 import secrets
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from numbers import Integral
 from types import MappingProxyType
 from typing import Any, Self, cast
@@ -266,6 +267,7 @@ class Estimator(BaseEstimator):
         if problem.classes > engine.problem.classes:
             cast(HeadedEngine, engine).widen(problem.classes)
         engine.tasks = {task: engine.tasks[task] for task in engine.learned}
+        engine.problem = replace(engine.problem, first=problem.first)
         engine.restart = functools.partial(self._kind(type(self).__name__, {}).engine, self._params(), problem)
         return engine
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Collection, Container, Iterable, Iterator, Mapping
-from itertools import groupby, takewhile
+from itertools import groupby, permutations, takewhile
 from typing import Generic
 
 from taskorder.core.errors import TaskOrderError
@@ -76,21 +76,26 @@ def beyond(held: Container[Order], order: Order) -> list[Order]:
     return list(takewhile(lambda prefix: prefix not in held, prefixes))[::-1]
 
 
-def trainings_for_all(tasks: int) -> int:
-    """One for each prefix of an order.
+def every_order(tasks: Iterable[int], first: Order = ()) -> list[Order]:
+    return [first + rest for rest in permutations(task for task in tasks if task not in first)]
 
-    >>> trainings_for_all(5)
-    325
+
+def trainings_for_all(tasks: int, pinned: int = 0) -> int:
+    """One for each prefix of an order. Of the tasks, `pinned` always come first.
+
+    >>> trainings_for_all(5), trainings_for_all(5, pinned=2)
+    (325, 17)
     """
-    return sum(math.perm(min(tasks, _MOST), length) for length in range(1, min(tasks, _MOST) + 1))
+    free = min(tasks - pinned, _MOST)
+    return pinned + sum(math.perm(free, length + 1) for length in range(free))
 
 
-def orders_within(tasks: int, budget: int) -> tuple[int, bool]:
+def orders_within(tasks: int, budget: int, pinned: int = 0) -> tuple[int, bool]:
     """How many orders a budget allows, though at least two, and whether those are all.
 
     >>> orders_within(5, 325), orders_within(5, 324), orders_within(10, 1000)
     ((120, True), (64, False), (100, False))
     """
-    every = math.factorial(min(tasks, _MOST))
-    count = every if trainings_for_all(tasks) <= budget else max(2, budget // tasks)
+    every = math.factorial(min(tasks - pinned, _MOST))
+    count = every if trainings_for_all(tasks, pinned) <= budget else max(2, budget // tasks)
     return count, count == every

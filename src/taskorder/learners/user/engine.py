@@ -56,11 +56,12 @@ class UserEngine(FineTuningEngine):
         return bool(self.problem.own) or takes_task(self.model)
 
     def present_scores(self, numbers: Ints, places: Ints, metric: Metric) -> Floats:
+        """Before any training, a model that cannot yet predict is scored as one whose margins are all 0."""
         ask = self._of_labels if isinstance(metric, Accuracy) and not self.problem.own else self.ranks
         scores = np.full(len(numbers), np.nan)
         for i, (task, place) in enumerate(zip(numbers.tolist(), places.tolist(), strict=True)):
-            if (margins := self._if_it_can(ask, task, metric.tasks[place])) is not None:
-                scores[i] = metric.of_predictions(margins, place)
+            if (margins := self._if_it_can(ask, task, rows := metric.tasks[place])) is not None or not self.learned:
+                scores[i] = metric.of_predictions(self._undecided(rows) if margins is None else margins, place)
         return scores
 
     def present_losses(self, tasks: Ints) -> Floats:
@@ -69,9 +70,12 @@ class UserEngine(FineTuningEngine):
         for i, task in enumerate(tasks.tolist()):
             rows, classes = self.tasks[task], self.problem.classes
             if (margins := self._if_it_can(self.margins, task, rows)) is None:
-                margins = np.zeros((classes, len(rows)) if self.problem.many else len(rows))
+                margins = self._undecided(rows)
             losses[i] = row_loss(margins, rows.y, self.loss, classes).mean()
         return losses
+
+    def _undecided(self, rows: Task) -> Floats:
+        return np.zeros((self.problem.classes, len(rows)) if self.problem.many else len(rows))
 
     def _if_it_can(self, ask: Callable[[Any, Task], Floats], task: int, rows: Task) -> Floats | None:
         """A model may fail on a task that it has not learned, as long as it does not on one that it has."""

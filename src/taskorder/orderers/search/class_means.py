@@ -13,6 +13,7 @@ from taskorder.orderers.base import View, declare
 def class_order(groups: Regrouping, engine: object, rng: np.random.Generator, reverse: bool = False) -> list[Group]:
     """From random groups, it swaps two classes while that lowers the distances between the means within tasks."""
     dealt = [groups.groups[task] for task in next(groups.random_orders(rng))]
+    pinned, dealt = dealt[: len(groups.first)], dealt[len(groups.first) :]
     classes, owners = np.concatenate(dealt), np.repeat(np.arange(len(dealt)), list(map(len, dealt)))
     known = groups.means()
     means = np.array([known.get(each, np.mean(list(known.values()), axis=0)) for each in classes.tolist()])
@@ -23,7 +24,7 @@ def class_order(groups: Regrouping, engine: object, rng: np.random.Generator, re
         leaving = joining - joining.diagonal()[:, None]
         changes = np.where(together, 0, leaving + leaving.T - 2 * distances)
         if changes.min() >= -1e-9 * np.abs(distances).max():
-            return [tuple(classes[owners == task].tolist()) for task in range(len(dealt))]
+            return pinned + [tuple(classes[owners == task].tolist()) for task in range(len(dealt))]
         pair = np.array(np.unravel_index(changes.argmin(), changes.shape))
         owners[pair] = owners[pair[::-1]]
 

@@ -23,15 +23,20 @@ class Guided(Search):
     """It trains no prefix twice, and so goes on only from the states that it keeps.
 
     `drawn` gives random orders. `screen` is called once it starts. Without `same_tasks`, as for class orders, no
-    model of the scores is fitted, and random orders take its place.
+    model of the scores is fitted, and random orders take its place. Every order starts with the same `pinned` tasks.
     """
 
     def __init__(
-        self, drawn: Iterator[Order], budget: int, screen: Callable[[], Screen | None], same_tasks: bool = True
+        self,
+        drawn: Iterator[Order],
+        budget: int,
+        screen: Callable[[], Screen | None],
+        same_tasks: bool = True,
+        pinned: int = 0,
     ) -> None:
         super().__init__(len(first := next(drawn)))
         self.first, self.drawn, self._screen = first, chain([first], drawn), screen
-        self.budget = self.left = budget
+        self.budget, self.left, self.pinned = budget, budget, pinned
         self._trained: dict[Order, None] = {(): None}
         self._leading: list[Order] = []
         """The best order, and those of the round that is out."""
@@ -78,7 +83,7 @@ class Guided(Search):
     def keeps(self, prefix: Order) -> bool:
         rest = self.size - len(prefix)
         leads = rest <= TAIL and any(prefix == order[: len(prefix)] for order in self._leading)
-        if not (2 <= rest <= self.left and (len(prefix) <= HEAD or leads)):
+        if not (2 <= rest <= self.left and (free := len(prefix) - self.pinned) >= 0 and (free <= HEAD or leads)):
             return False
         return not self.model or any((*prefix, task) not in self._trained for task in {*self.first} - {*prefix})
 
@@ -86,7 +91,9 @@ class Guided(Search):
         """New branches from the states at hand, each ended as the model likes, by expected gain for a training."""
         model.fit()
         ranked, costs = model.best_last(self.first), {}
-        for prefix in (prefix for prefix in self._trained if self._may_go_on(prefix, [])):
+        for prefix in (
+            prefix for prefix in self._trained if len(prefix) >= self.pinned and self._may_go_on(prefix, [])
+        ):
             rest = [task for task in ranked if task not in prefix]
             for task in islice((task for task in rest if (*prefix, task) not in self._trained), TAIL):
                 costs[*prefix, task, *(other for other in rest if other != task)] = len(rest)

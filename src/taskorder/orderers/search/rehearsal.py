@@ -76,7 +76,10 @@ def places(view: View, budget: int, rows: float, stand_in: str, screen: int, sig
     engine, received = view.learner._engine, view.received.tolist()
     tasks = [_part(view.tasks[task], 1 if task in engine.learned else rows, view.classification) for task in received]
     batch, key = tuple(map(received.index, view.batch.tolist())), (int(view.rng.integers(2**62)), "rehearsal")
-    best = _best(Space(tasks, batch, engine.problem, sign, key), engine, received, budget, stand_in, screen)
+    learned = tuple(map(received.index, engine.learned))  # pinned tasks are rehearsed too, under the other seed
+    pinned = engine.problem.pinned([task.name for task in tasks])
+    again = learned if engine.restart and learned == pinned and not {*learned} & {*batch} else ()
+    best = _best(Space(tasks, again + batch, engine.problem, sign, key), engine, received, budget, stand_in, screen)
     return np.array([best.index(task) for task in batch])
 
 
@@ -87,7 +90,7 @@ def _best(
 
     def rehearsed(root: ViewEngine, search: Search) -> int:
         trainer = space.trainer(root, numbers)
-        for task in (behind := [task for task in engine.learned if task not in root.learned]):
+        for task in (behind := [task for task in engine.learned if task not in root.learned and not space.first]):
             root.learn(task)
         return len(behind) + space.run(search, trainer)
 
@@ -99,15 +102,17 @@ def _best(
         return search.as_screen()
 
     search = space.search(left := budget or (BUDGET if stand_in in ("", NO_STAND_IN) else 0), screened)
-    if left >= len(space.numbers) + 2 or left >= trainings_for_all(len(space.numbers)):  # or no two can be compared
+    if left >= len(space.numbers) + 2 or left >= trainings_for_all(
+        len(space.numbers), len(space.first)
+    ):  # or no two can be compared
         engine.for_orderer.trainings += rehearsed(_own(engine, space), search)
         engine.for_orderer.agreement = search.agreement
     return search.best
 
 
 def _own(engine: ViewEngine, space: Space) -> ViewEngine:
-    """A learner that cannot be started again, or that has learned something already, is copied as it stands."""
-    own = engine.restart(space.key) if engine.restart and not engine.learned else engine.copy()
+    """A learner that cannot be started again, or that has learned more than pinned tasks, is copied as it stands."""
+    own = engine.restart(space.key) if engine.restart and (space.first or not engine.learned) else engine.copy()
     own.problem = space.problem  # it learns the classes of each new task
     return own
 

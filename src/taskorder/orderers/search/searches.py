@@ -3,12 +3,11 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from itertools import permutations
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from taskorder.learners.base.prefix_tree import Order, PrefixTree
+from taskorder.learners.base.prefix_tree import Order, PrefixTree, every_order
 from taskorder.learners.base.trainer import Trainer
 
 Scores = Mapping[int, float]
@@ -73,20 +72,21 @@ class Search(ABC):
 class Exhaustive(Search):
     """Every order, in one round."""
 
-    def __init__(self, tasks: Order, hears_steps: bool = False) -> None:
+    def __init__(self, tasks: Order, hears_steps: bool = False, first: Order = ()) -> None:
         super().__init__(len(tasks))
-        self.tasks, self.hears_steps = tasks, hears_steps
+        self.tasks, self.hears_steps, self.first = tasks, hears_steps, first
 
     def ask(self) -> list[Order]:
-        return [] if self.means else self._asking(list(permutations(self.tasks)))
+        return [] if self.means else self._asking(every_order(self.tasks, self.first))
 
 
-def random_orders(tasks: Sequence[int], rng: np.random.Generator) -> Iterator[Order]:
-    """Every order once. The tasks take turns to be first, so the first few orders share no training."""
-    firsts, seen = rng.permutation(tasks).tolist(), set[Order]()
+def random_orders(tasks: Sequence[int], rng: np.random.Generator, first: Order = ()) -> Iterator[Order]:
+    """Every order that starts with `first`, once. The others take turns to be next, so early orders share no more."""
+    tasks = [task for task in tasks if task not in first]
+    turns, seen = rng.permutation(tasks).tolist(), set[Order]()
     while len(seen) < math.factorial(len(tasks)):
-        first = firsts[len(seen) % len(tasks)]
-        if (order := (first, *rng.permutation([task for task in tasks if task != first]).tolist())) not in seen:
+        lead = turns[len(seen) % len(tasks)]
+        if (order := (*first, lead, *rng.permutation([task for task in tasks if task != lead]).tolist())) not in seen:
             seen.add(order)
             yield order
 

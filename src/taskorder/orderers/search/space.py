@@ -44,18 +44,23 @@ class Space:
         return self.groups.names if self.groups else [task.name for task in self.tasks]
 
     @property
+    def first(self) -> Order:
+        """Every order starts with these."""
+        return tuple(task for task in self.problem.pinned([task.name for task in self.tasks]) if task in self.numbers)
+
+    @property
     def trainings_for_all(self) -> float:
         """No budget is taken to cover all class orders."""
-        return math.inf if self.groups else trainings_for_all(len(self.numbers))
+        return math.inf if self.groups else trainings_for_all(len(self.numbers), len(self.first))
 
     def drawn(self) -> Iterator[Order]:
         rng = stream(*self.key, "random orders")
-        return self.groups.random_orders(rng) if self.groups else random_orders(self.numbers, rng)
+        return self.groups.random_orders(rng) if self.groups else random_orders(self.numbers, rng, self.first)
 
     def search(self, budget: int, screen: Callable[[], Screen | None], hears_steps: bool = False) -> Search:
         if self.trainings_for_all <= budget:
-            return Exhaustive(self.numbers, hears_steps)
-        return Guided(self.drawn(), budget, screen, same_tasks=not self.groups)
+            return Exhaustive(self.numbers, hears_steps, self.first)
+        return Guided(self.drawn(), budget, screen, same_tasks=not self.groups, pinned=len(self.first))
 
     def of_stand_in(self, budget: int) -> Search:
         """The search on a learner that stands in. That has the linear stand-ins in its turn."""
@@ -66,7 +71,7 @@ class Space:
         if stand_in == NO_STAND_IN:
             return None
         rng = stream(*self.key, "screen")
-        return linear_screen(self.groups or self.tasks, self.numbers, self.problem, self.sign, rng)
+        return linear_screen(self.groups or self.tasks, self.numbers, self.problem, self.sign, rng, self.first)
 
     def engine(self, stand_in: str) -> ViewEngine:
         if names_a_trainer(stand_in):

@@ -2,7 +2,6 @@
 
 import functools
 from collections.abc import Callable, Iterator, Sequence
-from itertools import permutations
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +10,7 @@ from taskorder.core.arrays import Floats, with_bias
 from taskorder.core.problem import Problem
 from taskorder.core.tasks import Task
 from taskorder.data.regrouping import Regrouping
-from taskorder.learners.base.prefix_tree import Order
+from taskorder.learners.base.prefix_tree import Order, every_order
 from taskorder.orderers.search.searches import RECENT, Scores, Screen, random_orders
 
 ROWS = 200  # of each task
@@ -86,7 +85,12 @@ class LinearStandIns:
 
 
 def linear_screen(
-    tasks: Sequence[Task] | Regrouping, numbers: Order, problem: Problem, sign: int, rng: np.random.Generator
+    tasks: Sequence[Task] | Regrouping,
+    numbers: Order,
+    problem: Problem,
+    sign: int,
+    rng: np.random.Generator,
+    first: Order = (),
 ) -> Screen | None:
     """None where there are no features, or where a head for each task leaves a linear model nothing to forget."""
     groups = tasks if isinstance(tasks, Regrouping) else None
@@ -100,11 +104,11 @@ def linear_screen(
             means[order] = round(sign * sum(models.scores(order, len(order)).values()) / len(order), 12)
         return means[order]
 
-    if len(numbers) <= EVERY and not groups:
-        for order in permutations(rng.permutation(numbers).tolist()):
+    if len(numbers) - len(first) <= EVERY and not groups:
+        for order in every_order(rng.permutation(numbers).tolist(), first):
             mean(order)
     else:
-        for tries, _ in enumerate(_climbs(mean, numbers, groups, rng)):
+        for tries, _ in enumerate(_climbs(mean, numbers, first, groups, rng)):
             if models.work + tries * CALL > (MOST_WORK if tries < FEW else WORK):
                 break
     ranked = sorted(means, key=means.__getitem__, reverse=True)
@@ -117,14 +121,18 @@ def linear_screen(
 
 
 def _climbs(
-    mean: Callable[[Order], float], tasks: Order, groups: Regrouping | None, rng: np.random.Generator
+    mean: Callable[[Order], float], tasks: Order, first: Order, groups: Regrouping | None, rng: np.random.Generator
 ) -> Iterator[None]:
     """From one random order after another, it takes each random move that helps. It yields after each try."""
     parts = sum(map(len, groups.classes.groups)) if groups else len(tasks)
-    for order in groups.random_orders(rng) if groups else random_orders(tasks, rng):
+    for order in groups.random_orders(rng) if groups else random_orders(tasks, rng, first):
         failed = 0
         while failed < PATIENCE * parts:
-            moved = groups.swapped(order, rng) if groups and rng.random() < 2 / 3 else _moved(order, rng)
+            moved = (
+                groups.swapped(order, rng)
+                if groups and rng.random() < 2 / 3
+                else first + _moved(order[len(first) :], rng)
+            )
             order, failed = (moved, 0) if mean(moved) > mean(order) else (order, failed + 1)
             yield
 

@@ -32,6 +32,7 @@ class FewRuns:
     metric: str
     orderers: Mapping[str, Orderer] = field(default_factory=dict)
     encoders: Mapping[str, Any] = field(default_factory=dict)
+    layout: Mapping[str, Any] = field(default_factory=dict)
     whole: ResultFrames = field(default_factory=ResultFrames)
     verdicts: list[Verdicts] = field(default_factory=list)
 
@@ -109,7 +110,7 @@ class FewRuns:
             frames[name]["order"] = frames[name].order.map(list)
         frames["matrices"]["matrix"] = frames["matrices"].matrix.map(list)
         about = {"metric": self.metric, "data_hash": data_hash, "notes": list(notes), "learners": self.whole.about}
-        about |= {"encoders": self.encoders} if self.encoders else {}
+        about |= {**self.layout} | ({"encoders": self.encoders} if self.encoders else {})
         config = {"seed": 0} | config | {"protocol": "retention", "learners": list(self.whole.about)}
         provenance = {"config": config | {"orderers": list(dict.fromkeys([RANDOM, *self.orderers]))}, "few_runs": True}
         provenance |= {"datasets": {self.dataset: about}, "titles": {self.dataset: title}, "code": {}}

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -41,7 +42,10 @@ def gather(plan: Plan, shards: list[Path]) -> None:
         name: whole.frames.get(name, pd.DataFrame()).reindex(columns=columns)
         for name, columns in COLUMNS[protocol].items()
     }
-    provenance = _provenance(plan, groups) | {"datasets": whole.about, "skipped": list(_skipped(plan, groups))}
+    provenance = _provenance(plan, groups, baseline) | {
+        "datasets": whole.about,
+        "skipped": list(_skipped(plan, groups)),
+    }
     samples = _samples(plan, groups)
     provenance |= {"samples": list(samples), "rechecked": _rechecked(plan)}
     provenance["notices"] = list(notices(provenance, frames["summary"]))
@@ -81,8 +85,9 @@ def _rechecked(plan: Plan) -> list[dict[str, Any]]:
     ]
 
 
-def _provenance(plan: Plan, groups: GroupResults) -> dict[str, Any]:
-    versions = {json.dumps(each): each for found in groups.values() for each in found.versions}
+def _provenance(plan: Plan, groups: GroupResults, baseline: Results | None) -> dict[str, Any]:
+    lent = baseline.provenance.get("simulated_with", []) if baseline else []
+    versions = {json.dumps(each): each for each in chain(lent, *(found.versions for found in groups.values()))}
     return {
         "config": plan.config,
         "simulated_with": list(versions.values()),

@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from taskorder.store.results import case_title
+from taskorder.store.versions import mixed
 
 
 def notices(provenance: dict[str, Any], summary: pd.DataFrame) -> Iterator[str]:
@@ -32,6 +33,12 @@ def notices(provenance: dict[str, Any], summary: pd.DataFrame) -> Iterator[str]:
                 f"{provenance['titles'][dataset]}: {about['unscored']} tasks have no test score "
                 "(one class, or too few rows on one side of a split), and are left out of means."
             )
+    if differing := mixed(provenance["simulated_with"]):
+        shards, more = provenance["config"]["shards"], ", set no baseline" * bool(provenance["config"]["baseline"])
+        yield (
+            f"These results mix runs from different versions of libraries ({'; '.join(differing)}), which can change "
+            f"their numbers. For one version, delete the folder {shards}{more}, and run again."
+        )
     if provenance["rechecked"]:
         yield _rechecked(provenance)
     elif provenance["config"]["baseline"] and not any(case["from_baseline"] for case in _cases(provenance)):

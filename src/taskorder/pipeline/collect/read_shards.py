@@ -92,7 +92,8 @@ def _read(work: Work, shards: list[Shard]) -> GroupResult:
         found.frames["matrices"] = matrices.assign(orderer=orderer, other_rows=_other_rows(shards, work).ravel())
     elif group.purpose == "final" and isinstance(group, Simulation):
         names = _names(found.about)
-        first_round = runs.orders.reshape(-1, runs.orders.shape[-1])[:, : group.scenario.pool_size(len(names))]
+        pool = group.scenario.pool_size(len(names), len(found.about["first"]))
+        first_round = runs.orders.reshape(-1, runs.orders.shape[-1])[:, :pool]
         found.frames["picks"] = orders.picks(first_round, names).assign(orderer=orderer)
         curves, other_rows = _curves(runs), over_repeats(_other_rows(shards, work))
         found.frames["curves"] = curves.assign(orderer=orderer, other_rows=other_rows[curves.split])

@@ -17,9 +17,8 @@ from taskorder.store.results import Results
 def gather(benchmark: Benchmark, cases: list[CasePlan], groups: GroupResults, baseline: Results | None) -> ResultFrames:
     """`cases` are those that ran."""
     part, landscapes = ResultFrames(_about(cases[0], groups, baseline)), {}
-    orders, every = (
-        orders_within(part.about["tasks"], budget) if (budget := benchmark.config["landscape"]) else (0, False)
-    )
+    budget = benchmark.config["landscape"]
+    orders, every = orders_within(part.about["tasks"], budget, len(part.about["first"])) if budget else (0, False)
     part.about["landscape"] = {"orders": orders, "every": every}
     part.about["references"] = {"runs": runs_hash(benchmark.references)}
     part.add(_references(benchmark, groups, baseline), learner="")
@@ -68,5 +67,8 @@ def _about(case: CasePlan, groups: GroupResults, baseline: Results | None) -> di
     else:
         about = groups[case.finals[RANDOM].group.folder].about
         tasks = len(about["tasks"])
-    shape = {key: about.get(key, False) for key in SHAPE}
+    shape = {key: about.get(key, False) for key in SHAPE} | {
+        "first": about.get("first", []),
+        "classes": about.get("classes", {}),
+    }
     return shape | {"tasks": tasks, "pool": tasks, "unscored": 0} | {key: about[key] for key in keys}

@@ -34,7 +34,7 @@ def _references(
         part.about = {
             key: earlier[key] for key in ("tasks", "features", "pool", "metric", "unscored", "notes", "doubt")
         }
-        part.about |= {key: earlier.get(key, False) for key in SHAPE}
+        part.about |= {key: earlier.get(key, False) for key in SHAPE} | {"first": earlier.get("first", [])}
         if len(served := baseline.served):
             part.add({"served": served[(served.dataset == name) & (served.learner == "")]})
         part.about["references"] = earlier["references"] | {"runs": runs_hash(work)}
@@ -44,8 +44,9 @@ def _references(
         return part, baseline.curves[baseline.curves.dataset == name].groupby("split")[list(LINES)].first()
     found = groups[work.group.folder]
     tasks = len(found.about["tasks"])
-    part.about = {"tasks": tasks, "pool": benchmark.cases[0].scenario.pool_size(tasks), "unscored": found.unscored}
-    part.about |= {key: found.about[key] for key in ("features", "metric", "notes", "doubt", *SHAPE)}
+    pool = benchmark.cases[0].scenario.pool_size(tasks, len(found.about["first"]))
+    part.about = {"tasks": tasks, "pool": pool, "unscored": found.unscored}
+    part.about |= {key: found.about[key] for key in ("features", "metric", "notes", "doubt", "first", *SHAPE)}
     part.about["references"] = {"cells": [each.params for each in found.tried], "runs": runs_hash(work)}
     part.add(found.frames, learner="")
     return part, pd.DataFrame({each.params["line"]: each.curves[:, -1] for each in found.tried})[list(LINES)]

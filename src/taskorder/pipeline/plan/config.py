@@ -39,7 +39,9 @@ def resolve(overrides: Mapping[str, Any], written: Mapping[str, Any] | None = No
     config = checked(config, "config", "config key", written)
     if config["trainer"]:
         _for_a_trainer(config, mine)
-    elif config["budget"] or config["preset"] == "trainer":
+    if "first" in config and (config["datasets"] or not config["trainer"]):
+        raise TaskOrderError("'first' names tasks of one data set. Move it into that entry of 'datasets'.")
+    if not config["trainer"] and (config["budget"] or config["preset"] == "trainer"):
         raise TaskOrderError("Give a 'trainer' too. For a learner within a budget, use `taskorder compare --budget`.")
 
     del config["presets"]

@@ -49,9 +49,9 @@ class Needs(NamedTuple):
 
 
 def needs(costs: Sequence[Cost], runs: int) -> Needs:
-    """With room to spare: a slow node may take five times the estimate."""
+    """With room to spare: a slow node may take five times the estimate, and a job may have to compile the kernels."""
     seconds, held, kept = map(max, zip(*costs, strict=True))
-    return Needs(600 + 8 * (held + 4 * runs * kept) // 2**20, 10 + int(5 * runs * seconds / 60))
+    return Needs(1_000 + 8 * (held + 4 * runs * kept) // 2**20, 10 + int(5 * runs * seconds / 60))
 
 
 def of_simulation(

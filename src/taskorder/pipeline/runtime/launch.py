@@ -17,8 +17,11 @@ def job_command(own_python: bool) -> str:
 
 
 def quote_scripts(executor_settings: Any) -> None:
-    """Snakemake gives a profile's scripts their full paths, and puts those in shell commands without quotes."""
-    for name in ("submit_cmd", "status_cmd", "cancel_cmd"):
+    """Snakemake gives a profile's scripts their full paths, and puts those in shell commands without quotes.
+
+    It runs the cancel command with no shell, so that one must stay as it is.
+    """
+    for name in ("submit_cmd", "status_cmd"):
         if (command := getattr(executor_settings, name, None)) and os.path.isfile(command):  # noqa: PTH113
             setattr(executor_settings, name, shlex.quote(command))
 

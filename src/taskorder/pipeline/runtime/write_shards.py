@@ -9,6 +9,7 @@ from typing import Any
 from taskorder.core.params import Params
 from taskorder.core.problem import Problem
 from taskorder.core.tasks import TaskSet, is_uneven
+from taskorder.data.deal import layout
 from taskorder.data.heads import doubt_about_head
 from taskorder.experiment.runs import Run
 from taskorder.learners.base.learner import Learner
@@ -33,7 +34,7 @@ def write_runs(
     about["checks"] = sum(run.check_seconds for *_, run in runs)
     about |= {"seconds": time.process_time() - start - about["checks"], "start_up": start, "versions": versions()}
     about |= {"tasks": tasks.names, "features": tasks._width, "loss": tasks.loss, "notes": tasks.notes}
-    about |= {
+    about |= layout(tasks) | {
         "dealt": tasks.dealt,
         "uneven": is_uneven(tasks),
         "timed": tasks[0]._times is not None,

@@ -87,9 +87,10 @@ def _bounded(cost: Cost, study: "Study[State]", later: int, by_task: bool, at_on
     cost.exact, cost.trainings, cost.jobs = False, cost.trainings + later, cost.jobs + later
     cost.scorings += later * (1 + study.is_tested) * (study.size if by_task else 1)
     budgets = [search.budget for search in study.searches.values() if search.budget]
-    kept, orders = (sum(most_held(study.size, budget)[part] for budget in budgets) for part in (0, 1))
+    free = study.size - len(study.space.first)
+    kept, orders = (sum(most_held(free, budget)[part] for budget in budgets) for part in (0, 1))
     spare = study.most_trainings - sum(budgets)  # for other orders, whose starts a search may keep too
-    kept += most_held(study.size, spare + 2)[0] * bool(budgets)
+    kept += most_held(free, spare + 2)[0] * bool(budgets) + bool(study.space.first)
     held = _held(cost.trainings, orders + spare, study.size, at_once)
     cost.checkpoints = min(cost.trainings, kept + 1 + held) + present
     return cost

@@ -28,7 +28,8 @@ def gather(plan: TrainerPlan) -> None:
 
     learner, dataset = Path(plan.config["trainer"]).name, next(iter(plan.datasets), None)
     metric, encoders = "minus error" if spec.lower_is_better else "score", plan.rows.encoders if plan.rows else {}
-    runs = FewRuns(dataset.name if dataset else "tasks", metric, plan.orderers, encoders)
+    layout = {"first": plan.space.problem.first, "classes": plan.rows.classes if plan.rows else {}}
+    runs = FewRuns(dataset.name if dataset else "tasks", metric, plan.orderers, encoders, layout)
     about |= {"takes_no_seed": not spec.takes("train", "seed"), "code": plan.hashes}
     runs.add(learner, study.runs(), about, lines=_order_free(plan))
     title, data_hash = (dataset.title, dataset.key) if dataset else ("Your tasks", "")

@@ -13,7 +13,7 @@ from taskorder.core.arrays import Floats
 from taskorder.core.errors import TaskOrderError, unknown
 from taskorder.core.fingerprint import digest
 from taskorder.core.problem import Problem
-from taskorder.core.tasks import Task
+from taskorder.core.tasks import Task, pinned_names, present_first
 from taskorder.data.regrouping import Group
 from taskorder.learners.base.prefix_tree import PER_TASK, Order
 from taskorder.orderers import RANDOM
@@ -86,7 +86,9 @@ class TrainerPlan(Plan):
             (plan.hashes, plan.spec.lower_is_better, [plan.files_key(*pair) for pair in product(names, SPLITS)])
             for plan in (self, *self.stand_ins.values())
         ]
-        return digest(super().key(step), trainers, names, [each.key for each in self.datasets], orderers)
+        return digest(
+            super().key(step), trainers, names, self.config.get("first"), [each.key for each in self.datasets], orderers
+        )
 
     @property
     def _at_hand(self) -> bool:
@@ -95,7 +97,7 @@ class TrainerPlan(Plan):
 
     @functools.cached_property
     def gathering(self) -> Needs:
-        return Needs(max([800, *(each.megabytes for each in self.datasets)]), 15)
+        return Needs(max([1_000, *(each.megabytes for each in self.datasets)]), 15)
 
     @functools.cached_property
     def rows(self) -> "Rows | None":
@@ -132,6 +134,9 @@ class TrainerPlan(Plan):
         from taskorder.experiment.budget.proposals import space_of
 
         problem, groups = self.rows.parts.problem if self.rows else Problem("squared", protocol="retention"), None
+        names = [task.name for task in self.tasks]
+        first = problem.first or pinned_names(self.config.get("first", ()), names)
+        problem = replace(problem, first=present_first(first, names))
         if any(orderer.moves_classes for orderer in self.orderers.values()):
             if not self.rows or self.spec.tasks:
                 raise TaskOrderError(

@@ -13,6 +13,7 @@ import pyarrow as pa
 from taskorder.core.errors import TaskOrderError
 from taskorder.core.fingerprint import digest
 from taskorder.core.tasks import TaskSet, pooled
+from taskorder.data.deal import classes_of
 from taskorder.data.named import load, published
 from taskorder.data.protocols import as_learned
 from taskorder.data.regrouping import Group, Regrouping
@@ -41,7 +42,11 @@ class Rows:
             as_learned(tasks if tasks._coding else _numbered(tasks), "retention"), config["seed"], config["heads"]
         )
         self._numbered = parts.changed(lambda tasks: [task._as(task.name, task.X[:, -1:], task.y) for task in tasks])
-        self.dealt, self.encoders = tasks.dealt, tasks._encoders
+        self.dealt, self.encoders, self.classes = (
+            tasks.dealt,
+            tasks._encoders,
+            classes_of(as_learned(tasks, "retention")),
+        )
         self._target = tasks._coding.choices.target if tasks._coding else "target"
         features = -1 if self._target else 0  # with no target, they tell an orderer nothing
         parts = parts.changed(lambda tasks: [task._as(task.name, task.X[:, :features], task.y) for task in tasks])
