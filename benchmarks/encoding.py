@@ -10,6 +10,7 @@ import resource
 import tempfile
 import time
 import zipfile
+from concurrent.futures import ProcessPoolExecutor
 
 import numpy as np
 import pandas as pd
@@ -73,8 +74,8 @@ def growth(count):
 
 if __name__ == "__main__":
     for count in (2_000, 20_000):
-        with multiprocessing.get_context("spawn").Pool(1) as pool:
-            seconds, peak = pool.apply(growth, [count])
+        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+            seconds, peak = pool.submit(growth, count).result()
         features = count * 384 * 8 / 2**20
         print(f"{count:,} texts: {seconds:.1f} s, {peak:,.0f} MB at the peak, {features:.0f} MB of features")
     for name, case in (("texts", of_texts), ("images", of_images)):

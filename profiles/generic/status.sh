@@ -6,19 +6,20 @@ export LC_ALL=C
 id=${1%%;*}
 case "$1" in *\;*) where=--clusters=${1#*;} ;; *) where=${2-} ;; esac # sbatch adds the cluster, if there are several
 queue() { squeue --noheader --states=all --format=%T --jobs="$id" $where; }
-last() { echo "$1" | grep -v '^CLUSTER:' | tail -n 1; }
+last() { echo "$1" | grep -v -e '^CLUSTER:' -e '^REVOKED' | tail -n 1; }
 if ! state=$(queue 2>/dev/null) || [ -z "$(last "$state")" ]; then
   if ! answer=$(queue 2>&1); then
     case "$answer" in *"Invalid job id"*) ;; *) echo running && exit ;; esac # no answer
   fi
+  case "$where$answer" in --federation*) ;; *REVOKED*) exec "$0" "$id" --federation ;; esac # another cluster has it
   if ! state=$(sacct --noheader --allocations --parsable2 --format=State --jobs="$id" $where 2>&1); then
     case "$state" in *disabled* | *"not found"*) state= ;; *) echo running && exit ;; esac
   fi
+  case "$where$state" in --federation*) ;; *REVOKED*) exec "$0" "$id" --federation ;; esac
 fi
 case "$(last "$state")" in
 COMPLETED) echo success ;;
 # A preempted job that is queued again is PENDING or REQUEUED instead.
 "" | BOOT_FAIL | CANCELLED* | DEADLINE | FAILED | NODE_FAIL | OUT_OF_MEMORY | PREEMPTED | TIMEOUT) echo failed ;;
-REVOKED) if [ "$where" = --federation ]; then echo running; else exec "$0" "$id" --federation; fi ;; # another cluster has it
 *) echo running ;;
 esac

@@ -73,7 +73,7 @@ def test_refusals_name_the_cause(name, options, message):
         ("classes_differ_in_case.csv", ["x"], ["A", "a", "B", "b"]),
         ("class_named_none.csv", ["x"], ["high", "low", "mid", "none"]),
         ("windows_1252_bmi.csv", ["BMI", "x"], []),
-        ("repeated_label.dta", ["x", "answer=no", "answer=unsure", "answer=yes"], []),
+        ("repeated_label.dta", ["x", "answer=no", "answer=unsure (3)", "answer=unsure (4)", "answer=yes"], []),
         *((name, ["x"], []) for name in ("stream.arrow", "table.jsonl", "table.arff", "spaces.txt")),
     ],
 )

@@ -24,7 +24,7 @@ def stream(path):
 
 
 def sparse_arff(path):
-    head = "@RELATION 'a b'\n@ATTRIBUTE site {0,1,2}\n@attribute 'x' real\n@attribute out numeric\n@data\n"
+    head = "@RELATION 'a b'\n@ATTRIBUTE site {0,1,2}\n@attribute\t'x' integer\n@attribute out numeric\n@data\n"
     path.write_text(head + "".join(f"{{0 {site}, 1 {x}, 2 {out}}}\n" for site, x, out in TABLE.itertuples(index=False)))
 
 
@@ -36,6 +36,9 @@ SAVERS = {
     "a.ndjson": lambda path: path.write_text("\r\n\r\n".join(map(json.dumps, TABLE.to_dict("records"))), "utf-8-sig"),
     "a.data.gz": lambda path: path.write_bytes(gzip.compress(TABLE.to_csv(index=False).encode())),
     "sparse.arff": sparse_arff,
+    "a.zip": lambda path: TABLE.to_json(
+        path, orient="records", lines=True, compression={"method": "zip", "archive_name": "b.jsonl"}
+    ),
     "a.arrow": stream,
     "rows.mat": lambda path: savemat(path, TABLE.to_dict("list")),
     "cells.mat": lambda path: savemat(path, TABLE.to_dict("list") | {"site": TABLE.site.astype(str).to_numpy(object)}),
@@ -65,7 +68,9 @@ def test_a_header_may_begin_as_a_binary_format_does(tmp_path, first, encoding):
     assert to.read_tasks(tmp_path / "a.csv", "site", "out").names == ["Zürich", "Genève"]
 
 
-@pytest.mark.parametrize("header", [["0", "1", "2"], ["site", "400.5", "401.5"], ["site", "2019", "2020"]])
+@pytest.mark.parametrize(
+    "header", [["0", "1", "2"], ["site", "400.5", "401.5"], ["site", "2010", "2020"], ["0", "1", "3"]]
+)
 def test_numbers_may_name_columns(tmp_path, header):
     TABLE.to_csv(tmp_path / "a.csv", index=False, header=header)
     assert list(map(len, to.read_tasks(tmp_path / "a.csv", header[0], header[2]))) == [12, 12]
@@ -75,6 +80,9 @@ def test_numbers_may_name_columns(tmp_path, header):
     ("name", "text", "message"),
     [
         ("a.csv", TABLE.assign(x=1).to_csv(index=False, header=False), "no header"),
+        ("a.txt", "".join(f"{'ab'[n % 2]}\tthis is message {n}\n" for n in range(9)), "no header"),
+        ("a.csv", "rare,0.5,0.1,0.7\n" + "usual,0.2,0.4,0.1\nusual,1,2,3\n" * 2, "no header"),
+        ("a.txt", "1 1:0.5 2:0.3\n0 1:0.2 2:0.1\n", "not a table"),
         ("a.txt", "site x out\n1 2 3\n1 4\n", "Row 3 lacks a cell"),
         ("a.txt", "site x y\n1 2 3\n", "Valid: site, x, y"),
         ("a.jsonl", '{"site": 1}\n[1, 2]\n', "Line 2"),
@@ -85,6 +93,12 @@ def test_refusals(tmp_path, name, text, message):
     (tmp_path / name).write_text(text)
     with pytest.raises(to.TaskOrderError, match=message):
         to.read_tasks(tmp_path / name, "site", "out")
+
+
+def test_the_dates_of_arff_are_dates(tmp_path):
+    head = '@relation a\r\n@attribute date date "yyyy-MM-dd"\r\n@attribute site {a}\r\n@attribute out real\r\n@data\r\n'
+    (tmp_path / "a.arff").write_text(head + "1970-01-03,a,0.5\r\n1970-01-05,a,1.5\r\n1970-01-06,a,1\r\n", newline="")
+    assert to.read_tasks(tmp_path / "a.arff", "site", "out", features=["date"])[0].X.ravel().tolist() == [2, 4, 5]
 
 
 def resaved(path, *changes):

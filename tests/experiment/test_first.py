@@ -17,6 +17,8 @@ from taskorder.experiment.scenario import Scenario
 from taskorder.experiment.simulate import simulate
 from taskorder.learners.registry import load
 from taskorder.orderers.registry import load as load_orderer
+from taskorder.pipeline.plan.datasets import Dataset
+from taskorder.pipeline.trainer.rows import Rows
 from tests.support import ROOT
 
 TEN = ROOT / "tests/cases/ten_classes.csv"
@@ -46,7 +48,6 @@ def test_sizes_make_tasks_and_pin_a_larger_first(sizes):
         (2, "8+9,0+1", ["0+1", "2+3", "4+5", "6+7", "8+9"], ("8+9", "0+1")),
         ("0+1+2,3+4,5", None, ["0+1+2", "3+4", "5"], ()),
         ("0,2,1", None, ["0", "2", "1"], ()),
-        ([9, 3], None, ["9", "3"], ()),
         ("3+,5+", None, ["3", "5"], ()),
         ([[4], [3], [2], [1]], None, ["4", "3", "2", "1"], ()),
     ],
@@ -58,6 +59,8 @@ def test_groups_and_pins(given, first, names, pinned):
 def test_refusals():
     with pytest.raises(to.TaskOrderError, match="add up to 9, and there are 10"):
         ten([4, 3, 2])
+    with pytest.raises(to.TaskOrderError, match="add up to 12"):
+        ten("5,4,3")
     with pytest.raises(to.TaskOrderError, match="Unknown task to come first"):
         ten(2, first="0")
     with pytest.raises(to.TaskOrderError, match="Fewer than 2 tasks"):
@@ -74,6 +77,17 @@ def test_a_later_table_leaves_the_same_classes_out(groups):
     assert all(np.array_equal(a.X, b.X) and np.array_equal(a.y, b.y) for a, b in zip(tasks, later, strict=True))
     with pytest.raises(to.TaskOrderError, match="not among the earlier"):
         to.read_tasks(pd.DataFrame({"x": [0.5], "label": [11]}), like=tasks)
+
+
+def test_a_later_table_keeps_the_pin():
+    assert to.read_tasks(TEN, like=ten([4, 2, 2, 2])).first == ("0+1+2+3",)
+
+
+def test_a_trainer_gets_the_rows_of_a_file_with_a_pin():
+    entry = {"name": "ten", "path": str(TEN), "target": "label", "classes_per_task": 2, "first": ["8+9"]}
+    rows = Rows(Dataset(entry), {"seed": 0, "heads": "class", "scale": "auto"})
+    assert rows.parts.problem.first == ("8+9",)
+    assert set(rows.table("8+9", "train")["label"].to_pylist()) == {8, 9}
 
 
 def test_dealing_anew_keeps_the_sizes_and_the_base_task():
@@ -95,6 +109,7 @@ def test_every_orderer_starts_with_the_pinned_tasks_under_transfer(name):
     for run in runs_of(tasks, "ella[k=2,lam=0.01,mu=0.01,ridge=0.5]", name, Scenario(targeted=True)):
         assert run.order[:2].tolist() == [3, 1]
         assert len(set(run.order.tolist())) == 2 + -(-(len(tasks) - 2) // 2)
+        assert len(run.curve) == len(run.order) - 2
         assert run.served is None or np.isnan(run.served[[3, 1]]).all()
 
 

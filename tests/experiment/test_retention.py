@@ -89,7 +89,10 @@ def test_the_matrix_is_that_of_a_plain_loop_over_a_scikit_learn_estimator(heads)
         expected.append([accuracy(split.test[each]) for each in run.order])
     learned = np.tri(4, dtype=bool)
     np.testing.assert_allclose(run.matrix[1:][learned], np.array(expected)[learned])
-    assert np.isnan(run.matrix[0]).all()
+    untrained = [np.mean(split.test[each].y % (12 if heads == "class" else 3) == 0) for each in run.order]
+    np.testing.assert_allclose(run.matrix[0], untrained)  # it gives the first label
+    before = [expected[step - 1][step] for step in (1, 2, 3)]
+    assert MEASURES["forward_transfer"](run.matrix) == pytest.approx(np.mean(before) - np.mean(untrained[1:]))
 
 
 @pytest.mark.parametrize("name", ["ella[k=2]", "random_effects", "linear"])

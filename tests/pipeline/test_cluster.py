@@ -20,7 +20,7 @@ from tests.workflow import NUMBERS, Project, finish, wait_for
 # All the job state codes of `man squeue`.
 ENDED = ["BOOT_FAIL", "CANCELLED", "DEADLINE", "FAILED", "NODE_FAIL", "OUT_OF_MEMORY", "PREEMPTED", "TIMEOUT"]
 LIVE = ["CONFIGURING", "COMPLETING", "PENDING", "RUNNING", "RESV_DEL_HOLD", "REQUEUE_FED", "REQUEUE_HOLD"]
-LIVE += ["REQUEUED", "RESIZING", "REVOKED", "SIGNALING", "SPECIAL_EXIT", "STAGE_OUT", "STOPPED", "SUSPENDED"]
+LIVE += ["REQUEUED", "RESIZING", "SIGNALING", "SPECIAL_EXIT", "STAGE_OUT", "STOPPED", "SUSPENDED"]
 OUTAGE = "echo 'slurm_load_jobs error: Unable to contact slurm controller (connect failure)' >&2; exit 1"
 FORGOTTEN = "echo 'slurm_load_jobs error: Invalid job id specified' >&2; exit 1"
 
@@ -48,6 +48,9 @@ def commands(folder, **scripts):
         (FORGOTTEN, "echo 'CANCELLED by 1000'", "failed"),
         (FORGOTTEN, "echo PREEMPTED", "failed"),
         (FORGOTTEN, "", "failed"),
+        (FORGOTTEN, "echo REVOKED", "failed"),
+        ("echo RUNNING; echo REVOKED", "", "running"),
+        ("echo FAILED; echo REVOKED", "", "failed"),
         (
             f'case "$*" in *"=7 --clusters=name") echo CLUSTER: name; echo RUNNING ;; *) {FORGOTTEN} ;; esac',
             "",
@@ -95,6 +98,7 @@ def test_an_interrupt_cancels_the_jobs_from_a_path_with_a_space(tmp_path):
     project = Project(tmp_path / "my work", config={"orderers": ["random"], "splits": 1, "hyperparameters": "fixed"})
     scripts = {"sbatch": "echo '7;east'", "squeue": "touch asked; echo PENDING", "scancel": 'echo "$@" >>cancelled'}
     profile = ["--profile", project.folder / "profiles/generic", "--seconds-between-status-checks=1"]
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # tests that run in the background inherit an ignored one
     process = project.start(NUMBERS, *profile, env=commands(tmp_path / "bin", **scripts))
     wait_for((project.folder / "asked").exists)
     process.send_signal(signal.SIGINT)

@@ -117,7 +117,7 @@ def test_an_edit_to_a_stand_in_runs_its_orderer_again(tmp_path):
     [
         ({"rounds": 2}, "each task is learned once, and all count. Leave 'rounds' out"),
         ({"orderers": ["best_order"], "repeats": 1}, "'repeats' of 2 or more"),
-        ({"datasets": [{"name": "split_digits", "classes_per_task": 2.5}]}, "must be a whole number, or groups"),
+        ({"datasets": [{"name": "split_digits", "classes_per_task": 2.5}]}, "must be a whole number, sizes"),
     ],
 )
 def test_a_bad_config_is_named(config, message):

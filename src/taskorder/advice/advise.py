@@ -183,7 +183,9 @@ def advice_on(
         adviser.scaling,
         adviser.regrouped or given,
     )
-    return Advice(order, scores, _enough(verdicts, len(order)), verdicts, trainings, paragraphs, trained)
+    return Advice(
+        order, scores, _enough(verdicts, len(order), len(given.first)), verdicts, trainings, paragraphs, trained
+    )
 
 
 def _within(request: Request, work: Budgeted, orderer: Orderer) -> Advice:
@@ -200,15 +202,15 @@ def _within(request: Request, work: Budgeted, orderer: Orderer) -> Advice:
 
 
 def _paragraphs(request: Request, verdicts: Verdicts, order: list[str], answers: list[str]) -> list[list[str]]:
-    opening = [*decision(verdicts), the_order(order), *comes_first(request.tasks.first)]
+    opening = [*decision(verdicts), the_order(order), *comes_first(request.tasks.first, request.protocol)]
     handed = hand_off(order, classes_of(request.tasks))
     return [opening, answers, [*request.listener.notes, *([handed.sentence] if handed else [])]]
 
 
-def _enough(verdicts: Verdicts, tasks: int) -> int | None:
+def _enough(verdicts: Verdicts, tasks: int, pinned: int = 0) -> int | None:
     if verdicts.enough is None or verdicts.steps is None or verdicts.sharing == Answer.NO:
         return None
-    return count if (count := math.ceil(verdicts.enough)) < verdicts.steps else tasks
+    return pinned + count if (count := math.ceil(verdicts.enough)) < verdicts.steps else tasks
 
 
 class _Adviser:

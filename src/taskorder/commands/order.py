@@ -10,7 +10,7 @@ from taskorder.core.files import write_text
 from taskorder.data.deal import classes_of
 from taskorder.report.class_order import hand_off
 from taskorder.store.folder import write_verdicts
-from taskorder.store.ownership import publishing, require_ours
+from taskorder.store.ownership import publishing, remove_ours, require_ours
 from taskorder.store.results import VERDICTS
 
 
@@ -31,3 +31,4 @@ def order(
             write_verdicts(draft, [advice.verdicts.to_json()])
             if handed := hand_off(advice.order, classes_of(request.tasks)):
                 write_text(draft / "class_order.txt", handed.code(request.heads))
+            remove_ours(out, [out / "class_order.txt"])

@@ -53,7 +53,7 @@ def layout(tasks: TaskSet) -> dict[str, Any]:
 
 
 def _sizes(given: object, classes: Sequence[str]) -> list[int]:
-    """Empty if groups are given. Numbers that cannot be sizes may name classes, one to a task."""
+    """Empty if groups are given. Numbers name classes, one to a task, only if they hold a 0 or list them all."""
     parts = given.split(",") if isinstance(given, str) else given if isinstance(given, Collection) else [given]
     if not len(parts) or not all(re.fullmatch(r"\s*(0|-?[1-9][0-9]*)\s*", str(part)) for part in parts):
         return []
@@ -61,7 +61,7 @@ def _sizes(given: object, classes: Sequence[str]) -> list[int]:
         return _even(len(classes), sizes[0])
     if min(sizes) > 0 and sum(sizes) == len(classes):
         return sizes
-    if len({*map(str, sizes)} & {*classes}) == len(sizes) and (min(sizes) < 1 or sum(sizes) > len(classes)):
+    if len({*map(str, sizes)} & {*classes}) == len(sizes) and (min(sizes) < 1 or len(sizes) == len(classes)):
         return []
     raise TaskOrderError(
         f"The sizes in classes_per_task add up to {sum(sizes)}, and there are {len(classes)} classes. Give sizes of 1 "

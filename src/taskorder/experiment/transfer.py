@@ -29,6 +29,8 @@ def run(
 ) -> Run:
     """One run. `draw` names the streams of the pool and of the learner, which all orderers share.
 
+    The curve starts after the pinned tasks, whose steps are the same in all orders and would hide any lead.
+
     With `swap`, the pool is learned from its test rows. Tests are then on training rows, if they would
     otherwise be on the rows or on the period that was learned.
     """
@@ -58,7 +60,7 @@ def run(
             order.append(task)
             if scenario.backward_transfer and not swap and split.scorable[pool[task]]:
                 when_learned[task] = learned_scores([task]).item()
-            if not last_only:
+            if not last_only and len(order) > len(split.first):
                 yield engine.snapshot()
         if last_only:
             yield engine.snapshot()
@@ -68,7 +70,7 @@ def run(
     if not np.isfinite(curve).all():
         raise TaskOrderError("A test score is non-finite. Scale the data, or raise the penalties.")
     if not last_only:  # a task with fewer rows than rounds skips the last rounds: the curve then ends level
-        curve = np.append(curve, np.full(scenario.rounds * len(pool) - len(curve), curve[-1]))
+        curve = np.append(curve, np.full(scenario.rounds * len(pool) - len(split.first) - len(curve), curve[-1]))
 
     when_learned.pop(order[-1], None)
     backward = None

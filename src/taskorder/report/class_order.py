@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 
 from taskorder.data.deal import members_of
 
+SHOWN = 10  # labels, in a sentence
+
 
 class HandOff(NamedTuple):
     labels: list[int] | list[str]
@@ -20,7 +22,8 @@ class HandOff(NamedTuple):
 
     @property
     def sentence(self) -> str:
-        how = "" if self._are_places else ", with the sorted labels numbered from 0"
+        some = ", ".join([*map(str, self.labels[:SHOWN]), *["..."] * bool(self.labels[SHOWN:])])
+        how = "" if self._are_places else f", in which 0, 1, 2 and so on stand for {some}"
         return f"As a class order{how}: class_order={self.class_order}, increments={self.increments}."
 
     def code(self, heads: str) -> str:
@@ -31,6 +34,8 @@ class HandOff(NamedTuple):
                 "# Class n is labels[n]. Give your data these targets, and no other classes: labels.index(label)."
             ]
             start += [f"labels = {self.labels!r}"]
+        if heads != "class":
+            start += [f"# This order is for heads={heads}. Only the lines for Avalanche set that up."]
         ids = "class_ids_from_zero_from_first_exp" if heads == "class" else "class_ids_from_zero_in_each_exp"
         base, step, *rest = self.increments
         pycil = f'# PyCIL: in its JSON, set "shuffle": false, "init_cls": {base} and "increment": {step}.'
@@ -66,5 +71,6 @@ def hand_off(order: Sequence[str], classes: Mapping[str, Sequence[str]]) -> Hand
     names = list(chain(*classes.values()))
     groups = [classes.get(task) or members_of(task, names) for task in order]
     kind: Any = int if all(re.fullmatch(r"0|-?[1-9][0-9]*", name) for name in names) else str
-    labels = sorted(map(kind, names))
+    are_numbers = all(re.fullmatch(r"-?[0-9]+(\.[0-9]+)?", name) for name in names)
+    labels = sorted(map(kind, names), key=float if are_numbers else str)
     return HandOff(labels, [labels.index(kind(name)) for name in chain(*groups)], list(map(len, groups)))

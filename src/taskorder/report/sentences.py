@@ -36,7 +36,7 @@ def left_out(results: Results) -> list[tuple[str, str]]:
 
 
 def opening(case: CaseResults) -> Opening:
-    found, top, first = case.verdicts, None, verdicts.comes_first(case.about.get("first", ()))
+    found, top, first = case.verdicts, None, verdicts.comes_first(case.about.get("first", ()), case.verdicts.protocol)
     if found.runs:
         order = [verdicts.the_order(case.about["winner"]["order"])] if "winner" in case.about else _seen(case)
         basis = {"What does this rest on?": few_runs.basis(found, case.about)}
@@ -91,13 +91,13 @@ def _code(case: CaseResults) -> str:
     if not (classes := case.about.get("classes")):
         return ""
     if "winner" in case.about:
-        whose, order = case.about["winner"]["orderer"], case.about["winner"]["order"]
+        whose, order, which = case.about["winner"]["orderer"], case.about["winner"]["order"], "Its order"
     elif case.verdicts.protocol == "retention" and case.verdicts.orderer:
-        whose, order = case.verdicts.orderer, _retained_order(case)[0]
+        whose, (order, which) = case.verdicts.orderer, _retained_order(case)
     else:
         return ""
     handed, heads = hand_off(order, classes), case.results.provenance["config"]["heads"]
-    return f"# The order of {whose!r}\n{handed.code(heads)}" if handed else ""
+    return f"# Orderer {whose!r}. {which}:\n{handed.code(heads)}" if handed else ""
 
 
 def _luck(case: CaseResults) -> str:

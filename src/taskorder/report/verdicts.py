@@ -70,8 +70,11 @@ def the_order(order: Sequence[str], whose: str = "The order") -> str:
     return f"{whose}: {' > '.join(map(_short, order[:SHOWN]))}{more}."
 
 
-def comes_first(names: Sequence[str]) -> list[str]:
-    return [f"Every order, also a random one, starts with {listing(list(map(_short, names)))}."] if names else []
+def comes_first(names: Sequence[str], protocol: str) -> list[str]:
+    counted = " Curves and counts of tasks begin after that." * (protocol == "transfer")
+    return (
+        [f"Every order, also a random one, starts with {listing(list(map(_short, names)))}.{counted}"] if names else []
+    )
 
 
 def sorted_groups(names: Sequence[str]) -> str:

@@ -157,9 +157,7 @@ class ColumnReader:
         if (odd := np.isin(kinds, ("formula", "other"))).any():
             problem = f"a cell of the type {type(cells.iloc[odd.argmax()]).__name__} cannot be read. Convert the column"
             if kinds[odd.argmax()] == "formula":
-                problem = (
-                    "its formulas were saved as 0 or with no value. Recalculate the workbook in a spreadsheet, save it"
-                )
+                problem = "its formulas were saved as 0 or empty. Recalculate and save it, or paste them as values"
             raise self.sheet.fault(int(odd.argmax()), name, f"{problem}, or exclude the column.")
         return kinds
 

@@ -2,6 +2,7 @@
 
 import re
 import warnings
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from itertools import islice
 from pathlib import Path
@@ -131,7 +132,9 @@ def _stata(path: Path, choices: Choices) -> Sheet:
         frame, labels = reader.read(convert_categoricals=False), reader.value_labels()  # pandas refuses repeated ones
         for name, key in zip(frame.columns, reader._lbllist, strict=True):
             if key in labels and frame[name].dropna().isin(labels[key]).all():
-                frame[name] = frame[name].map(labels[key]).astype("category")
+                counts = Counter(labels[key].values())
+                own = {code: f"{text} ({code})" if counts[text] > 1 else text for code, text in labels[key].items()}
+                frame[name] = frame[name].map(own).astype("category")
     return sheets.from_frame(frame, choices)
 
 

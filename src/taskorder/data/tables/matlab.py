@@ -26,9 +26,11 @@ def read_variables(path: Path, squeeze: bool = False) -> dict[str, Any]:
 
 
 def holds_tasks(path: Path, choices: Choices) -> bool:
-    """Otherwise it is one table, which needs a target. A cell array may be a column of it, such as names."""
+    """Otherwise it is one table. A cell array may be a column of it, such as names."""
     cells = [each for each in read_variables(path).values() if each.dtype == object and each.size]
-    return not choices.target or any(each.flat[0].dtype.kind != "U" and each.flat[0].size > 1 for each in cells)
+    return bool(cells and not choices.target) or any(
+        each.flat[0].dtype.kind != "U" and each.flat[0].size > 1 for each in cells
+    )
 
 
 def read_matrices(path: Path, choices: Choices) -> dict[str, np.ndarray]:

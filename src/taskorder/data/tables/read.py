@@ -135,7 +135,7 @@ def _read_like(source: Source, given: Choices, like: TaskSet) -> TaskSet:
     tasks = _read(source, choices, earlier)
     if choices.classes_per_task is not None:
         tasks = deal(tasks, [members_of(name, like.classes) for name in like.names])
-    tasks._coding = earlier
+    tasks._coding, tasks.first = earlier, tuple(name for name in like.first if name in tasks.names)
     return _reviewed(earlier.projection.of_set(tasks) if earlier.projection else tasks, given)
 
 

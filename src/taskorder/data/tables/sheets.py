@@ -1,11 +1,13 @@
 """The needed columns of a table, with every cell as its file has it."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, islice, pairwise
 from pathlib import Path
+from statistics import median
 from typing import Any
 
 import pandas as pd
@@ -20,7 +22,7 @@ from taskorder.data.tables.text import MISSING
 Row = tuple[int, list[Any]]
 
 HEAD = 200  # rows searched for the header
-_NUMBER = re.compile(r"[-+]?[.,]?\d[\d.,]*([eE][-+]?\d+)?")
+_NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
 _TOTALS = ("total", "totals", "sum", "grand total")
 
 
@@ -147,21 +149,26 @@ def from_rows(rows: Iterator[Row], choices: Choices, delimiter: str = "") -> She
 
 
 def _is_data(header: list[Any], below: list[list[Any]]) -> bool:
-    """Whether it has a number over each column of numbers, and over each column of categories one of those.
+    """Whether it has numbers over numbers, sentences over sentences, and categories over their own kind.
 
-    Columns that are called 0, 1, 2 and so on do have names.
+    Numbers that only rise or fall are names, as years and wavelengths are, unless a word shows the row to be data.
     """
-    alike = []
+    numbers, words = list[float](), list[bool]()
     for name, *cells in zip(*([str(cell).strip() for cell in row] for row in (header, *below)), strict=True):
-        filled = [cell for cell in cells if cell.lower() not in MISSING]
-        if filled and name.lower() not in MISSING:
-            if all(map(_NUMBER.fullmatch, filled)):
-                alike.append(bool(_NUMBER.fullmatch(name)))
-            elif 2 * len(set(filled)) <= len(filled):
-                alike.append(name in filled)
-    names = [str(cell) for cell in header if cell != ""]
-    counts = all(map(str.isdecimal, names)) and all(int(b) == int(a) + 1 for a, b in pairwise(names))
-    return len(alike) > 1 and all(alike) and not counts
+        if name.lower() in MISSING or not (filled := [cell for cell in cells if cell.lower() not in MISSING]):
+            continue
+        if all(map(_NUMBER.fullmatch, filled)):
+            if not _NUMBER.fullmatch(name):
+                return False
+            numbers.append(float(name.replace(",", ".")))
+        elif 2 * len(set(filled)) <= len(filled):
+            words.append(name in filled)
+        elif median(cell.count(" ") for cell in filled) >= 3:
+            words.append(name.count(" ") >= 3)
+    ordered = len({(b > a) - (b < a) for a, b in pairwise(numbers)}) == 1 and numbers[0] != numbers[1]
+    if ordered and not any(words) and (words or all(number.is_integer() for number in numbers)):
+        return False
+    return len(numbers) + sum(words) >= (2, 3, math.inf)[min(2, words.count(False))]  # one category may be rare
 
 
 def _cells_of(rows: Iterator[Row], numbers: list[int]) -> list[Any]:

@@ -26,8 +26,8 @@ from taskorder.data.tables.sheets import HEAD, Row, Sheet
 
 _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
 _LONGEST = 100_000_000  # letters in a cell. The csv module's own limit is too short for a vector
-_VAGUE = ("", ".dat", ".data")  # endings that say nothing of the format
-_NO_TABLE = r"\A\W?\s*[{\[<]|[\0-\x08]|(?im:^@relation\s)"  # JSON, XML, no text at all, or ARFF
+_TABLES = ("csv", "tsv", "txt", "tab", "dat", "data", "")  # endings under which separated values are usual
+_NO_TABLE = r"\A\W?\s*[{\[<]|[\0-\x08]|(?im:^@relation\s)|\A\S+( \d+:\S+){2}"  # JSON, XML, no text, ARFF or LIBSVM
 
 
 def read_text(path: Path, choices: Choices) -> Sheet:
@@ -37,15 +37,16 @@ def read_text(path: Path, choices: Choices) -> Sheet:
             found = chardet.detect(data := file.read(), max_bytes=len(data) + 1, include_encodings=_ENCODINGS)
         encoding = found["encoding"]
         del data
-    kind = ending[1].lower() if ending else Path(path.stem if opened is not open else path).suffix.lower()
     try:
         if not encoding:
             raise UnicodeError
         with io.TextIOWrapper(opened(path, "rb"), encoding, newline="") as file:
+            inside = Path(file.name if opened is _only_member else path.name if opened is open else path.stem)
+            kind = ending[1].lower() if ending else inside.suffix[1:].lower()
             if kind in _READERS:
                 sheet = sheets.from_frame(_READERS[kind](file), choices)
             else:
-                sheet = _separated(file, choices, is_table=bool(ending) or kind in _VAGUE)
+                sheet = _separated(file, choices, is_table=kind in _TABLES)
     except (UnicodeError, LookupError):
         other = f"It is not a table in {encoding or 'plain'} text" if ending else "Its format is not read"
         raise TaskOrderError(f"{other}. {SAVE_AS} If it is CSV, name it .csv, and give its encoding.") from None
@@ -116,7 +117,11 @@ def _json_lines(file: IO[str]) -> pd.DataFrame:
 
 
 def _arff(file: IO[str]) -> pd.DataFrame:
-    found = arff.load(file)
+    """The library would cut an integer's decimals off, and knows no dates and no tab after a keyword."""
+    text = re.sub(r"(?im)^(@\w+)\t", r"\1 ", file.read())
+    for kind, read_as in (("integer", "numeric"), (r"date([ \t]+\S.*)?", "string")):
+        text = re.sub(rf"""(?im)^(@attribute\s+('.*?'|".*?"|\S+)\s+){kind}\s*$""", rf"\1{read_as}", text)
+    found = arff.loads(text)
     frame = pd.DataFrame(found["data"], columns=[name for name, _ in found["attributes"]])
     return frame.astype({name: "category" for name, kind in found["attributes"] if isinstance(kind, list)})
 

@@ -53,6 +53,10 @@ class Rows:
         scale = standardises((config | dataset.entry)["scale"], False, dataset.shipped)
         self.parts = parts.scaled(scale, tasks._components) if parts.problem.features else parts
 
+    @property
+    def _choices(self) -> Choices:
+        return Choices.of(**self.dataset.options | {"first": None})
+
     @functools.cached_property
     def _table(self) -> pa.Table:
         if self._coded:
@@ -60,7 +64,7 @@ class Rows:
         if isinstance(self._source, pd.DataFrame):
             return pa.Table.from_pandas(self._source, preserve_index=False)
         if not (sheet := self._sheet).of_images:
-            return _own_columns(sheet, Choices.of(**self.dataset.options))
+            return _own_columns(sheet, self._choices)
         return pa.table({"file": sheet.columns[FILE], "target": sheet.columns[self._target]})
 
     @functools.cached_property
@@ -72,7 +76,7 @@ class Rows:
     def _sheet(self) -> Sheet:
         """With all columns, whichever are features."""
         assert isinstance(self._source, Path)
-        choices = replace(Choices.of(**self.dataset.options), features=(), exclude=(), components=None)
+        choices = replace(self._choices, features=(), exclude=(), components=None)
         return read.read_sheet(self._source, choices)
 
     @functools.cached_property
