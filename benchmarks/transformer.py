@@ -1,7 +1,7 @@
 """The transformer study of docs/findings/pretrained.md. It needs the extra `pretrained`.
 
-The example's script trains every order once, and the searches are then replayed on those scores. Each tree of orders
-is kept in results/transformer_study/, so a run resumes.
+The example's script trains every order once, and the searches are then replayed on those scores. The scores of each
+tree of orders are kept in published/transformer/, so a run resumes. Delete them to train again.
 
 python -m benchmarks.transformer [--deals 6] [--cores 2]
 """
@@ -38,7 +38,7 @@ from taskorder.pipeline.trainer.plan import SCREEN_PER_TASK
 from taskorder.pipeline.trainer.rows import Rows
 from taskorder.report.tables import Table, ranged
 
-KEPT = Path("results/transformer_study")
+KEPT, ROWS = Path("published/transformer"), Path("results/transformer_study")
 DOMAINS, PER_INTENT = 4, 32
 TREES, SEARCH_SEEDS = [("real", 0), ("real", 1), ("cheap", 0)], 100
 SEARCHES = ["random search", "no stand-ins", "linear stand-ins", "the cheaper trainer", "every order"]
@@ -50,7 +50,7 @@ TRAINERS = {
 
 def rows_of(deal, **options):
     """Random domains, with a sample of each intent's texts, split as for any trainer."""
-    if not (path := KEPT / f"deal{deal}.csv").exists():
+    if not (path := ROWS / f"deal{deal}.csv").exists():
         table, rng = published.source("clinc150", *raw_files("clinc150"))[0], stream("domains", deal)
         table = table[table.task.isin(rng.permutation(sorted(set(table.task)))[:DOMAINS])]
         table = table.iloc[rng.permutation(len(table))]
