@@ -156,6 +156,11 @@ def test_the_answer_says_whether_a_stand_in_was_trusted(stand_in, trusted):
         assert ("were trusted" in said, "were not trusted" in said) == (trusted, not trusted)
 
 
+@pytest.mark.parametrize(("budget", "lone"), [(8, True), (33, False)])
+def test_a_gain_over_a_lone_random_order_is_called_rough(budget, lone):
+    assert ("rough" in str(advise(orderer="max_path", budget=budget))) == lone
+
+
 def test_the_cost_of_a_class_is_said_first_and_a_dry_run_stops_there(command):
     options = ["order", "split_digits", "--protocol=retention", "--learner=sklearn.naive_bayes:GaussianNB"]
     (printed, cost), said = command(*options, "--dry-run"), command(*options)[1]

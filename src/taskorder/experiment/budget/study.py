@@ -180,6 +180,7 @@ class Study(Generic[State]):
             "budget": self.budget,
             "trainings": self.trainings,
             "seeds": len(self.orders),
+            "drawn": len(self.random[self.seed]),
             "searches": {name: search.budget for name, search in self.searches.items() if search.budget},
             "agreement": {
                 name: None if math.isnan(own) else own for name, own in agreements.items() if own is not None

@@ -33,6 +33,8 @@ def basis(found: Verdicts, about: Mapping[str, Any]) -> str:
         words.append("Orders that a search chose count in the spread, so it is not that of random orders.")
     if found.score is None:
         words.append("No random order was run, so the gain over one is not known.")
+    elif about.get("drawn") == 1 and found.gain is not None:
+        words.append("Only one order was drawn at random, so the gain is rough, and is 0 if that order won.")
     if about.get("swapped"):
         words.append("Under the second seed, training and test rows change places. For more runs, use compare.")
     elif seeds == 1:
