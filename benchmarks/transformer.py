@@ -28,6 +28,7 @@ from taskorder.analysis.landscape import by_split, variances
 from taskorder.analysis.standings import ORDER_FREE
 from taskorder.core.files import write_text
 from taskorder.core.seeds import stream
+from taskorder.data.encoders.models import DEFAULTS, TEXTS
 from taskorder.data.named import published
 from taskorder.data.named.load import raw_files
 from taskorder.experiment import order_free
@@ -105,7 +106,7 @@ class Recorded:
 
 def study(deal):
     """In points of accuracy. An order is chosen under the first seed, and tested under the second."""
-    parts = rows_of(deal, encoder=TRAINERS["real"][0]).parts
+    parts = rows_of(deal, encoder=DEFAULTS[TEXTS]).parts
     space = space_of(parts.train, parts.problem, 0)
     first, second, cheap = (Recorded(space.names, tree(deal, *kind)) for kind in TREES)
     orders = list(permutations(space.numbers))
