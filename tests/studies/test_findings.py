@@ -9,6 +9,7 @@ import pytest
 import taskorder as to
 from taskorder.report.cases import cases
 from taskorder.report.retention.figures import landscape
+from taskorder.report.retention.tables import overview_table
 from taskorder.studies import PRESETS
 from taskorder.studies.findings import write_findings
 from taskorder.studies.retention import least_of
@@ -148,6 +149,23 @@ def test_each_kind_of_head_shows_its_own_runs(tables, column, heads):
     shown.append(row(tables[f"gains_{heads}"], "max_path")[0])
     expected = [mean["split_digits", "network[method=ewc]"], gains.mean(), gains["split_digits", "network"]]
     assert list(map(figure, shown)) == pytest.approx(expected, abs=0.051)
+
+
+@pytest.mark.parametrize("heads", ["class", "shared", "task"])
+def test_the_frozen_features_show_their_own_runs(tables, heads):
+    results = to.load_results(PUBLISHED / f"pretrained_{heads}")
+    assert results.provenance["config"]["heads"] == heads
+    case = "dataset == 'omniglot' and learner == 'linear'"
+    random = 100 * results.landscape.query(case).retained.mean()
+    searched = 100 * results.matrices.query(f"{case} and orderer == 'rehearsal[budget=30]'").retained.mean()
+    shown = [figure(row(tables[name], f"Omniglot | {heads}")[3]) for name in ("frozen_levels", "frozen_orders")]
+    assert shown == pytest.approx([random, searched - random], abs=0.051)
+
+
+def test_the_table_that_opens_a_report_sets_the_best_order_free_line_beside_each_learner():
+    results = to.load_results(PUBLISHED / "pretrained_class")
+    line = results.summary.query("dataset == 'banking77'").random_ridge.max()
+    assert f"| **{line:.1%}** |" in overview_table(results).markdown()
 
 
 def test_long_names_of_orderers_push_no_text_out_of_the_landscape():

@@ -5,5 +5,6 @@ PRESETS = [
     *("paper_rounds", "paper_first_rule", "paper_demo_cell"),
     *("learners", "all_learned", "tables"),
     *("retention_shared", "retention_task", "retention_class"),
+    *("pretrained_shared", "pretrained_task", "pretrained_class"),
 ]
 """Those behind the findings, in the order in which they are run."""

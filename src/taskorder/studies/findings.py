@@ -7,14 +7,14 @@ from taskorder.report.retention.figures import landscape
 from taskorder.report.style import save
 from taskorder.report.tables import save_tables
 from taskorder.store.results import load_results
-from taskorder.studies import learners, retention
+from taskorder.studies import learners, pretrained, retention
 from taskorder.studies.paper import findings as paper
 
 
 def write_findings(folders: list[Path], output: Path) -> None:
     """`folders` hold the results of the PRESETS, and are named after them."""
     presets = {folder.name: load_results(folder) for folder in folders}
-    for study in (paper, learners, retention):
+    for study in (paper, learners, retention, pretrained):
         for name, table in study.tables(presets).items():
             save_tables(output / name, table)
     save(

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from taskorder.analysis.standings import ORDER_FREE
+from taskorder.analysis.verdicts import Answer
 from taskorder.core.params import params_text
 from taskorder.report.cases import CaseResults, cases, label, roles, run_counts
 from taskorder.report.tables import Bold, Table, number
@@ -20,9 +21,14 @@ def overview_table(results: Results) -> Table:
         rows, found, units = groups.setdefault(case.dataset, []), case.verdicts, Units.of(case)
         names = [results.provenance["titles"][case.dataset], case.learner, found.order.value, found.orderer or ""]
         gain = (math.nan if each is None else each for each in (found.gain, found.gain_low, found.gain_high))
-        rows.append([*names, units.phrase(case.random.retained), units.ranged(*gain)])
-    header = ["Data set", "Learner", "Order matters", "Orderer", "Retained at random", "Its gain"]
-    caption = "Each learner, with the orderer that its verdict is about. A gain has its 95% interval."
+        line = units.phrase(found.scores[found.line]) if found.line else ""
+        wins = Bold(line) if found.beats_line == Answer.NO else line
+        rows.append([*names, units.phrase(case.random.retained), units.ranged(*gain), wins])
+    header = ["Data set", "Learner", "Order matters", "Orderer", "Retained at random", "Its gain", "With no order"]
+    caption = (
+        "Where the last column is bold, a model that has no order retains more than the learner in its best order. "
+        "Each learner has the orderer that its verdict is about, and a gain has its 95% interval."
+    )
     return Table(caption, header, list(groups.values()), left=4)
 
 
