@@ -167,12 +167,18 @@ def test_a_budget_never_trains_another_start(budget, orderer):
     assert advice.trainings == len(Counting.log) <= budget
 
 
-@pytest.mark.parametrize("protocol", ["retention", "transfer"])
-def test_order_and_compare_keep_the_base_task_first(command, tmp_path, compare_in_process, protocol):
-    data = ["split_digits", "--classes-per-task=4,2,1,1,2", "--heads=class", f"--protocol={protocol}"]
+@pytest.mark.parametrize(
+    ("protocol", "options", "base"),
+    [
+        ("retention", ["--classes-per-task=4,2,1,1,2", "--heads=class"], "0+1+2+3"),
+        ("transfer", ["--first=0+1"], "0+1"),
+    ],
+)
+def test_order_and_compare_keep_the_base_task_first(command, tmp_path, compare_in_process, protocol, options, base):
+    data = ["split_digits", *options, f"--protocol={protocol}"]
     command("order", *data, "--learner=linear[pull=10]", "--orderer=max_path", "--out=o")
     order = pd.read_csv(tmp_path / "o/order.csv", dtype=str).task
-    assert order[0] == "0+1+2+3"
+    assert order[0] == base
     command(
         "compare", *data, "--learners=linear[pull=10]", "--orderers=max_path", "--splits=2", "--repeats=2", "--out=c"
     )

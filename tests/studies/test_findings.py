@@ -156,8 +156,9 @@ def test_the_frozen_features_show_their_own_runs(tables, heads):
     results = to.load_results(PUBLISHED / f"pretrained_{heads}")
     assert results.provenance["config"]["heads"] == heads
     case = "dataset == 'omniglot' and learner == 'linear'"
-    random = 100 * results.landscape.query(case).retained.mean()
-    searched = 100 * results.matrices.query(f"{case} and orderer == 'rehearsal[budget=30]'").retained.mean()
+    own = results.matrices.query(case).groupby("orderer").retained
+    random = 100 * np.mean([*results.landscape.query(case).retained, *own.get_group("random")])
+    searched = 100 * own.mean()["rehearsal[budget=30]"]
     shown = [figure(row(tables[name], f"Omniglot | {heads}")[3]) for name in ("frozen_levels", "frozen_orders")]
     assert shown == pytest.approx([random, searched - random], abs=0.051)
 
