@@ -6,6 +6,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import time
 from importlib.metadata import version
 from pathlib import Path
 
@@ -97,10 +98,11 @@ def test_the_generic_profile_from_an_install_with_a_space_in_its_path(tmp_path):
 def test_an_interrupt_cancels_the_jobs_from_a_path_with_a_space(tmp_path):
     project = Project(tmp_path / "my work", config={"orderers": ["random"], "splits": 1, "hyperparameters": "fixed"})
     scripts = {"sbatch": "echo '7;east'", "squeue": "touch asked; echo PENDING", "scancel": 'echo "$@" >>cancelled'}
-    profile = ["--profile", project.folder / "profiles/generic", "--seconds-between-status-checks=1"]
+    profile = ["--profile", project.folder / "profiles/generic", "--seconds-between-status-checks=5"]
     signal.signal(signal.SIGINT, signal.default_int_handler)  # tests that run in the background inherit an ignored one
     process = project.start(NUMBERS, *profile, env=commands(tmp_path / "bin", **scripts))
     wait_for((project.folder / "asked").exists)
+    time.sleep(2)  # between two checks, since Snakemake does not cancel a job that it is asking about
     process.send_signal(signal.SIGINT)
     process.communicate(timeout=60)
     assert set((project.folder / "cancelled").read_text().split()) == {"--clusters=east", "7"}
