@@ -24,7 +24,8 @@ from tests.support import ROOT
 from tests.workflow import NUMBERS, TINY, Folder, Outcome
 
 for module in pkgutil.walk_packages(to.__path__, "taskorder."):  # so that no kernel is cached under an edit's hash
-    importlib.import_module(module.name)
+    if module.name != "taskorder.data.encoders.pretrained":  # which needs the extra
+        importlib.import_module(module.name)
 
 
 class InProcess(Folder):
