@@ -6,8 +6,7 @@ from itertools import chain
 from typing import Any, NamedTuple
 
 from taskorder.data.deal import members_of
-
-SHOWN = 10  # labels, in a sentence
+from taskorder.report.verdicts import SHOWN, first_few
 
 
 class HandOff(NamedTuple):
@@ -22,8 +21,7 @@ class HandOff(NamedTuple):
 
     @property
     def sentence(self) -> str:
-        some = ", ".join([*map(str, self.labels[:SHOWN]), *["..."] * bool(self.labels[SHOWN:])])
-        how = "" if self._are_places else f", in which 0, 1, 2 and so on stand for {some}"
+        how = "" if self._are_places else f", in which 0, 1, 2 and so on stand for {first_few(self.labels, SHOWN)}"
         return f"As a class order{how}: class_order={self.class_order}, increments={self.increments}."
 
     def code(self, heads: str) -> str:

@@ -36,7 +36,8 @@ def left_out(results: Results) -> list[tuple[str, str]]:
 
 
 def opening(case: CaseResults) -> Opening:
-    found, top, first = case.verdicts, None, verdicts.comes_first(case.about.get("first", ()), case.verdicts.protocol)
+    found, top = case.verdicts, None
+    first = verdicts.comes_first(case.about.get("first", ()), found.protocol)
     if found.runs:
         order = [verdicts.the_order(case.about["winner"]["order"])] if "winner" in case.about else _seen(case)
         basis = {"What does this rest on?": few_runs.basis(found, case.about)}

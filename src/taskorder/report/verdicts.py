@@ -77,8 +77,12 @@ def comes_first(names: Sequence[str], protocol: str) -> list[str]:
     )
 
 
+def first_few(names: Sequence[object], most: int) -> str:
+    return ", ".join([*map(str, names[:most]), *["..."] * bool(names[most:])])
+
+
 def sorted_groups(names: Sequence[str]) -> str:
-    some = ", ".join([*map(_short, names[:2]), *["..."] * bool(names[2:])])
+    some = first_few(list(map(_short, names)), 2)
     return (
         f"This is about the classes in their sorted groups ({some}), and "
         "not about other groups of them. To move classes too, choose the orderer rehearsal[classes=true]."

@@ -1,6 +1,5 @@
 """The needed columns of a table, with every cell as its file has it."""
 
-import math
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -168,7 +167,8 @@ def _is_data(header: list[Any], below: list[list[Any]]) -> bool:
     ordered = len({(b > a) - (b < a) for a, b in pairwise(numbers)}) == 1 and numbers[0] != numbers[1]
     if ordered and not any(words) and (words or all(number.is_integer() for number in numbers)):
         return False
-    return len(numbers) + sum(words) >= (2, 3, math.inf)[min(2, words.count(False))]  # one category may be rare
+    unlike = words.count(False)  # one category may be rare, if a further column speaks for data
+    return unlike <= 1 and len(numbers) + sum(words) >= 2 + unlike
 
 
 def _cells_of(rows: Iterator[Row], numbers: list[int]) -> list[Any]:
