@@ -11,7 +11,7 @@ import tempfile
 import time
 from pathlib import Path
 
-TRAIN = 'echo $2 > "$3/model"; ls "${3%/.taskorder/*}/trainings/checkpoints" 2>/dev/null | wc -l >> held'
+TRAIN = 'echo $$ > "$3/model"; ls "${3%/*}" | wc -l >> held'
 SCORE = 'shift 2; for task; do echo "$task,0.$$"; done'
 
 
@@ -26,7 +26,7 @@ def main(cores="1"):
         seconds, held = time.perf_counter() - start, list(map(int, Path(folder, "held").read_text().split()))
     stated = re.search(r"(\d+) checkpoints", said.stderr)[1]
     print(f"{len(held)} trainings took {seconds:.0f} s, report included: {seconds / len(held):.2f} s for each.")
-    print(f"A training saw at most {max(held)} checkpoints beside its own, and {stated} were announced.")
+    print(f"A training saw at most {max(held)} checkpoints, its own among them, and {stated} were announced.")
 
 
 if __name__ == "__main__":

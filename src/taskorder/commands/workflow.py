@@ -6,6 +6,7 @@ import re
 import shutil
 import subprocess
 import sys
+import threading
 from collections import deque
 from collections.abc import Iterator
 from pathlib import Path
@@ -18,6 +19,7 @@ from taskorder.core.names import joined, parse
 from taskorder.core.plugins import Family, Plugin
 from taskorder.data.named.download import RAW
 from taskorder.pipeline.plan.config import ROOT
+from taskorder.pipeline.runtime.processes import no_survivors
 from taskorder.store.ownership import WORK
 
 PROFILES = ROOT / "profiles"
@@ -61,12 +63,26 @@ def run_inside(out: Path, config: dict[str, Any], arguments: list[str], environm
     command = snakemake([f"--configfile={WORK}/compare.json", *arguments], own_profile=False)
     talk, spoken = deque[str](maxlen=12), False
     streams: dict[str, Any] = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "errors": "replace"}
-    with subprocess.Popen(command, cwd=out, env=environment, **streams) as process:
+    with no_survivors() as end_jobs, subprocess.Popen(command, cwd=out, env=environment, **streams) as process:
+
+        def end_jobs_afterwards() -> None:
+            """The jobs of a Snakemake that was killed would hold its output open."""
+            process.wait()
+            end_jobs()
+
+        watcher = threading.Thread(target=end_jobs_afterwards, daemon=True)
+        watcher.start()
         for line in process.stdout or ():
             talk.append(line.rstrip())
             if line.startswith(PREFIX):
                 spoken = spoken or not line.endswith(" are left.\n")
                 yield talk[-1].removeprefix(PREFIX)
+        watcher.join()
+    if process.returncode < 0:
+        raise TaskOrderError(
+            f"The workflow was killed by signal {-process.returncode}. "
+            "What has finished is kept, and the same command goes on from there."
+        )
     if process.returncode:
         raise TaskOrderError("" if spoken else "\n".join(["The workflow failed:", *talk]))
 

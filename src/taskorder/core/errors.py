@@ -7,7 +7,7 @@ from pathlib import Path
 PREFIX = "taskorder: "
 """It starts each line that a run has for its user."""
 PARENT = "TASKORDER_PARENT"
-"""The variable in which a command gives its process id to the workflow that it starts."""
+"""The variable in which a command gives its process id to the workflow, and the workflow its own to a job."""
 
 
 class TaskOrderError(ValueError):

@@ -6,6 +6,7 @@ import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from stat import S_ISREG
 
 from taskorder.core.errors import TaskOrderError
 
@@ -47,3 +48,12 @@ def write_text(path: Path, text: str) -> None:
 def sha256(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def stamp(path: Path | str) -> list[int]:
+    """Return a file's size and time, or an empty list if there is no such file."""
+    with suppress(OSError, ValueError):
+        found = Path(path).stat()
+        if S_ISREG(found.st_mode):
+            return [found.st_size, found.st_mtime_ns]
+    return []

@@ -4,13 +4,14 @@ import ast
 import functools
 import hashlib
 import json
+import os
 import sys
 from pathlib import Path
 from typing import Any
 
 import taskorder
 from taskorder.core.caches import read_cache, write_cache
-from taskorder.core.files import sha256
+from taskorder.core.files import sha256, stamp
 
 PACKAGE = Path(__file__).resolve().parent.parent
 _THIS = Path(__file__).read_bytes() + sys.version.encode()
@@ -36,6 +37,11 @@ def _content_hash(path: Path) -> str:
     if not path.is_dir():
         return sha256(path)
     return digest([(file.relative_to(path).as_posix(), sha256(file)) for file in files_in(path)])
+
+
+def folder_stamp(path: Path) -> str:
+    """Return a hash of the sizes and times of a folder's files, or of one file."""
+    return digest([(file.name, stamp(file)) for file in files_in(path)] if os.path.exists(path) else [])  # noqa: PTH110
 
 
 def files_in(path: Path) -> list[Path]:

@@ -50,6 +50,12 @@ class User:
         return to.load_results(self.folder / "out")
 
     @property
+    def winner(self):
+        """The folder of the checkpoint that the last run handed over."""
+        (about,) = self.results.provenance["datasets"]["tasks"]["learners"].values()
+        return self.folder / "out" / about["winner"]["checkpoint"]
+
+    @property
     def checkpoints(self):
         files = self.folder.glob("out/trainings/checkpoints/*/model.json")
         return sorted(json.loads(file.read_text())["order"] for file in files)
@@ -67,7 +73,7 @@ def jobs_in_process(monkeypatch):
     def run_inside(out, config, *_):
         with contextlib.chdir(out), mock.patch.dict(os.environ):
             plan = TrainerPlan(resolve(config))
-            plan.trainings.root.mkdir(exist_ok=True)
+            plan.begin()
             Path(".taskorder").mkdir(exist_ok=True)
             for each in all_work(plan):
                 each.write_rows()

@@ -26,8 +26,8 @@ def main(command, *arguments):
     if command == "train":
         init, task, seed, out = arguments
         model = {"order": [*(load(init)["order"] if init else []), task], "seed": int(seed)}
-        kept = next(os.walk(out.rpartition(".taskorder/")[0] + "trainings/checkpoints"), ("", []))[1]
-        call = model | {"held": 1 + sum(name[0] != "." for name in kept)}
+        kept = next(os.walk(out.rpartition("/")[0]))[1]
+        call = model | {"held": sum(name[0] != "." for name in kept)}
     else:
         folder, split, *tasks = arguments
         model = load(folder)

@@ -17,6 +17,13 @@ def start(user, *arguments):
     return psutil.Popen([sys.executable, "-m", "taskorder", *arguments], **options)
 
 
+def has_ended(process):
+    try:
+        return not process.is_running() or process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
 def test_a_run_that_is_killed_goes_on_where_it_stopped(user):
     user.set(tasks=NAMES)
     user.append("trouble", "if model['seed'] and model['order'][1:]: open('stuck', 'w'); os.system('sleep 600')")
@@ -26,7 +33,7 @@ def test_a_run_that_is_killed_goes_on_where_it_stopped(user):
     jobs = first.children(recursive=True)
     first.kill()
     said = first.communicate()[1]
-    wait_for(lambda: all(not job.is_running() or job.status() == "zombie" for job in jobs))
+    wait_for(lambda: all(map(has_ended, jobs)))
     calls = [call for call in user.calls() if call["command"] == "train"]
     assert len({json.dumps([call["seed"], call["order"]]) for call in calls}) == len(calls) == 11
     assert max(call["held"] for call in calls) <= stated(said)[2]
@@ -54,3 +61,25 @@ def test_the_config_names_a_trainer_and_a_fault_is_told_once(user):
     assert said.count("taskorder:   threads: 2") == 1
     assert sum("task 'a' was stopped" in line for line in said) == 1
     assert sorted(user.trained()) == [(0, "a"), (0, "a", "b"), (0, "b"), (0, "b", "a")]
+
+
+def test_when_snakemake_is_killed_the_command_and_the_users_processes_end(user):
+    user.append("trouble", "os.system('setsid sleep 600 & echo $! > stuck; sleep 600')")
+    run = start(user, "order", "--trainer=trainer.yaml", "--out=out")
+    wait_for(lambda: (user.folder / "stuck").exists() or run.poll() is not None)
+    processes = run.children(recursive=True)
+    run.children()[0].kill()
+    assert "signal 9" in run.communicate(timeout=60)[1]
+    assert all(map(has_ended, processes))
+
+
+def test_a_job_ends_with_the_snakemake_that_a_user_started(user):
+    user.append("trouble", "os.system('setsid sleep 600 & echo $! > stuck; sleep 600')")
+    run = start(user, "run", "--cores=1", "--config", "trainer=trainer.yaml", "output=out")
+    wait_for(lambda: (user.folder / "stuck").exists() or run.poll() is not None)
+    processes = run.children(recursive=True)
+    run.kill()
+    run.communicate(timeout=60)
+    wait_for(lambda: all(map(has_ended, processes)))
+    assert len(processes) > 3
+    assert list(user.folder.glob("out/trainings/checkpoints/*")) == []

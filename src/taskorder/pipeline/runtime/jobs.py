@@ -4,7 +4,7 @@ import importlib
 import json
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
 from taskorder.core.errors import PREFIX, TaskOrderError
@@ -24,15 +24,6 @@ def main(step: str, output: str, job: str, *inputs: str) -> None:
         sys.exit(f"{PREFIX}{error}")
     except MemoryError:
         sys.exit(f"{PREFIX}Out of memory while making {output}. Give jobs more, or choose fewer features.")
-
-
-def kill_descendants() -> None:
-    """Of this process. They stay in its process group, so that whatever kills the run kills them too."""
-    import psutil
-
-    for process in psutil.Process().children(recursive=True):
-        with suppress(psutil.Error):
-            process.kill()
 
 
 @contextmanager

@@ -5,6 +5,7 @@ import shlex
 import sys
 from typing import Any
 
+from taskorder.core.errors import PARENT
 from taskorder.core.fingerprint import PACKAGE
 from taskorder.pipeline.plan.config import ROOT
 
@@ -13,7 +14,8 @@ def job_command(own_python: bool) -> str:
     """Under `--sdm conda` a job takes the Python of its environment."""
     words = [sys.executable if own_python else "python", "-P", ROOT / "workflow/job.py", PACKAGE]
     # glibc would hand a step's work arrays back to the system each time, which costs a tenth of a run.
-    return "MALLOC_TOP_PAD_=67108864 MALLOC_MMAP_THRESHOLD_=33554432 " + shlex.join(map(str, words))
+    allocator = "MALLOC_TOP_PAD_=67108864 MALLOC_MMAP_THRESHOLD_=33554432"
+    return f"{allocator} {PARENT}=$PPID {shlex.join(map(str, words))}"
 
 
 def quote_scripts(executor_settings: Any) -> None:

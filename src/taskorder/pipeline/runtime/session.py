@@ -15,15 +15,15 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from taskorder.core.errors import PARENT, PREFIX, TaskOrderError
+from taskorder.core.errors import PREFIX, TaskOrderError
 from taskorder.data.named import download
 from taskorder.data.offline import is_offline
 from taskorder.pipeline.plan.config import STANDS_ALONE, local_config, resolve
 from taskorder.pipeline.plan.costs import Work
 from taskorder.pipeline.plan.datasets import Dataset
 from taskorder.pipeline.plan.plan import Plan
-from taskorder.pipeline.runtime.jobs import kill_descendants
 from taskorder.pipeline.runtime.locks import locked
+from taskorder.pipeline.runtime.processes import end_descendants, when_parent_ends
 from taskorder.pipeline.runtime.progress import Progress, reporting
 from taskorder.store.ownership import require_ours, start_record
 from taskorder.store.results import read_provenance
@@ -77,8 +77,7 @@ class Session:
         if self.reports and wanted():
             progress = Progress(self.plan.shards, wanted)
             self.held.enter_context(reporting(lambda: say(progress.status()), every=60))
-        if parent := os.environ.pop(PARENT, ""):
-            self.held.enter_context(reporting(lambda: _end_without(int(parent)), every=0.1))
+        when_parent_ends(_end_with_jobs)
         if self.downloads:  # in a job's command, a password could be printed
             os.environ[download.ADDRESSES] = json.dumps({file: each.urls for file, each in self.downloads.items()})
 
@@ -122,11 +121,10 @@ class Session:
         self.held.close()
 
 
-def _end_without(parent: int) -> None:
-    """A command that is killed outright must not leave its jobs running."""
-    if os.getppid() != parent:
-        kill_descendants()
-        os._exit(1)
+def _end_with_jobs() -> None:
+    """End the run at once. A command that is killed outright must not leave its jobs running."""
+    end_descendants()
+    os._exit(1)
 
 
 def say(message: object) -> None:

@@ -10,7 +10,7 @@ import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from taskorder.pipeline.runtime.jobs import kill_descendants
+from taskorder.pipeline.runtime.processes import no_survivors
 
 PLACEHOLDER = re.compile(r"\{([A-Za-z_]\w*)\}")
 Values = Mapping[str, str | list[str]]
@@ -18,6 +18,14 @@ Values = Mapping[str, str | list[str]]
 
 class Failed(Exception):
     """What the command did wrong, as in "ended with status 1"."""
+
+
+class Unusable(Failed):
+    """A fault that every other job would meet too, so that none is started. `fix` says what to change."""
+
+    def __init__(self, fault: str, fix: str) -> None:
+        super().__init__(fault)
+        self.fix = fix
 
 
 def placeholders(words: Sequence[str]) -> set[str]:
@@ -40,23 +48,23 @@ def filled(words: Sequence[str], values: Values) -> list[str]:
 
 
 def run(arguments: list[str], folder: str, log: Path, timeout: float | None, keep_output: bool = False) -> str:
-    """All that it prints is added to the log. With `keep_output`, its standard output is returned too."""
+    """Run a command, and add all that it prints to the log. With `keep_output`, return its standard output too."""
     log.parent.mkdir(parents=True, exist_ok=True)
     with log.open("ab", buffering=0) as talk, tempfile.TemporaryFile() as output:
         talk.write(os.fsencode(f"$ {shlex.join(arguments)}\n"))
         try:
-            streams = {"stdin": subprocess.DEVNULL, "stdout": output if keep_output else talk, "stderr": talk}
-            process = subprocess.Popen(arguments, cwd=folder, **streams)  # type: ignore[call-overload]
+            with no_survivors():
+                stdout = output if keep_output else talk
+                process = subprocess.Popen(arguments, cwd=folder, stdin=subprocess.DEVNULL, stdout=stdout, stderr=talk)
+                status = process.wait(timeout)
         except OSError as error:
             raise Failed(f"could not start '{arguments[0]}' ({error.strerror})") from None
-        try:
-            status = process.wait(timeout)
         except subprocess.TimeoutExpired:
-            kill_descendants()
             raise Failed(f"was stopped at the timeout of {timeout:g} s") from None
         finally:
             output.seek(0)
-            talk.write(printed := output.read())
+            printed = output.read()
+            talk.write(printed)
     if status:
         raise Failed(f"ended with status {status}" if status > 0 else f"was killed by signal {-status}")
     return printed.decode(errors="replace")

@@ -42,7 +42,7 @@ class Cost:
 
 def cost_of(plan: TrainerPlan, at_once: float = math.inf) -> Cost:
     """`at_once` is how many jobs may run side by side. Once a search has to see new scores, the rest is a bound."""
-    study, present = plan.study(guess=True), plan.trainings.checkpoints()
+    study, present = plan.study(guess=True), plan.trainings.checkpoints.temporary_states()
     cost = Cost(study.budget, stand_ins=[cost_of(each, at_once) for each in plan.screens_for(study)])
     tasks, by_task = study.size, not plan.spec.takes("score", "tasks")
     if any(each.jobs for each in cost.stand_ins):
@@ -60,7 +60,8 @@ def cost_of(plan: TrainerPlan, at_once: float = math.inf) -> Cost:
         cost.checkpoints = max(cost.checkpoints, _held(new, orders, tasks, at_once) + bool(number))
         if round_.seed == study.seed and _goes_on(study):
             kept = {order: state.name for order, state in round_.tree.kept.items() if order}
-            gone = [order for order, name in kept.items() if name not in present and name not in work["steps"]]
+            find = plan.trainings.checkpoints.find
+            gone = [order for order, name in kept.items() if name not in work["steps"] and not find(name)]
             cost.reused += study.trainings
             later = study.most_trainings - study.trainings + PrefixTree(round_.tree.trainer).cost(gone)
             return _bounded(cost, study, min(later, cost.budget - new), by_task, at_once, len(present))

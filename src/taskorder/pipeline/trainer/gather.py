@@ -1,4 +1,4 @@
-"""From the scores that jobs left to a result folder. Only the winner's checkpoint stays."""
+"""From the scores that jobs left to a result folder. The winner's checkpoint is handed over, and the others go."""
 
 from pathlib import Path
 
@@ -21,10 +21,11 @@ def gather(plan: TrainerPlan) -> None:
     for task in study.winner:
         (state,) = study.first.trainer.train([state], [task])
     about["winner"]["checkpoint"] = None
-    if (checkpoint := plan.trainings.checkpoint(state.name)).exists():
-        plan.trainings.set_winner(about["winner"]["orderer"], state.name)
-        about["winner"]["checkpoint"] = checkpoint.relative_to(plan.output.absolute()).as_posix()
-    plan.trainings.delete_all_but([state.name])
+    checkpoints = plan.trainings.checkpoints
+    if winner := checkpoints.find(state.name):
+        checkpoints.hand_over(winner.folder)
+        about["winner"]["checkpoint"] = winner.folder.relative_to(plan.output.absolute()).as_posix()
+    checkpoints.delete(checkpoints.temporary_states())
 
     learner, dataset = Path(plan.config["trainer"]).name, next(iter(plan.datasets), None)
     metric, encoders = "minus error" if spec.lower_is_better else "score", plan.rows.encoders if plan.rows else {}

@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from taskorder.core.files import stamp
 from taskorder.core.fingerprint import PACKAGE, content_hash, digest, module_files
 from taskorder.pipeline.trainer.command import PLACEHOLDER, filled, placeholders
-from taskorder.pipeline.trainer.folder import stamp
 from taskorder.pipeline.trainer.spec import Spec
 
 _SCRIPT = re.compile(r"[\w.][\w./-]*\.(?:py|sh)\b")

@@ -1,6 +1,7 @@
 """What a config with a trainer asks for: its tasks, its study, and the names of its states and scores."""
 
 import functools
+import os
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import product
@@ -11,7 +12,8 @@ import numpy as np
 
 from taskorder.core.arrays import Floats
 from taskorder.core.errors import TaskOrderError, unknown
-from taskorder.core.fingerprint import digest
+from taskorder.core.files import stamp
+from taskorder.core.fingerprint import digest, folder_stamp
 from taskorder.core.problem import Problem
 from taskorder.core.tasks import Task, pinned_names, present_first
 from taskorder.data.regrouping import Group
@@ -22,7 +24,7 @@ from taskorder.pipeline.plan.config import Config
 from taskorder.pipeline.plan.costs import Needs
 from taskorder.pipeline.plan.plan import Plan
 from taskorder.pipeline.trainer import inputs
-from taskorder.pipeline.trainer.folder import Trainings, folder_stamp, stamp
+from taskorder.pipeline.trainer.folder import Trainings
 from taskorder.pipeline.trainer.spec import Spec
 
 if TYPE_CHECKING:  # a job that trains parses the Snakefile too, and needs neither
@@ -61,6 +63,16 @@ class TrainerPlan(Plan):
                 raise TaskOrderError("The trainer takes {rows}, which come from a FILE with tasks. Give one.")
         if self._at_hand:
             self.study()
+
+    def begin(self) -> None:
+        """Prepare the folder for jobs, once the run holds its lock."""
+        self.trainings.root.mkdir(exist_ok=True)
+        for plan in (self, *self.stand_ins.values()):
+            spec = plan.spec
+            for path in inputs.listed(spec) | inputs.named(spec, "train") | inputs.named(spec, "score"):
+                if os.path.exists(path):  # noqa: PTH110 - it never raises, whatever the text
+                    self.trainings.checkpoints.hand_over(path)
+        self.trainings.checkpoints.delete_unfinished()
 
     @functools.cached_property
     def hashes(self) -> dict[str, str]:

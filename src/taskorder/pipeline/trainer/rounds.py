@@ -64,6 +64,7 @@ class Rounds:
             for stale in self.root.glob("*/*/round.json"):  # first, so that a job of a killed run keeps nothing
                 stale.unlink()
             shutil.rmtree(self.root, ignore_errors=True)
+            cast(TrainerPlan, self.session.plan).begin()
             self.begun = time.monotonic()
             for name in self.known:
                 self._hand_over(name)
@@ -72,8 +73,8 @@ class Rounds:
         self.session.held.enter_context(reporting(self._report, every=0.5))
 
     def _hand_over(self, name: str) -> None:
-        (work := self.known[name]).write_rows()
-        self.plan.trainings.root.mkdir(exist_ok=True)
+        work = self.known[name]
+        work.write_rows()
         write_text(self.root / name / "round.json", json.dumps(work.json))
 
     def _report(self) -> None:

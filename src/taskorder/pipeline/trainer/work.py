@@ -46,7 +46,7 @@ def work_of(plan: TrainerPlan, study: "Study[State]") -> Iterator[Work]:
             work |= {"folder": str(spec.folder), "trainings": str(plan.trainings.root), "stamps": stamps}
             work |= {"contenders": {state.name: plan.scores_key(state, "validation") for state in finals}}
             work |= {"sign": study.sign * (-1 if spec.lower_is_better else 1), "steps": steps}
-            keep = [*plan.trainings.winners.values(), *(state.name for state in round_.tree.kept.values())]
+            keep = [state.name for state in round_.tree.kept.values()]
             yield Work(plan, round_, work | {"keep": keep})
         for prefix, state in new.items():
             study.record(round_, prefix, state)
@@ -56,7 +56,9 @@ def _steps(
     plan: TrainerPlan, study: "Study[State]", seed: int, states: dict[Order, State], new: Collection[Order]
 ) -> dict[str, Any]:
     """A state is trained if it has no checkpoint, and lacks scores or is the start of one that is trained."""
-    present, parents, steps, names = plan.trainings.checkpoints(), set[Order](), {}, study.names
+    parents = set[Order]()
+    steps = {}
+    names = study.names
     splits = ["validation"] * (seed == study.seed) + ["test"] * study.is_tested
 
     def rows(task: int, split: str) -> str:
@@ -65,7 +67,7 @@ def _steps(
     for order in (order for order in sorted(states, key=len, reverse=True) if order in new or order in parents):
         keys = {split: plan.scores_key(states[order], split) for split in splits}
         lacking = [split for split in splits if plan.trainings.scores(keys[split]) is None]
-        trained = bool(lacking or order in parents) and states[order].name not in present
+        trained = bool(lacking or order in parents) and not plan.trainings.checkpoints.find(states[order].name)
         parents.update([order[:-1]] * trained)
         if lacking or trained:
             steps[states[order].name] = {

@@ -1,0 +1,166 @@
+"""One job: train a prefix with the user's command, score it, and delete the checkpoints that are no longer needed.
+
+All that it needs is in the round.json beside its output, so an edit to the trainer cannot reach a job that waits.
+"""
+
+import json
+import math
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from taskorder.core.errors import TaskOrderError
+from taskorder.core.files import stamp
+from taskorder.core.fingerprint import files_in, folder_stamp
+from taskorder.pipeline.trainer import command
+from taskorder.pipeline.trainer.acceptance import STAND_ALONE, accept
+from taskorder.pipeline.trainer.checkpoints import Checkpoint
+from taskorder.pipeline.trainer.command import Failed, Unusable
+from taskorder.pipeline.trainer.folder import Trainings
+
+
+class Job:
+    """The job whose output is named after the state that it trains."""
+
+    def __init__(self, output: Path) -> None:
+        self.output = output
+        self.state = output.name
+        self.round_file = output.with_name("round.json")
+        self.halt_file = output.with_name("round.halt")
+        """It is there once a job has met a fault that all others would meet too."""
+        self.round: dict[str, Any] = json.loads(self.round_file.read_bytes())
+        self.step = self.round["steps"][self.state]
+        self.trainings = Trainings(Path(self.round["trainings"]))
+        self.checkpoints = self.trainings.checkpoints
+
+    def run(self) -> None:
+        if self.halt_file.exists():
+            sys.exit(1)
+        self.output.with_suffix(".started").touch()
+        checkpoint = self.checkpoints.find(self.state) or self._train()
+        for split, scoring in self.step["score"].items():
+            if self.trainings.scores(scoring["key"]) is None:
+                scores = self._score(checkpoint, split, scoring["rows"])
+                about = {"split": split, "order": self.step["order"], "seed": self.step["seed"]}
+                self.trainings.save_scores(scoring["key"], scores, **about)
+        self.output.touch()
+        self._delete_unneeded()
+
+    def _train(self) -> Checkpoint:
+        task = self.step["order"][-1]
+        parent = self._parent()
+        with self._explaining("train", f"task '{task}'"), self.checkpoints.scratch(self.state) as out:
+            values = {"task": task, "out": str(out), "rows": self.step["rows"]}
+            if parent is None:
+                self._call("train", values | {"init": self.round["start"]})
+                checkpoint = accept(out, None)
+            else:
+                with self._lent(parent, "{init}") as init:
+                    self._call("train", values | {"init": str(init)})
+                    checkpoint = accept(out, init)
+            if not self.round_file.exists():  # this job's run was killed, and a later one has taken the folder over
+                sys.exit(1)
+            self.checkpoints.save(checkpoint)
+        return checkpoint
+
+    def _parent(self) -> Checkpoint | None:
+        """Return the checkpoint to go on from, or None for the first task of an order."""
+        if not self.step["parent"]:
+            return None
+        parent = self.checkpoints.find(self.step["parent"])
+        if parent is None:
+            learned = " > ".join(self.step["order"][:-1])
+            raise TaskOrderError(f"The checkpoint after {learned} has gone or has changed. Run again to make it anew.")
+        return parent
+
+    def _score(self, checkpoint: Checkpoint, split: str, rows: list[str]) -> list[float]:
+        tasks = self.step["order"]
+
+        def printed(values: command.Values) -> str:
+            with self._lent(checkpoint, "{model}") as model:
+                return self._call("score", {**values, "model": str(model), "split": split})
+
+        if "tasks" in command.placeholders(self.round["score"]):
+            with self._explaining("score", f"the tasks learned ({split})"):
+                return command.numbers_by_task(printed({"tasks": tasks, "rows": rows}), tasks)
+        scores = []
+        for task, task_rows in zip(tasks, rows, strict=True):
+            with self._explaining("score", f"task '{task}' ({split})"):
+                scores.append(command.last_number(printed({"task": task, "rows": task_rows})))
+        return scores
+
+    @contextmanager
+    def _lent(self, checkpoint: Checkpoint, placeholder: str) -> Iterator[Path]:
+        """Yield a command's copy of a checkpoint. An edit within a large file goes through to the original."""
+        try:
+            with self.checkpoints.lent(checkpoint) as copy:
+                yield copy
+        except Failed as failure:
+            if checkpoint.naming_init and not isinstance(failure, Unusable):
+                cause = f"The checkpoint's {checkpoint.naming_init[0]} names the {{init}} of its own training."
+                raise Unusable(str(failure), f"{cause} If the command looked for that: {STAND_ALONE}") from None
+            raise
+        finally:
+            if not checkpoint.is_users and not checkpoint.is_intact:
+                self.checkpoints.discard(checkpoint)
+                raise Unusable(
+                    f"changed a large file of {placeholder} in place, and other orders start from that too",
+                    "Have it write to a new file.",
+                )
+
+    def _call(self, name: str, values: command.Values) -> str:
+        self._require_unchanged(name)
+        arguments = command.filled(self.round[name], {**values, "seed": str(self.step["seed"])})
+        log = self.trainings.log(self.state, name)
+        return command.run(arguments, self.round["folder"], log, self.round["timeout"], keep_output=name == "score")
+
+    def _require_unchanged(self, name: str) -> None:
+        """Stop if a file has changed since it was hashed, or the result would be kept under the old file's name."""
+        changed = [Path(file) for file, planned in self.round["stamps"][name].items() if stamp(file) != planned]
+        for folder, planned in self.round["stamps"]["inputs"].items() if name == "train" else ():
+            if folder_stamp(Path(folder)) != planned:
+                changed.append(max(files_in(Path(folder)), key=lambda file: stamp(file)[1:], default=Path(folder)))
+        if changed:
+            raise TaskOrderError(
+                f"{changed[0]} changed while the workflow ran. If you edited it, run again. If a command writes it, "
+                "let it write to {out}, or to a place that is not in 'inputs' and not an argument of its own."
+            )
+
+    @contextmanager
+    def _explaining(self, name: str, what: str) -> Iterator[None]:
+        """Turn the failure of a command into a message with its task, its order and the end of its log."""
+        try:
+            yield
+        except Failed as failure:
+            learned = self.step["order"][:-1] if name == "train" else self.step["order"]
+            after = f" after {' > '.join(learned)}" if learned else ""
+            lines = [f"The {name} command {failure}, on {what}{after}, with seed {self.step['seed']}."]
+            if isinstance(failure, Unusable):
+                self.halt_file.touch()
+                lines.append(failure.fix)
+            log = self.trainings.log(self.state, name)
+            lines.append(f"Its log, {log}, ends:")
+            lines += [f"  {line}" for line in command.last_lines(log)]
+            raise TaskOrderError("\n".join(lines)) from None
+
+    def _delete_unneeded(self) -> None:
+        """Delete the checkpoints that no job and no answer needs.
+
+        What is unneeded stays so, and each job is marked done before it looks. So jobs need no lock.
+        """
+        present = self.checkpoints.temporary_states()
+        steps = self.round["steps"]
+        waiting = steps.keys() - {path.name for path in self.output.parent.iterdir()}
+        parents = {steps[state]["parent"] for state in waiting}
+        self.checkpoints.delete(present - {*waiting, *parents, *self.round["keep"], self._leader(present)})
+
+    def _leader(self, present: set[str]) -> str:
+        """Return which of these states wins so far. A tie goes to the earlier contender, as in the study."""
+        means = {}
+        for state, key in self.round["contenders"].items():
+            scores = self.trainings.scores(key) if state in present else None
+            if scores:
+                means[state] = self.round["sign"] * math.fsum(scores) / len(scores)
+        return max(means, key=means.__getitem__, default="")
