@@ -22,6 +22,7 @@ custom_learners: {} # names for your own, such as {mine: my_learner.py:Mine}
 
 trainer: null # a trainer.yaml: your own commands train and score, in place of `learners`. It implies the preset trainer
 budget: null # with a trainer, the most trainings; null means 3 for each task
+changes: null # with a trainer, retrain or reuse: your answer when a run stops because a file may have changed the scores
 
 # Random always runs. Parameters go in the name, as in qr[classes=5] or diversity[reverse=true].
 orderers:

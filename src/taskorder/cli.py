@@ -71,6 +71,7 @@ _SETTINGS = {
 _WORK = {
     "trainer": (str, "FILE", "A trainer.yaml: your own commands train and score. It implies retention."),
     "budget": (int, "N", "The most trainings. It implies retention. Default, per task: a trainer's 3, a class's 11."),
+    "changes": (str, "retrain|reuse", "Your answer when a trainer stops because a file may have changed the scores."),
     "cores": (int, "N", "For the workflow. Default: all, and a trainer's jobs run one at a time."),
     "profile": (str, "NAME", "Send the workflow's jobs to a cluster: slurm, generic, or your own profile."),
 }
@@ -94,6 +95,7 @@ def _request(source: str | None, options: dict[str, Any], dry_run: bool = False)
     from taskorder.advice.request import Request
     from taskorder.commands.common import Terminal, name_of, read, say
 
+    _refuse({"changes": options["changes"]}, "needs a --trainer")
     if source is None:
         raise TaskOrderError("Give a FILE with your tasks, or a --trainer that lists them.")
     listener = Terminal(dry_run)
@@ -136,6 +138,7 @@ def _few_runs(
             return within_budget(request, str(source), settings, out, as_order, dry_run)
     _refuse({"learner": settings["learners"]} | {key: options[key] for key in _ELLA}, "is not for a --trainer")
     reading = {key: options[key] for key in _READING}
+    settings["changes"] = options["changes"]
     settings["first"] = None if source else reading.pop("first")
     _refuse({} if source else reading, "is for reading a FILE")
     given = {

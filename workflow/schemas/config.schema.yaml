@@ -59,6 +59,7 @@ properties:
   trainer: {type: [string, "null"], minLength: 1}
   first: *names
   budget: {type: [integer, "null"], minimum: 1}
+  changes: {type: [string, "null"], enum: [retrain, reuse, null]}
   splits: *count
   repeats: *count
   random_orders: *natural

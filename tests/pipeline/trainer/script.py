@@ -1,7 +1,7 @@
 """A stand-in for a user's script, which logs its calls. It is run as: script.py train|score ...
 
 A model is the list of tasks learned. A task keeps the less of its worth, the longer ago it was learned, and the test
-scores favour other tasks than the validation scores. The file `trouble` may hold code to run first.
+scores favour other tasks than the validation scores. The file `trouble.tmp` may hold code to run first.
 """
 
 import json
@@ -34,8 +34,8 @@ def main(command, *arguments):
         call = model | {"split": split, "tasks": tasks}
     with open("calls", "a") as file:  # noqa: PTH123
         file.write(json.dumps(call | {"command": command}) + "\n")
-    if os.access("trouble", os.R_OK):
-        with open("trouble") as file:  # noqa: PTH123
+    if os.access("trouble.tmp", os.R_OK):
+        with open("trouble.tmp") as file:  # noqa: PTH123
             exec(file.read(), locals() | {"os": os, "sys": sys})
     if command == "train":
         with open(f"{out}/model.json", "w") as file:  # noqa: PTH123

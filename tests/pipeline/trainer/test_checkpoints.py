@@ -18,7 +18,7 @@ def contents(folder):
 
 
 def when_training(user, *lines):
-    user.append("trouble", "".join(["if command == 'train':\n", *(f" {line}\n" for line in lines)]))
+    user.append("trouble.tmp", "".join(["if command == 'train':\n", *(f" {line}\n" for line in lines)]))
 
 
 @pytest.fixture(autouse=True)
@@ -35,15 +35,15 @@ def test_a_winner_outlives_every_later_run(user, order):
     user.append("train.py", "# a comment\n")
     order()
     user.set(start=str(winner))
-    user.append("trouble", "if command == 'train': model['order'] = model['order'][2:] or model['order']")
-    user.append("trouble", "\nif command == 'scores': [print(task, 0.5, sep=',') for task in tasks]; sys.exit()")
+    user.append("trouble.tmp", "if command == 'train': model['order'] = model['order'][2:] or model['order']")
+    user.append("trouble.tmp", "\nif command == 'scores': [print(task, 0.5, sep=',') for task in tasks]; sys.exit()")
     order("--budget=2")
     assert contents(winner) == before
     assert len(user.checkpoints) == 4
 
 
 def test_nothing_of_the_users_is_deleted_whatever_its_name(user, order):
-    user.append("trouble", "if len(model['order']) == 2: sys.exit(1)")
+    user.append("trouble.tmp", "if len(model['order']) == 2: sys.exit(1)")
     order(ok=False)
     (temporary,) = user.folder.glob("out/trainings/checkpoints/*")
     names = ["0123456789abcdef", "0123456789abcdef-01234567", ".0123456789abcdef.deleted", ".lent-01234567"]
@@ -51,17 +51,17 @@ def test_nothing_of_the_users_is_deleted_whatever_its_name(user, order):
     for file in files:
         file.parent.mkdir(exist_ok=True)
         file.write_text("mine")
-    (user.folder / "trouble").unlink()
+    (user.folder / "trouble.tmp").unlink()
     order()
     assert [file.read_text() for file in files] == ["mine"] * 5
     assert len(user.checkpoints) == 1
 
 
 def test_a_checkpoint_of_an_unfinished_run_stays_once_it_is_the_start(user, order):
-    user.append("trouble", "if len(model['order']) == 2: sys.exit(1)")
+    user.append("trouble.tmp", "if len(model['order']) == 2: sys.exit(1)")
     order(ok=False)
     (temporary,) = user.folder.glob("out/trainings/checkpoints/*")
-    (user.folder / "trouble").write_text("if command == 'train' and 'lent' not in init: del model['order'][0]")
+    (user.folder / "trouble.tmp").write_text("if command == 'train' and 'lent' not in init: del model['order'][0]")
     user.set(start=str(temporary))
     order()
     assert (temporary / "model.json").exists()
@@ -117,7 +117,7 @@ def test_an_adapter_whose_base_is_init_is_refused_at_the_first_such_job(user, or
 def test_a_checkpoint_may_name_init_only_if_it_loads_without_it(user, order, is_needed):
     when_training(user, "open(out + '/base.txt', 'w').write(os.path.realpath(init) if init else '.')")
     if is_needed:
-        user.append("trouble", "else: os.listdir(open(folder + '/base.txt').read())")
+        user.append("trouble.tmp", "else: os.listdir(open(folder + '/base.txt').read())")
     said = order("--budget=4", ok=not is_needed)[1]
     assert ("base.txt" in said, len(user.trained())) == ((True, 2) if is_needed else (False, 4))
 
@@ -125,7 +125,7 @@ def test_a_checkpoint_may_name_init_only_if_it_loads_without_it(user, order, is_
 def test_what_a_command_does_to_its_checkpoint_reaches_no_other(user, order):
     user.set(tasks=["a", "b", "c"])
     user.append(
-        "trouble",
+        "trouble.tmp",
         "lent = init if command == 'train' else folder\n"
         "if lent:\n"
         " assert os.listdir(lent) == ['model.json']\n"
@@ -139,7 +139,7 @@ def test_what_a_command_does_to_its_checkpoint_reaches_no_other(user, order):
 @pytest.mark.parametrize(("command_", "lent"), [("train", "init"), ("scores", "folder")])
 def test_an_edit_within_a_large_file_stops_the_run_and_is_never_used(user, order, command_, lent):
     when_training(user, f"open(out + '/weights', 'w').truncate({SMALL_FILE_BYTES + 1})")
-    user.append("trouble", f"if command == '{command_}' and {lent}: open({lent} + '/weights', 'r+').write('x')")
+    user.append("trouble.tmp", f"if command == '{command_}' and {lent}: open({lent} + '/weights', 'r+').write('x')")
     assert "in place" in order(ok=False)[1]
     assert user.checkpoints == []
 

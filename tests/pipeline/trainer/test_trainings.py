@@ -151,7 +151,8 @@ def test_edits(user, order):
 def test_a_fault_is_named_and_what_had_finished_is_kept(user, order, command_, code, message):
     user.set(tasks=list("abc"), timeout=2 if "sleep" in code else 100)
     user.append(
-        "trouble", f"if (command, len(model['order'])) == ('{command_}', 2):\n print('last words', flush=True); {code}"
+        "trouble.tmp",
+        f"if (command, len(model['order'])) == ('{command_}', 2):\n print('last words', flush=True); {code}",
     )
     fault, before = order("--budget=3", ok=False)[1], user.trained()
     assert message in fault
@@ -159,7 +160,7 @@ def test_a_fault_is_named_and_what_had_finished_is_kept(user, order, command_, c
     assert "last words" in fault
     assert "last words" in Path(re.search(r"log, (.*), ends", fault)[1]).read_text()
 
-    (user.folder / "trouble").unlink()
+    (user.folder / "trouble.tmp").unlink()
     order("--budget=3")
     assert len(user.trained()) == {"scores": 1, "train": 2}[command_]
 
@@ -169,7 +170,7 @@ def test_files_behind_a_wrapper_and_those_of_one_task_count(user, order):
     user.set(
         tasks=list("ab"), train=["sh", "run.sh", "{init}", "{task}", "{seed}", "{out}", "--rows={task}.txt", "cache"]
     )
-    user.append("trouble", "os.makedirs('cache', exist_ok=True)")
+    user.append("trouble.tmp", "os.makedirs('cache', exist_ok=True)")
     for name, expected in (("b.txt", 4), ("train.py", 4), ("a.txt", 4)):  # the start b has to be made again too
         user.append(name, "# edited\n")
         order("--budget=4")
@@ -183,20 +184,22 @@ def test_files_behind_a_wrapper_and_those_of_one_task_count(user, order):
 def test_a_cache_among_the_inputs_is_named_after_one_training(user, order):
     (user.folder / "data").mkdir()
     user.set(inputs=["data"])
-    user.append("trouble", "open('data/cached.bin', 'w')")
+    user.append("trouble.tmp", "open('data/cached.bin', 'w')")
     assert "cached.bin changed" in order(ok=False)[1]
     assert len(user.trained()) == 1
 
 
 def test_when_all_orders_tie_the_winner_keeps_its_checkpoint(user, order):
     scores = {"a": 0.91, "b": 0.82, "c": 0.73, "d": 0.97}
-    user.append("trouble", f"if command == 'scores': [print(*pair, sep=',') for pair in {scores}.items()]; sys.exit()")
+    user.append(
+        "trouble.tmp", f"if command == 'scores': [print(*pair, sep=',') for pair in {scores}.items()]; sys.exit()"
+    )
     winner = printed_order(order("--budget=24")[0])
     assert user.checkpoints == [winner]
 
 
 def test_an_edit_during_a_run_is_never_kept_under_the_old_name(user, order):
-    user.append("trouble", "open('train.py', 'a').write('# edited')")
+    user.append("trouble.tmp", "open('train.py', 'a').write('# edited')")
     assert "train.py changed" in order(ok=False)[1]
     assert len(user.trained()) == 1
 
@@ -271,10 +274,10 @@ def test_a_script_given_as_a_learner_is_not_run(tmp_path, command):
 def test_a_search_in_rounds_goes_on_after_a_fault_as_if_there_had_been_none(user, order, tasks, budget):
     user.set(tasks=list(tasks))
     user.append(
-        "trouble", f"if command == 'train' and open('calls').read().count('train') == {budget - 9}: sys.exit(1)"
+        "trouble.tmp", f"if command == 'train' and open('calls').read().count('train') == {budget - 9}: sys.exit(1)"
     )
     most, before = stated(order(f"--budget={budget}", "--dry-run")[1]), order(f"--budget={budget}", ok=False)
-    (user.folder / "trouble").unlink()
+    (user.folder / "trouble.tmp").unlink()
     printed, said = order(f"--budget={budget}")
     calls = user.calls()
     trained = [tuple(call["order"]) for call in calls if call["command"] == "train"]

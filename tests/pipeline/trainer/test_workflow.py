@@ -26,7 +26,7 @@ def has_ended(process):
 
 def test_a_run_that_is_killed_goes_on_where_it_stopped(user):
     user.set(tasks=NAMES)
-    user.append("trouble", "if model['seed'] and model['order'][1:]: open('stuck', 'w'); os.system('sleep 600')")
+    user.append("trouble.tmp", "if model['seed'] and model['order'][1:]: open('stuck', 'w'); os.system('sleep 600')")
     arguments = ["order", "--trainer=trainer.yaml", "--out=out", "--budget=12", "--orderer=rehearsal[budget=9]"]
     first = start(user, *arguments)
     wait_for(lambda: (user.folder / "stuck").exists() or first.poll() is not None)
@@ -39,7 +39,7 @@ def test_a_run_that_is_killed_goes_on_where_it_stopped(user):
     assert max(call["held"] for call in calls) <= stated(said)[2]
     assert "are left" in said
 
-    (user.folder / "trouble").unlink()
+    (user.folder / "trouble.tmp").unlink()
     printed, said = start(user, *arguments, "--cores=2").communicate()
     winner = printed_order(printed)
     assert sorted(winner) == sorted(NAMES), said
@@ -51,8 +51,8 @@ def test_a_run_that_is_killed_goes_on_where_it_stopped(user):
 
 def test_the_config_names_a_trainer_and_a_fault_is_told_once(user):
     user.set(tasks=["a", "b"], resources={"threads": 2, "gpus": 1})
-    user.append("trouble", "if model['order'] == ['a', 'b']: sys.exit('threads: ' + os.environ['OMP_NUM_THREADS'])")
-    user.append("trouble", "\nif model['order'] == ['b', 'a']: os.kill(os.getppid(), 9); sys.exit()")
+    user.append("trouble.tmp", "if model['order'] == ['a', 'b']: sys.exit('threads: ' + os.environ['OMP_NUM_THREADS'])")
+    user.append("trouble.tmp", "\nif model['order'] == ['b', 'a']: os.kill(os.getppid(), 9); sys.exit()")
     user.append("config.yaml", "{trainer: trainer.yaml, budget: 4}")
     run = start(user, "run", "--cores=2", "--retries=2")
     said = [line for line in run.communicate()[1].splitlines() if line.startswith("taskorder: ")]
@@ -64,7 +64,7 @@ def test_the_config_names_a_trainer_and_a_fault_is_told_once(user):
 
 
 def test_when_snakemake_is_killed_the_command_and_the_users_processes_end(user):
-    user.append("trouble", "os.system('setsid sleep 600 & echo $! > stuck; sleep 600')")
+    user.append("trouble.tmp", "os.system('setsid sleep 600 & echo $! > stuck; sleep 600')")
     run = start(user, "order", "--trainer=trainer.yaml", "--out=out")
     wait_for(lambda: (user.folder / "stuck").exists() or run.poll() is not None)
     processes = run.children(recursive=True)
@@ -74,7 +74,7 @@ def test_when_snakemake_is_killed_the_command_and_the_users_processes_end(user):
 
 
 def test_a_job_ends_with_the_snakemake_that_a_user_started(user):
-    user.append("trouble", "os.system('setsid sleep 600 & echo $! > stuck; sleep 600')")
+    user.append("trouble.tmp", "os.system('setsid sleep 600 & echo $! > stuck; sleep 600')")
     run = start(user, "run", "--cores=1", "--config", "trainer=trainer.yaml", "output=out")
     wait_for(lambda: (user.folder / "stuck").exists() or run.poll() is not None)
     processes = run.children(recursive=True)

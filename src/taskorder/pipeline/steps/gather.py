@@ -13,6 +13,8 @@ from taskorder.store.ownership import remove_ours
 
 def main(output: Path, job: dict[str, Any], inputs: list[Path]) -> None:
     plan = plan_of(**job["plan"])
+    if isinstance(plan, TrainerPlan):
+        plan.require_answered()
     require_unchanged(job["key"] == plan.key("gather"))
     plan.key_file("figures").unlink(missing_ok=True)
     remove_ours(plan.output, plan.files(ever=True)[plan.output])  # figures and tables would show the earlier frames

@@ -32,7 +32,7 @@ class Written(NamedTuple):
         found = stamp(file)
         if found == self.stamp:
             return True
-        return found[:1] == self.stamp[:1] and content_hash(file) == self.sha256
+        return found[:1] == self.stamp[:1] and bool(self.sha256) and content_hash(file) == self.sha256
 
 
 @dataclass(frozen=True)

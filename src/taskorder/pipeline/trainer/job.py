@@ -19,6 +19,8 @@ from taskorder.pipeline.trainer.acceptance import STAND_ALONE, accept
 from taskorder.pipeline.trainer.checkpoints import Checkpoint
 from taskorder.pipeline.trainer.command import Failed, Unusable
 from taskorder.pipeline.trainer.folder import Trainings
+from taskorder.pipeline.trainer.revisions import Revisions
+from taskorder.pipeline.trainer.watched import Watched
 
 
 class Job:
@@ -39,14 +41,38 @@ class Job:
         if self.halt_file.exists():
             sys.exit(1)
         self.output.with_suffix(".started").touch()
-        checkpoint = self.checkpoints.find(self.state) or self._train()
-        for split, scoring in self.step["score"].items():
-            if self.trainings.scores(scoring["key"]) is None:
-                scores = self._score(checkpoint, split, scoring["rows"])
-                about = {"split": split, "order": self.step["order"], "seed": self.step["seed"]}
-                self.trainings.save_scores(scoring["key"], scores, **about)
+        with self._noting_writes():
+            checkpoint = self.checkpoints.find(self.state) or self._train()
+            for split, scoring in self.step["score"].items():
+                if self.trainings.scores(scoring["key"]) is None:
+                    scores = self._score(checkpoint, split, scoring["rows"])
+                    about = {"split": split, "order": self.step["order"], "seed": self.step["seed"]}
+                    Path(self.round["marks_of_use"]["score"]).touch()
+                    self.trainings.save_scores(scoring["key"], scores, **about)
         self.output.touch()
         self._delete_unneeded()
+
+    @contextmanager
+    def _noting_writes(self) -> Iterator[None]:
+        """Note which files the commands write, so that a later run does not take those for the user's edits.
+
+        A script or config that changed earlier in this run, but not during this job, was edited. The run then stops.
+        """
+        watched = Watched(**self.round["watched"])
+        before = watched.stamps()
+        try:
+            yield
+        finally:
+            after = watched.stamps()
+            planned = self.round["scripts_and_configs"]
+            edited = [file for file in planned if planned[file] != before.get(file) == after.get(file)]
+            revisions = Revisions(self.trainings.root, Path(self.round["folder"]))
+            revisions.record_writes(self.round["run"], before, after, edited)
+        if edited:
+            self.halt_file.touch()
+            raise TaskOrderError(
+                f"{edited[0]} changed while the workflow ran. Run again, and say whether that matters."
+            )
 
     def _train(self) -> Checkpoint:
         task = self.step["order"][-1]
@@ -62,6 +88,7 @@ class Job:
                     checkpoint = accept(out, init)
             if not self.round_file.exists():  # this job's run was killed, and a later one has taken the folder over
                 sys.exit(1)
+            Path(self.round["marks_of_use"]["train"]).touch()
             self.checkpoints.save(checkpoint)
         return checkpoint
 
@@ -123,9 +150,10 @@ class Job:
             if folder_stamp(Path(folder)) != planned:
                 changed.append(max(files_in(Path(folder)), key=lambda file: stamp(file)[1:], default=Path(folder)))
         if changed:
+            self.halt_file.touch()
             raise TaskOrderError(
                 f"{changed[0]} changed while the workflow ran. If you edited it, run again. If a command writes it, "
-                "let it write to {out}, or to a place that is not in 'inputs' and not an argument of its own."
+                "let it write to {out}, or to a folder named logs or cache that is not in 'inputs'."
             )
 
     @contextmanager

@@ -1,7 +1,6 @@
 """What a config with a trainer asks for: its tasks, its study, and the names of its states and scores."""
 
 import functools
-import os
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import product
@@ -12,20 +11,20 @@ import numpy as np
 
 from taskorder.core.arrays import Floats
 from taskorder.core.errors import TaskOrderError, unknown
-from taskorder.core.files import stamp
-from taskorder.core.fingerprint import digest, folder_stamp
+from taskorder.core.fingerprint import digest
 from taskorder.core.problem import Problem
 from taskorder.core.tasks import Task, pinned_names, present_first
 from taskorder.data.regrouping import Group
 from taskorder.learners.base.prefix_tree import PER_TASK, Order
 from taskorder.orderers import RANDOM
 from taskorder.orderers.base import Orderer, names_a_trainer
-from taskorder.pipeline.plan.config import Config
+from taskorder.pipeline.plan.config import LOCAL, Config
 from taskorder.pipeline.plan.costs import Needs
 from taskorder.pipeline.plan.plan import Plan
 from taskorder.pipeline.trainer import inputs
+from taskorder.pipeline.trainer.dependencies import Dependencies
 from taskorder.pipeline.trainer.folder import Trainings
-from taskorder.pipeline.trainer.spec import Spec
+from taskorder.pipeline.trainer.spec import SPLITS, Spec
 
 if TYPE_CHECKING:  # a job that trains parses the Snakefile too, and needs neither
     from taskorder.experiment.budget.study import Study
@@ -34,7 +33,6 @@ if TYPE_CHECKING:  # a job that trains parses the Snakefile too, and needs neith
     from taskorder.pipeline.trainer.rows import Rows
 
 SCREEN_PER_TASK = 20  # trainings: the default for a trainer that stands in
-SPLITS = ("train", "validation", "test")
 
 
 def plan_of(config: Config, missing: Iterable[str] = ()) -> Plan:
@@ -61,35 +59,40 @@ class TrainerPlan(Plan):
             spec.check(self.output)
             if not self.datasets and any(spec.takes(command, "rows") for command in ("train", "score")):
                 raise TaskOrderError("The trainer takes {rows}, which come from a FILE with tasks. Give one.")
+        self.require_answered()
         if self._at_hand:
             self.study()
+
+    def require_answered(self) -> None:
+        """Stop if stored scores may be out of date."""
+        for plan in (self, *self.stand_ins.values()):
+            plan.dependencies.require_answered()
 
     def begin(self) -> None:
         """Prepare the folder for jobs, once the run holds its lock."""
         self.trainings.root.mkdir(exist_ok=True)
-        for plan in (self, *self.stand_ins.values()):
-            spec = plan.spec
-            for path in inputs.listed(spec) | inputs.named(spec, "train") | inputs.named(spec, "score"):
-                if os.path.exists(path):  # noqa: PTH110 - it never raises, whatever the text
-                    self.trainings.checkpoints.hand_over(path)
+        for dependencies in [plan.dependencies for plan in (self, *self.stand_ins.values())]:
+            for path in dependencies.known:
+                self.trainings.checkpoints.hand_over(path)
+            for revision in dependencies.revisions.values():
+                revision.save()
         self.trainings.checkpoints.delete_unfinished()
 
     @functools.cached_property
-    def hashes(self) -> dict[str, str]:
-        spec = self.spec
-        return {
-            "train": digest(spec.train, spec.start, inputs.key(inputs.named(spec, "train"), inputs.listed(spec))),
-            "score": digest(spec.score, inputs.key(inputs.named(spec, "score"))),
-        }
+    def dependencies(self) -> Dependencies:
+        ours = [self.output, Path(self.config["trainer"]).expanduser(), LOCAL]
+        if self.spec.takes("train", "rows"):
+            ours += [file for dataset in self.datasets for file in dataset.raw]
+        return Dependencies(self.spec, self.trainings.root, ours, self.config["changes"])
 
-    @functools.cached_property
-    def stamps(self) -> dict[str, dict[str, Any]]:
-        """By these, a job sees whether a file has changed since it was hashed."""
-        files = {command: inputs.named(self.spec, command) for command in ("train", "score")}
-        for task, split in product(self.tasks, SPLITS):
-            files["train" if split == "train" else "score"] |= inputs.named_by_task(self.spec, task.name, split)
-        stamps: dict[str, Any] = {name: {str(path): stamp(path) for path in own} for name, own in files.items()}
-        return stamps | {"inputs": {str(path): folder_stamp(path) for path in inputs.listed(self.spec)}}
+    @property
+    def hashes(self) -> dict[str, str]:
+        """The hash of each command with all that it depends on."""
+        return {command: revision.name for command, revision in self.dependencies.revisions.items()}
+
+    def is_current(self, step: str) -> bool:
+        """An answer to a change of files is stored only once a run begins, so that must not be skipped."""
+        return super().is_current(step) and (self.config["changes"] is None or self.dependencies.is_saved)
 
     def key(self, step: str) -> str:
         orderers = [member.hash for member in self.plugins.orderers.values()]

@@ -15,6 +15,8 @@ from taskorder.core.errors import TaskOrderError, unknown
 from taskorder.pipeline.plan.config import checked
 from taskorder.pipeline.trainer.command import PLACEHOLDER, placeholders
 
+COMMANDS = ("train", "score")
+SPLITS = ("train", "validation", "test")
 _MAY_TAKE = {
     "train": ("init", "task", "seed", "out", "rows"),
     "score": ("model", "task", "tasks", "split", "seed", "rows"),

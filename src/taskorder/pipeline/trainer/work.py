@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from taskorder.core.files import atomic_write
 from taskorder.learners.base.prefix_tree import Order
-from taskorder.pipeline.trainer.plan import SPLITS, State, TrainerPlan
+from taskorder.pipeline.trainer.plan import State, TrainerPlan
+from taskorder.pipeline.trainer.spec import SPLITS
 
 if TYPE_CHECKING:
     from taskorder.experiment.budget.study import Round, Study
@@ -37,13 +38,15 @@ def all_work(plan: TrainerPlan) -> Iterator[Work]:
 
 def work_of(plan: TrainerPlan, study: "Study[State]") -> Iterator[Work]:
     """The rounds that have work left. Their jobs must be done before the next is asked for."""
-    spec, stamps, states = plan.spec, plan.stamps, dict[int, dict[Order, State]]()
+    spec = plan.spec
+    states = dict[int, dict[Order, State]]()
+    watching = plan.dependencies.for_jobs([task.name for task in plan.tasks])
     for round_ in study.rounds():
         (known := states.setdefault(round_.seed, {})).update(new := dict(round_.train()))
         if steps := _steps(plan, study, round_.seed, known, new):
             finals = [states[study.seed][order] for order in study.contenders]
             work = {name: getattr(spec, name) for name in ("train", "score", "start", "timeout")}
-            work |= {"folder": str(spec.folder), "trainings": str(plan.trainings.root), "stamps": stamps}
+            work |= {"folder": str(spec.folder), "trainings": str(plan.trainings.root), **watching}
             work |= {"contenders": {state.name: plan.scores_key(state, "validation") for state in finals}}
             work |= {"sign": study.sign * (-1 if spec.lower_is_better else 1), "steps": steps}
             keep = [state.name for state in round_.tree.kept.values()]

@@ -1,0 +1,119 @@
+"""All that a trainer's scores depend on: the files that are known to count, and those that are only watched."""
+
+import dataclasses
+import functools
+import os
+from collections.abc import Iterable, Sequence
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+from taskorder.core.errors import TaskOrderError
+from taskorder.core.files import stamp
+from taskorder.core.fingerprint import digest, files_in, folder_stamp
+from taskorder.pipeline.trainer import inputs
+from taskorder.pipeline.trainer.mentions import watched_by
+from taskorder.pipeline.trainer.revisions import Revision, Revisions
+from taskorder.pipeline.trainer.spec import COMMANDS, SPLITS, Spec
+from taskorder.pipeline.trainer.watched import Stamps, Watched, is_script_or_config
+
+RETRAIN = "retrain"
+REUSE = "reuse"
+MAX_FILES_SHOWN = 5
+
+
+class Dependencies:
+    """Those of one trainer. `ours` are paths that are not watched, such as the result folder.
+
+    `changes` is the user's answer, in case a watched file has changed. Nothing is written here.
+    """
+
+    def __init__(self, spec: Spec, trainings: Path, ours: Iterable[Path], changes: str | None) -> None:
+        self.spec = spec
+        self.store = Revisions(trainings, spec.folder, spec.tasks)
+        self.ours = [Path(os.path.normpath(path.absolute())) for path in ours]
+        self.changes = changes
+        self.run = os.urandom(4).hex()
+
+    @functools.cached_property
+    def known(self) -> set[Path]:
+        """The files and folders that are known to count, and are there."""
+        paths = self._named["train"] | self._named["score"] | inputs.listed(self.spec)
+        return set(filter(os.path.exists, paths))
+
+    @functools.cached_property
+    def revisions(self) -> dict[str, Revision]:
+        """Each command's. The score command's starts anew with each revision of the train command."""
+        spec = self.spec
+        train_hash = digest(spec.train, spec.start, inputs.key(self._named["train"], inputs.listed(spec)))
+        score_hash = digest(spec.score, inputs.key(self._named["score"]))
+        retrain = self.changes == RETRAIN
+        train = self.store.current(train_hash, "", self._stamps["train"], retrain)
+        score = self.store.current(score_hash, train.name, self._stamps["score"], retrain)
+        return {"train": train, "score": score}
+
+    def require_answered(self) -> None:
+        """Stop if a watched file has changed, and the user has not said whether that matters."""
+        files = sorted({file for revision in self.revisions.values() for file in revision.changed_files})
+        if not files or self.changes:
+            return
+        names = ", ".join(files[:MAX_FILES_SHOWN])
+        if len(files) > MAX_FILES_SHOWN:
+            names += f" and {len(files) - MAX_FILES_SHOWN:,} more"
+        raise TaskOrderError(
+            f"Files that your commands may read have changed since the stored scores were made: {names}. "
+            f"If that can change a score, give --changes {RETRAIN}. If it cannot, give --changes {REUSE}."
+        )
+
+    @property
+    def is_saved(self) -> bool:
+        return all(revision.is_saved for revision in self.revisions.values())
+
+    def for_jobs(self, tasks: Sequence[str]) -> dict[str, Any]:
+        """Return what a job needs to see an edit during the run, and to note which files its commands write."""
+        stamps: dict[str, Any] = {"inputs": {str(path): folder_stamp(path) for path in inputs.listed(self.spec)}}
+        for command in COMMANDS:
+            known = self._named[command] | self._named_by_task(command, tasks)
+            stamps[command] = {str(path): stamp(path) for path in known}
+        patterns = {pattern for watched in self._watched.values() for pattern in watched.patterns}
+        return {
+            "run": self.run,
+            "stamps": stamps,
+            "watched": dataclasses.asdict(Watched(sorted(patterns), list(map(str, self.ours)))),
+            "scripts_and_configs": self._scripts_and_configs(),
+            "marks_of_use": {command: str(revision.mark_of_use) for command, revision in self.revisions.items()},
+        }
+
+    def _scripts_and_configs(self) -> Stamps:
+        """Return the watched files of which an edit stops the run early. Others are looked at when it ends."""
+        if self.changes == REUSE:
+            return {}
+        written = self.store.written_by_commands()
+        return {
+            file: each
+            for file, each in (self._stamps["train"] | self._stamps["score"]).items()
+            if is_script_or_config(Path(file)) and self.store.name_of(file) not in written
+        }
+
+    @functools.cached_property
+    def _named(self) -> dict[str, set[Path]]:
+        return {command: inputs.named(self.spec, command) for command in COMMANDS}
+
+    def _named_by_task(self, command: str, tasks: Sequence[str]) -> set[Path]:
+        splits = SPLITS[:1] if command == "train" else SPLITS[1:]
+        return {path for task, split in product(tasks, splits) for path in inputs.named_by_task(self.spec, task, split)}
+
+    @functools.cached_property
+    def _watched(self) -> dict[str, Watched]:
+        return {command: watched_by(self.spec, command, self.ours) for command in COMMANDS}
+
+    @functools.cached_property
+    def _stamps(self) -> dict[str, Stamps]:
+        """Of each command's watched files, less those whose contents are hashed into its results' names."""
+        listed = {file for path in inputs.listed(self.spec) if path in self.known for file in files_in(path)}
+        by_task = {path for command in COMMANDS for path in self._named_by_task(command, self.spec.tasks)}
+        stamps = {}
+        for command, watched in self._watched.items():
+            hashed = {os.path.normpath(path) for path in self._named[command] | listed | by_task}
+            stamps[command] = {file: each for file, each in watched.stamps().items() if file not in hashed}
+        return stamps
