@@ -69,7 +69,7 @@ _SETTINGS = {
     "seed": (int, "N", "The master seed. Default: 0."),
 }
 _WORK = {
-    "trainer": (str, "FILE", "A trainer.yaml: your own commands train and score. It implies retention."),
+    "trainer": (list[str], "FILE", "A trainer.yaml: your own commands train and score. It implies retention."),
     "budget": (int, "N", "The most trainings. It implies retention. Default, per task: a trainer's 3, a class's 11."),
     "changes": (str, "retrain|reuse", "Your answer when a trainer stops because a file may have changed the scores."),
     "cores": (int, "N", "For the workflow. Default: all, and a trainer's jobs run one at a time."),
@@ -114,6 +114,13 @@ def _request(source: str | None, options: dict[str, Any], dry_run: bool = False)
 def _refuse(options: dict[str, Any], why: str) -> None:
     for name in (name for name, value in options.items() if value not in (None, False, [])):
         raise TaskOrderError(f"--{name.replace('_', '-')} {why}. Leave it out.")
+
+
+def _at_most_one(option: str, values: list[str] | None) -> str | None:
+    """Return the option's value. Of several, the last would count and the others be dropped in silence."""
+    if values and len(values) > 1:
+        raise TaskOrderError(f"--{option} is given {len(values)} times, and this command takes one. Run it for each.")
+    return values[0] if values else None
 
 
 def _few_runs(
@@ -171,12 +178,12 @@ def _options(
 def order(
     source: Source = None,
     orderer: Annotated[
-        str | None,
+        list[str] | None,
         _option(
             "See `taskorder list`, or give mine.py:function. Default: lookahead; for retention, rehearsal.", "NAME"
         ),
     ] = None,
-    learner: Annotated[str | None, _option(f"One of {_LEARNERS}.", "NAME")] = None,
+    learner: Annotated[list[str] | None, _option(f"One of {_LEARNERS}.", "NAME")] = None,
     goal: Annotated[str | None, _option("Order the others for the sake of this one task.", "TASK")] = None,
     reduce: Annotated[
         bool, typer.Option(help="For speed, project more than 100 features on 32, if little is lost.")
@@ -191,15 +198,21 @@ def order(
     whole-order search, it is what the learner retains of that task in the end. Standard error then says what to do,
     what that is worth and how sure it is, and last what was inferred from the data.
     """
+    shared["trainer"] = _at_most_one("trainer", shared["trainer"])
+    only_orderer = _at_most_one("orderer", orderer)
+    only_learner = _at_most_one("learner", learner)
     if shared["trainer"] or shared["budget"]:
         _refuse({"goal": goal}, "is for the transfer protocol, and under retention every task counts")
-        settings = {"orderers": [orderer] if orderer else [], "learners": [learner] if learner else []}
+        settings = {
+            "orderers": [only_orderer] if only_orderer else [],
+            "learners": [only_learner] if only_learner else [],
+        }
         return _few_runs(source, settings, out, True, dry_run, shared)
     from taskorder.commands.order import order
 
     _refuse({"profile": shared["profile"]}, "needs a --trainer here")
     with _request(source, shared, dry_run) as request:
-        order(request, learner, orderer, goal, reduce, out)
+        order(request, only_learner, only_orderer, goal, reduce, out)
 
 
 @app.command()
@@ -208,9 +221,9 @@ def compare(
     out: Annotated[Path, _option("The folder for the report and the results.", "DIR")],
     source: Source = None,
     orderers: Annotated[
-        str | None, _option("Default: those of the quick preset, or of the retention preset.", "A,B")
+        list[str] | None, _option("Default: those of the quick preset, or of the retention preset.", "A,B")
     ] = None,
-    learners: Annotated[str | None, _option(f"Any of {_LEARNERS}.", "A,B")] = None,
+    learners: Annotated[list[str] | None, _option(f"Any of {_LEARNERS}.", "A,B")] = None,
     splits: Annotated[
         int | None, _option("Splits into training and test rows. Default: 10, which a verdict needs.", "N", min=1)
     ] = None,
@@ -224,7 +237,10 @@ def compare(
     """
     from taskorder.core.names import split_list
 
-    settings = {"orderers": split_list(orderers or ""), "learners": split_list(learners or ""), "repeats": repeats}
+    shared["trainer"] = _at_most_one("trainer", shared["trainer"])
+    settings: dict[str, Any] = {"repeats": repeats}
+    settings["orderers"] = split_list(",".join(orderers or ()))
+    settings["learners"] = split_list(",".join(learners or ()))
     if shared["trainer"] or shared["budget"]:
         _refuse({"splits": (splits or 1) > 1}, "is not for a trainer or a budget, which have one split")
         return _few_runs(source, settings, out, False, dry_run, shared)
@@ -244,6 +260,12 @@ def report(
     lower_is_better: Annotated[
         bool, typer.Option("--lower-is-better", help="The scores are errors or losses.")
     ] = False,
+    scale: Annotated[
+        list[str] | None, _option("What the scores are out of: all, or a task's or learner's. Repeat it.", "N|NAME=N")
+    ] = None,
+    test_rows: Annotated[
+        int | None, _option("How many test rows a task has. Default: 20, so that luck is not understated.", "N", min=1)
+    ] = None,
     decimal: Annotated[str | None, _option(_READING["decimal"][2], ".|,")] = None,
     encoding: Annotated[str | None, _option(_READING["encoding"][2], "NAME")] = None,
     sheet: Annotated[str | None, _option(_READING["sheet"][2], "NAME")] = None,
@@ -255,7 +277,8 @@ def report(
     """
     from taskorder.commands.few_runs import report
 
-    report(source.expanduser(), out, lower_is_better, {"decimal": decimal, "encoding": encoding, "sheet": sheet})
+    units = {"lower_is_better": lower_is_better, "scales": scale or ()}
+    report(source.expanduser(), out, test_rows, units | {"decimal": decimal, "encoding": encoding, "sheet": sheet})
 
 
 @app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})

@@ -111,24 +111,24 @@ class LastFit:
         return X @ self.weights
 
 
-def linear_tasks(seed, weights):
+def linear_tasks(seed, weights, rows=40):
     rng = np.random.default_rng(seed)
-    X = rng.normal(size=(len(weights), 40, 3))
+    X = rng.normal(size=(len(weights), rows, 3))
     return to.TaskSet(
-        [to.Task(f"t{i}", X[i], X[i] @ own + rng.normal(size=40)) for i, own in enumerate(weights)], "squared"
+        [to.Task(f"t{i}", X[i], X[i] @ own + rng.normal(size=rows)) for i, own in enumerate(weights)], "squared"
     )
 
 
 def test_within_the_default_budget_lucky_rows_and_chance_give_no_verdict_but_a_true_effect_does():
-    def verdicts(weights):
+    def verdicts(weights, rows=40):
         return [
-            to.advise(linear_tasks(seed, weights), LastFit, protocol="retention", scale=False).verdicts
+            to.advise(linear_tasks(seed, weights, rows), LastFit, protocol="retention", scale=False).verdicts
             for seed in range(10)
         ]
 
     assert not any(each.order == "yes" for tasks in (2, 5) for each in verdicts(np.ones((tasks, 3))))
     assert sum(each.reason == "chance" for each in verdicts(np.zeros((5, 3)))) >= 9
-    assert sum(each.order == "yes" for each in verdicts(np.outer([1, 2, 4, 8, 16], np.ones(3)))) >= 9
+    assert sum(each.order == "yes" for each in verdicts(np.outer([1, 2, 4, 8, 16], np.ones(3)), rows=1000)) >= 9
 
 
 def test_a_class_on_tasks_of_too_few_rows_still_gets_an_order_within_a_few_trainings():
@@ -156,9 +156,9 @@ def test_the_answer_says_whether_a_stand_in_was_trusted(stand_in, trusted):
         assert ("were trusted" in said, "were not trusted" in said) == (trusted, not trusted)
 
 
-@pytest.mark.parametrize(("budget", "lone"), [(8, True), (33, False)])
+@pytest.mark.parametrize(("budget", "lone"), [(20, True), (32, False)])
 def test_a_gain_over_a_lone_random_order_is_called_rough(budget, lone):
-    assert ("rough" in str(advise(orderer="max_path", budget=budget))) == lone
+    assert ("rough" in str(advise(f"{__name__}:Drifting[pace=0.5]", budget=budget))) == lone
 
 
 def test_the_cost_of_a_class_is_said_first_and_a_dry_run_stops_there(command):
@@ -167,11 +167,12 @@ def test_the_cost_of_a_class_is_said_first_and_a_dry_run_stops_there(command):
     assert (printed, "55" in cost, said.startswith(cost)) == ("", True, True)
 
 
-def test_the_hint_for_a_second_seed_repeats_the_same_search_and_gets_one():
-    first = advise(orderer="rehearsal[reverse=true]", budget=16)
-    budget, orderer = re.search(r"a budget of (\d+), and name (\S+)\.", str(first)).groups()
-    second = advise(orderer=orderer, budget=int(budget))
-    assert second.verdicts.reversed and second.verdicts.seed_spread is not None
+@pytest.mark.parametrize(("orderer", "budget"), [("rehearsal[reverse=true]", 16), ("rehearsal", 64), ("max_path", 4)])
+def test_the_budget_that_the_answer_suggests_buys_a_gain_under_a_second_seed(orderer, budget):
+    first = advise(orderer=orderer, budget=budget)
+    second = advise(orderer=orderer, budget=int(re.search(r"give a budget of (\d+)", str(first))[1]))
+    assert first.verdicts.gain is None
+    assert None not in (second.verdicts.gain, second.verdicts.seed_spread)
 
 
 class Sharing(Drifting):

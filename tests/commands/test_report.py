@@ -89,7 +89,9 @@ def test_a_file_as_people_save_it_gives_the_same(table, report, no_report):
             columns=str.title
         )
     )
-    check(clean.assign(score=clean.score.where(clean.learner == "ewc", 100 * clean.score), run=clean.run // 2))
+    mixed = clean.assign(score=clean.score.where(clean.learner == "ewc", 100 * clean.score), run=clean.run // 2)
+    check(mixed, "--scale=a&b <i>=100")
+    check(clean.assign(score=clean.score.where(clean.task != "07", 50 * clean.score)), "--scale=07=50")
     check(pd.concat([clean, clean[clean.step == 3].assign(step=0, trained=None, score=0.1)]))
     check(clean, "--lower-is-better", sign=-1)
 
@@ -126,6 +128,8 @@ def test_our_own_matrices_give_our_own_numbers(table, report, no_report, tmp_pat
         (lambda t: t[(t.run > 0) | (t.step != 2)], "run '0', seed 0: task 'd_o%g $' is scored but never trained"),
         (lambda t: t[t.step < 3], "every other run lacks a task too"),
         (lambda t: t.assign(score=t.score.where(t.run == 2, 100 * t.score)), "run '2', seed 0: it has fractions"),
+        (lambda t: t.assign(score=t.score.where(t.task != "07", 100 * t.score)), "Task '07' scores about"),
+        (lambda t: t.assign(score=t.score.where(t.learner == "ewc", 100 * t.score)), "--scale 100"),
         (lambda t: t.assign(trained=t.task), "step 2 must name one task"),
         (lambda t: t.assign(score=t.score.mask(t.index == 4)), "has no score at step 3"),
         (lambda t: t.assign(score=t.score.astype(object).mask(t.index == 4, "oops")), "Row 6, column 'score'"),
@@ -165,3 +169,22 @@ def test_order_against_seed_and_the_ranking(table, report, no_report):
     assert re.search(r"touchy is above steady in 1 of the 4 orders.* 10\.0 points, and in 1 under every seed", printed)
     assert [each["reason"] for each in report(table(runs(1)))[0].verdicts] == ["bounded", "one_seed"]
     assert [each["reason"] for each in report(table(runs(2)[:2]))[0].verdicts] == ["one_order"]
+
+
+def test_a_learner_that_stays_below_one_percent_comes_last(table, report, no_report):
+    runs = [(name, seed, order, matrix * (1 if name == "ewc" else 100)) for name, seed, order, matrix in made_runs()]
+    summary = report(table(runs), "--scale=100")[0].summary.set_index("learner")
+    for learner, row in summary.iterrows():
+        assert row.retained == pytest.approx(np.mean([run[3][2] for run in runs if run[0] == learner]) / 100)
+
+
+@pytest.mark.parametrize("scale", ["0", "many", "dogs=100"])
+def test_a_scale_that_makes_no_sense_is_named(table, report, scale):
+    assert "--scale" in report(table(made_runs()), f"--scale={scale}", ok=False)
+
+
+def test_the_luck_of_the_rows_is_that_of_a_binomial(table, report, no_report):
+    runs = [("mine", seed, *level(order, 0.8)) for order in ORDERS for seed in range(2)]
+    for options, rows in (([], 20), (["--test-rows=400"], 400)):
+        (found,) = report(table(runs), *options)[0].verdicts
+        assert (found["test_rows"], found["rows_spread"]) == (rows, pytest.approx((0.8 * 0.2 / (3 * rows)) ** 0.5))

@@ -179,3 +179,34 @@ def test_dropout_is_seeded_for_the_user_whose_own_seed_and_threads_come_back():
     *_, shared = retention.landscape(stage, learner, {}, (0,), [(0, 1, 2), (0, 2, 1)])
     alone = retention.run(stage, learner, resolve("given[order=t0|t2|t1]"), {}, (0,), stream(0))
     assert np.array_equal(shared.matrix, alone.matrix)
+
+
+@pytest.mark.parametrize("name", ["ella[k=4]", "random_effects", "linear"])
+def test_a_pipeline_that_drops_the_index_is_refused_and_one_that_keeps_it_is_right(name):
+    X, y, tasks = long_table()
+    indexed = X.set_axis(pd.Index(tasks, name="task"))
+    pipeline = make_pipeline(StandardScaler(), to.make_learner(name, random_state=0))
+    with pytest.raises(to.TaskOrderError, match="set_output"):
+        cross_val_predict(pipeline, indexed, y, cv=FOLDS)
+    scaled = StandardScaler().fit_transform(X)
+    expected = clone(pipeline[-1]).fit(scaled, y, task=tasks).predict(scaled, task=tasks)
+    assert pipeline.set_output(transform="pandas").fit(indexed, y).predict(indexed) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    ("name", "loss", "options"),
+    [("random_effects", "squared", {}), ("perceptron", "logistic", {}), ("linear", "squared", {"heads": "task"})],
+)
+def test_a_misspelt_task_is_refused(name, loss, options):
+    X, y, tasks = long_table(loss)
+    model = to.make_learner(name, loss=loss, **options).fit(X, y, task=tasks)
+    with pytest.raises(to.TaskOrderError, match="nearest is 't10'"):
+        model.predict(X, task="t1O0")
+
+
+def test_a_new_task_is_served_once_it_is_said_to_be_new():
+    X, y, tasks = long_table()
+    model = to.make_learner("random_effects").fit(X, y, task=tasks)
+    expected = np.column_stack([X, np.ones(len(X))]) @ model.mean_
+    assert model.predict(X, task=None) == pytest.approx(expected)
+    assert model.transfer(X[:0], y[:0], task="new").predict(X, task="new") == pytest.approx(expected)

@@ -7,7 +7,13 @@ properties:
   tasks:
     type: array
     minItems: 2
-    items: {type: string, pattern: "^[^\\x00-\\x1f]+$", description: a name on one line}
+    items:
+      type: object # a bare name is read as {name: ...}
+      additionalProperties: false
+      required: [name]
+      properties:
+        name: {type: string, pattern: "^[^\\x00-\\x1f]+$", description: a name on one line}
+        scale: {type: number, exclusiveMinimum: 0}
   train: &command
     anyOf: [{type: string}, {type: array, minItems: 1, items: {type: string}}]
     description: a command, or a list of its words. In a list, put quotation marks around a word that has braces

@@ -34,7 +34,7 @@ from taskorder.numerics.metrics import metric_of
 from taskorder.orderers.base import Orderer
 from taskorder.orderers.registry import resolve
 from taskorder.report.class_order import hand_off
-from taskorder.report.few_runs.sentences import basis
+from taskorder.report.few_runs.sentences import basis, divergence
 from taskorder.report.verdicts import comes_first, decision, details, sorted_groups, the_order, trust
 
 DEFAULT_ORDERERS = {"transfer": "lookahead", "retention": "rehearsal"}
@@ -195,7 +195,7 @@ def _within(request: Request, work: Budgeted, orderer: Orderer) -> Advice:
     order, scores = about["winner"]["order"], about["winner"]["scores"]
     request.listener.ordered(order, scores)
     request.listener.say("A task's score is that on its test rows, once all are learned in this order.")
-    answers = [*details(verdicts).values(), basis(verdicts, about)]
+    answers = [*details(verdicts).values(), basis(verdicts, about), *divergence(about)]
     paragraphs = _paragraphs(request, verdicts, order, answers)
     trained = f"{work.learner.name} at {params_text(about['cell'])}", engine, work.parts.scaling, tasks
     return Advice(order, scores, None, verdicts, about["trainings"], paragraphs, trained)

@@ -56,8 +56,8 @@ def few_runs_of(request: Request, orderers: Sequence[Orderer]) -> FewRuns:
 class Budgeted:
     """Making one trains nothing. `seeds` is the most that the budget may buy.
 
-    With no `budget`, it is the default for a user's class. There are then two seeds, and under the second, training
-    and test rows change places, so that lucky rows count as noise. The model learns all rows in the end.
+    With no `budget`, it is the default for a user's class. There are then two seeds, and the model learns all rows
+    in the end.
     """
 
     def __init__(
@@ -104,8 +104,7 @@ class Budgeted:
         return f"This takes {most}. The budget is {self.budget:,}."
 
     def _trainer(self, seed: int, params: Params | None = None) -> Trainer[Any]:
-        swapped = self.is_default and seed == self.request.seed + 1
-        return in_memory.trainer_of(self.learner, params or self.params, self.parts, self.groups, seed, swapped)
+        return in_memory.trainer_of(self.learner, params or self.params, self.parts, self.groups, seed)
 
     def train(self, runs: FewRuns) -> tuple[Engine, TaskSet]:
         """It adds its runs, and gives the model in the winning order, with the tasks as that has them."""
@@ -114,7 +113,7 @@ class Budgeted:
             self._tune(advance)
             engine = in_memory.train(study := self.study, name, advance)
             about = study.about()
-            about.update(cell=self.params, budget=self.budget, swapped=self.is_default, settings=len(self.grid))
+            about.update(cell=self.params, budget=self.budget, settings=len(self.grid))
             about["trainings"] += self.beside
             if self.groups:
                 tasks = self.groups.task_set(tasks, study.winner)

@@ -1,7 +1,6 @@
 """`advice.model`: the learner as the order left it, behind the scaling that it was learned with."""
 
 import copy
-import difflib
 import os
 import warnings
 from collections import ChainMap
@@ -31,7 +30,7 @@ from taskorder.learners.base.engine import Engine
 from taskorder.learners.base.estimator import Estimator
 from taskorder.learners.base.finetuning import HeadedEngine
 from taskorder.learners.base.labels import Labels
-from taskorder.learners.base.task_names import NOT_GIVEN, in_index, one_task
+from taskorder.learners.base.task_names import NOT_GIVEN, in_index, one_task, unknown_task
 from taskorder.learners.user.engine import UserEngine
 
 
@@ -181,10 +180,7 @@ class Trained(Estimator):
     def _known(self, task: Hashable) -> Hashable:
         if (name := self._name(task)) is None or name in self._names:
             return name
-        (nearest,) = difflib.get_close_matches(str(name), list(map(str, self._names)), 1, 0)
-        raise TaskOrderError(
-            f"Unknown task '{name}'. The nearest is '{nearest}'. For a new task, give task=None, or transfer its rows."
-        )
+        raise unknown_task(name, self._names)
 
     @property
     def _names(self) -> Collection[Hashable]:

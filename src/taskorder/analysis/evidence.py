@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
+from taskorder.analysis.few_runs import RunTable
 from taskorder.analysis.intervals import FEWEST_FOR_A_VERDICT
-from taskorder.analysis.landscape import Runs
 from taskorder.core.arrays import Floats
 
 CHANCE = "chance"
@@ -49,8 +49,8 @@ class Evidence:
     """Whether some tasks have far more rows than others."""
     timed: bool = False
     """Whether tests are on the later rows."""
-    few_runs: Runs | None = None
-    """Where there is only one split, as within a budget: all its runs. The rows of `curves` are then seeds."""
+    few_runs: RunTable | None = None
+    """Where there is only one split, as within a budget: all its runs. `curves` is then empty."""
 
     @property
     def by_task(self) -> bool:

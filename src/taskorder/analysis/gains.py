@@ -1,5 +1,6 @@
 """Under retention: from each run's measures to estimates with intervals, paired by split."""
 
+import math
 from collections.abc import Iterator
 from itertools import permutations
 from typing import Any
@@ -25,14 +26,17 @@ def by_split(matrices: pd.DataFrame, landscape: pd.DataFrame, every_order: bool)
     return pd.concat([each[columns] for each in runs]).groupby(["orderer", "split"], sort=False).mean().reset_index()
 
 
-def summarise(splits: pd.DataFrame) -> dict[str, pd.DataFrame]:
-    """The frames summary and comparisons, from `by_split`."""
+def summarise(splits: pd.DataFrame, margin: float = 0.0) -> dict[str, pd.DataFrame]:
+    """Return the frames summary and comparisons, from `by_split`.
+
+    `margin` is the half-width of an interval for any error that all splits share. It widens each interval.
+    """
     retained = splits.pivot(index="split", columns="orderer", values="retained")[splits.orderer.unique()]
     summary = splits.drop(columns="split").groupby("orderer", sort=False).mean().reset_index()
-    gains = [_paired(retained[name], retained[RANDOM]) for name in summary.orderer]
+    gains = [_paired(retained[name], retained[RANDOM], 0.0 if name == RANDOM else margin) for name in summary.orderer]
     summary = summary.join(pd.DataFrame(gains, columns=["gain", "gain_low", "gain_high", "verdict"]))
     summary.loc[summary.orderer == RANDOM, "verdict"] = "baseline"
-    comparisons = pd.DataFrame(list(_pairs(retained)), columns=["orderer", *PAIRED])
+    comparisons = pd.DataFrame(list(_pairs(retained, margin)), columns=["orderer", *PAIRED])
     return {"summary": summary.assign(splits=len(retained)), "comparisons": comparisons}
 
 
@@ -46,13 +50,16 @@ def standings(splits: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["orderer", "learner", *PAIRED])
 
 
-def _pairs(retained: pd.DataFrame) -> Iterator[tuple[Any, ...]]:
+def _pairs(retained: pd.DataFrame, margin: float = 0.0) -> Iterator[tuple[Any, ...]]:
     for name, rival in permutations(retained.columns, 2):
-        yield name, rival, *_paired(retained[name], retained[rival])
+        yield name, rival, *_paired(retained[name], retained[rival], margin)
 
 
-def _paired(ours: pd.Series, theirs: pd.Series) -> tuple[float, float, float, str]:
+def _paired(ours: pd.Series, theirs: pd.Series, margin: float) -> tuple[float, float, float, str]:
     """A difference that is only rounding counts as none."""
     differences = ((ours - theirs) * ((ours - theirs).abs() > 1e-12 * theirs.abs())).dropna().to_numpy()
     difference, low, high = map(float, mean_interval(differences))
+    if margin:
+        low = difference - math.hypot(difference - low, margin)
+        high = difference + math.hypot(high - difference, margin)
     return difference, low, high, verdict(low, high, len(differences))

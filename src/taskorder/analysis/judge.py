@@ -7,8 +7,10 @@ import pandas as pd
 from scipy.special import chdtri, stdtr
 
 from taskorder.analysis.evidence import CHANCE, Evidence
+from taskorder.analysis.few_runs import RunTable
 from taskorder.analysis.intervals import FEWEST_FOR_A_VERDICT, interval, mean_interval
-from taskorder.analysis.landscape import Runs, variances
+from taskorder.analysis.landscape import anova, variances
+from taskorder.analysis.luck import doubt_beyond_luck
 from taskorder.analysis.savings import savings
 from taskorder.analysis.standings import ALONE, CENTRED, LINES, POOLED, SLIGHT, error_of, is_above, is_error, lead
 from taskorder.analysis.summary import estimate, measures
@@ -26,6 +28,7 @@ WELL_AHEAD = 0.05
 """A share of the error. Where all tasks are tested on one period, its luck can give a smaller lead."""
 REACH = 2  # a good order lies about so many standard deviations above the mean of random ones
 OWN_LEAD = 0.15  # under retention, tasks differ if the one just learned has this share less error than the others
+NOISE_FREEDOM = 4  # among few runs, seeds get effects of their own only if so many degrees of freedom remain
 
 
 class _Effect(NamedTuple):
@@ -46,8 +49,8 @@ def judge(evidence: Evidence) -> Verdicts:
     found: dict[str, Any] = {key: getattr(evidence, key) for key in ("dataset", "learner", "protocol", "metric")}
     found |= _against_order_free(evidence) if evidence.order_free else {}
     if evidence.few_runs is not None:
-        order = _order_against_seed(evidence, evidence.few_runs)
-        return Verdicts(**found | _gain_by_seed(evidence) | order | _few_at_chance(evidence))
+        order = _order_against_luck(evidence, evidence.few_runs)
+        return Verdicts(**found | _few_runs_gain(evidence, evidence.few_runs) | order | _few_at_chance(evidence))
     random = evidence.curves[RANDOM]
     found |= {"splits": len(random), "score": float(random[:, -1].mean()), "reversed": list(evidence.reversed)}
     found |= _against_chance(evidence) | (_sharing(evidence) if ALONE in evidence.served else {})
@@ -238,16 +241,21 @@ def _p_value(differences: Floats) -> float:
     return float(2 * stdtr(len(differences) - 1, -abs(differences.mean()) / error))
 
 
-def _gain_by_seed(evidence: Evidence) -> dict[str, Any]:
-    """The first orderer is the one whose order won. The test scores had no say in that."""
+def _few_runs_gain(evidence: Evidence, table: RunTable) -> dict[str, Any]:
+    """Return the figures on the order that won. The test scores had no say in which one did."""
     found: dict[str, Any] = {"splits": 1, "reversed": list(evidence.reversed)}
-    found["orderer"] = name = next((name for name in evidence.curves if name != RANDOM), None)
-    if (random := evidence.curves.get(RANDOM)) is not None:
-        found["score"] = float(random.mean())
-        if name:
-            gains = mean_interval((evidence.curves[name] - random)[:, 0])
-            found |= zip(("gain", "gain_low", "gain_high"), map(figure, gains), strict=True)
-    return found
+    summary = table.summaries["summary"].set_index("orderer")
+    if RANDOM in summary.index:
+        found["score"] = float(summary.retained[RANDOM])
+    if table.winner is None:
+        return found
+    if table.winner != RANDOM:
+        found["orderer"] = table.winner
+        found |= {key: figure(summary[key][table.winner]) for key in ("gain", "gain_low", "gain_high")}
+    has_won = table.is_choosing & (table.runs.order == tuple(table.about["winner"]["order"]))
+    others = table.runs.retained[~has_won]
+    found["winner_score"] = figure(table.runs.retained[has_won].mean())
+    return found | {"others_low": figure(others.min()), "others_high": figure(others.max())}
 
 
 def _few_at_chance(evidence: Evidence) -> dict[str, Any]:
@@ -261,26 +269,40 @@ def _few_at_chance(evidence: Evidence) -> dict[str, Any]:
     return figures | {"order": Answer.UNCLEAR, "reason": Reason.CHANCE}
 
 
-def _order_against_seed(evidence: Evidence, runs: Runs) -> dict[str, Any]:
-    means, parts = pd.Series(runs.retained).groupby(runs.orders).mean(), variances(runs)
+def _order_against_luck(evidence: Evidence, table: RunTable) -> dict[str, Any]:
+    """Decide from few runs whether order matters."""
+    runs = table.numbered
+    means = pd.Series(runs.retained).groupby(runs.orders).mean()
     found: dict[str, Any] = {"runs": len(runs.retained), "orders": len(means), "spread": figure(means.std())}
     if len(means) == 1:
         return found | {"reason": Reason.ONE_ORDER}
     least = HALF_A_POINT * abs(means.mean())  # a user's score has no known scale
     if evidence.metric in ("accuracy", "minus RMSE"):
         least = _least(evidence, error_of(runs.retained, evidence.metric))
-    if parts:
-        found |= {"spread": max(0.0, parts.order) ** 0.5, "seed_spread": parts.seed**0.5}
+
+    found["reason"] = Reason.ONE_SEED
+    parts = variances(runs)
+    squares = anova(runs, NOISE_FREEDOM)
+    if parts and squares:
+        found["spread"] = max(0.0, parts.order) ** 0.5
+        found["seed_spread"] = parts.seed**0.5
+        found["rows_spread"] = table.rows_luck.value**0.5
+        found["test_rows"] = table.assumed_test_rows
         alike = evidence.matrices is not None and _look_alike(evidence)
-        if parts.doubt < (RISK_IF_ALIKE if alike else RISK) and REACH * found["spread"] >= least:
+        risk = RISK_IF_ALIKE if alike else RISK
+        is_worth_having = REACH * found["spread"] >= least
+        if is_worth_having and table.ranks_agree and doubt_beyond_luck(squares, table.rows_luck, table.endings) < risk:
             return found | {"order": Answer.YES, "reason": Reason.SPREAD}
-    drawn = pd.Series(means if evidence.random_orders is None else evidence.random_orders[0])
-    if len(drawn) > 2:  # a search's orders are too alike to bound the rest. The seed's noise counts in, and errs safely
-        spread, free = max(drawn.std(), means.std()), len(drawn) - 1
-        found["bound"] = REACH * float(spread * np.sqrt(free / chdtri(free, 1 - RISK)))
+        found["reason"] = Reason.ROWS if is_worth_having and parts.doubt < RISK else Reason.NOISE
+
+    drawn = table.random_orders  # a search's orders are too alike to bound the rest
+    if len(drawn) > 2 and not table.about.get("diverged"):
+        spread = max(drawn.std(ddof=1), means.std())  # luck counts in, which errs safely
+        freedom = len(drawn) - 1
+        found["bound"] = REACH * float(spread * np.sqrt(freedom / chdtri(freedom, 1 - RISK)))
         if found["bound"] <= least:
             return found | {"order": Answer.NO, "reason": Reason.BOUNDED}
-    return found | {"reason": Reason.NOISE if parts else Reason.ONE_SEED}
+    return found
 
 
 def _tasks_needed(evidence: Evidence, order: dict[str, Any]) -> dict[str, Any]:

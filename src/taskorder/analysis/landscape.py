@@ -28,40 +28,70 @@ class Runs(NamedTuple):
     seeds: Ints
 
 
+class Anova(NamedTuple):
+    """The mean squares of a two-way analysis of variance, with their degrees of freedom."""
+
+    between_orders: float
+    order_freedom: int
+    noise: float
+    noise_freedom: int
+    runs_per_order: float
+    """How often the variance of the orders is contained in `between_orders`."""
+    within_orders: float
+    """The variance under one order, the seeds' own effects included."""
+
+
 class Variances(NamedTuple):
     order: float
     """An unbiased estimate, so it may be below 0."""
     seed: float
     """All that varies under one order."""
     doubt: float
-    """The p-value that orders differ."""
+    """The p-value that orders differ on these test rows."""
 
 
-def variances(runs: Runs) -> Variances | None:
-    """By a two-way analysis of variance. None unless there are two orders, and one was run under two seeds.
+def anova(runs: Runs, least_freedom: int = 1) -> Anova | None:
+    """Set orders against seeds. It gives None unless there are two orders, and one was run under two seeds.
 
-    A seed has an effect of its own only if the runs can tell it from the orders' and still leave some noise.
+    A seed has an effect of its own only if the runs can tell it from the orders', and still leave the noise
+    `least_freedom` degrees of freedom. Otherwise that effect counts as noise.
     """
     y, orders, seeds = runs
-    if not 1 < (count := int(orders.max()) + 1) < len(y):
+    count = int(orders.max()) + 1
+    if not 1 < count < len(y):
         return None
     within = _centred(y, orders)
     shared = pd.Series(orders).groupby(seeds).transform("nunique").to_numpy() > 1
     for blocks in (pd.factorize(np.where(shared, seeds, -1))[0], np.zeros_like(seeds)):
         effects = _centred(np.eye(blocks.max() + 1)[blocks], orders)
         fit, _, rank, _ = np.linalg.lstsq(effects, within, rcond=1e-9)
-        left, between = len(y) - count - rank, count + rank - blocks.max() - 1
-        if left > 0 and between > 0:
+        noise_freedom = int(len(y) - count - rank)
+        order_freedom = int(count + rank - blocks.max() - 1)
+        if noise_freedom >= least_freedom and order_freedom > 0:
             break
     noise = ((within - effects @ fit) ** 2).sum()
-    signal, noise = (_centred(y, blocks) ** 2).sum() - noise, noise / left
+    signal = (_centred(y, blocks) ** 2).sum() - noise
     cells = pd.crosstab(blocks, orders).to_numpy()
     weight = len(y) - ((cells**2).sum(axis=1) / cells.sum(axis=1)).sum()
     rounding = 1e-20 * float(np.mean(y**2)) + 1e-300
-    doubt = fdtrc(between, left, max(0.0, signal) / between / max(noise, rounding))
-    return Variances(
-        float((signal - between * noise) / weight), float(within @ within / (len(y) - count)), float(doubt)
+    return Anova(
+        between_orders=max(0.0, float(signal)) / order_freedom,
+        order_freedom=order_freedom,
+        noise=max(float(noise) / noise_freedom, rounding),
+        noise_freedom=noise_freedom,
+        runs_per_order=float(weight) / order_freedom,
+        within_orders=float(within @ within / (len(y) - count)),
     )
+
+
+def variances(runs: Runs) -> Variances | None:
+    """Return the variances that orders and seeds cause, or None if they cannot be told apart."""
+    table = anova(runs)
+    if table is None:
+        return None
+    order = (table.between_orders - table.noise) / table.runs_per_order
+    doubt = fdtrc(table.order_freedom, table.noise_freedom, table.between_orders / table.noise)
+    return Variances(order, table.within_orders, float(doubt))
 
 
 def _centred(values: Floats, groups: Ints) -> Floats:

@@ -20,7 +20,9 @@ class Reason(StrEnum):
     LOSS = "loss"
     """The only clear effect is of an order that does worse than a random one."""
     SPREAD = "spread"
-    """Among few runs, orders differ by more than seeds do."""
+    """Among few runs, orders differ by more than the luck of seeds and of rows explains."""
+    ROWS = "rows"
+    """Among few runs, orders differ by more than seeds do, but the luck of the test rows may be the cause."""
     BOUNDED = "bounded"
     ALIKE = "alike"
     NOISE = "noise"
@@ -59,6 +61,15 @@ class Verdicts:
     """The standard deviation between random orders."""
     seed_spread: float | None = None
     """That between seeds, where few runs can tell. `spread` is then the order's part alone."""
+    rows_spread: float | None = None
+    """The standard deviation that the luck of the test rows can cause, where there are few runs."""
+    test_rows: int | None = None
+    """The number of them for each task, if `rows_spread` is a bound that rests on it."""
+    winner_score: float | None = None
+    """Within a budget, the test score of the run that won."""
+    others_low: float | None = None
+    others_high: float | None = None
+    """The lowest and the highest test score of the other runs."""
     runs: int | None = None
     """How many, where the verdict rests on few runs of one split."""
     orders: int | None = None

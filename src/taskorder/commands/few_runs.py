@@ -36,13 +36,14 @@ from taskorder.store.ownership import WORK, publishing, remove_ours, require_our
 from taskorder.store.results import COLUMNS, Results, load_results
 
 
-def report(source: Path, out: Path, lower_is_better: bool, options: dict[str, Any]) -> None:
-    scores = read_scores(source, lower_is_better, **options)
+def report(source: Path, out: Path, test_rows: int | None, options: dict[str, Any]) -> None:
+    """Report on the runs in a table. `options` are those of `read_scores`."""
+    scores = read_scores(source, **options)
     require_apart(source, out)
     runs = FewRuns(source.name, scores.metric)
     with _replacing(out) as draft:
         for learner, own in scores.runs.items():
-            runs.add(learner, (run | {"orderers": [RANDOM]} for run in own), {})
+            runs.add(learner, (run | {"orderers": [RANDOM]} for run in own), {"test_rows": test_rows})
         runs.write(draft, title_of(source.name), {}, content_hash(source), scores.notes)
     _show(load_results(out), out, as_order=False)
 

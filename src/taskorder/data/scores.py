@@ -1,7 +1,7 @@
 """Runs that were made elsewhere, from one long table: a row for each score of a task after a step."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -10,6 +10,7 @@ import pandas as pd
 
 from taskorder.core.arrays import Floats
 from taskorder.core.errors import TaskOrderError
+from taskorder.data.score_units import in_our_units
 from taskorder.data.tables import text
 from taskorder.data.tables.choices import Choices, header_key
 from taskorder.data.tables.columns import ColumnReader, few
@@ -17,7 +18,6 @@ from taskorder.data.tables.formats import read_file
 from taskorder.data.tables.sheets import Sheet
 
 NAMES, NUMBERS = ("learner", "run", "trained", "task"), ("step", "score")
-_ONE = 1.001  # with room for rounding
 _NOTHING = {*text.MISSING, *text.MISSING_OR_NAMES, "-1"}
 
 
@@ -28,8 +28,12 @@ class Scores(NamedTuple):
     notes: list[str]
 
 
-def read_scores(path: Path, lower_is_better: bool = False, **options: Any) -> Scores:
-    """`options` are those of `read_tasks` that settle an ambiguous file."""
+def read_scores(path: Path, lower_is_better: bool = False, scales: Sequence[str] = (), **options: Any) -> Scores:
+    """Read the runs of a table.
+
+    Each of `scales` says what scores are out of, as "100" for all or as "NAME=100" for one task or learner.
+    `options` are those of `read_tasks` that settle an ambiguous file.
+    """
     if not path.is_file():
         raise TaskOrderError(f"{path} is not a file. Check the path.")
     try:
@@ -39,30 +43,10 @@ def read_scores(path: Path, lower_is_better: bool = False, **options: Any) -> Sc
         for learner, run in _runs(table):
             runs.setdefault(learner, []).append(run)
         _require_whole(runs)
-        metric = _in_our_units(runs, lower_is_better, sheet.notes)
+        metric = in_our_units(runs, lower_is_better, scales, sheet.notes)
     except TaskOrderError as error:
         raise TaskOrderError(f"{path}: {error}") from None
     return Scores(metric, runs, sheet.notes)
-
-
-def _in_our_units(runs: dict[str, list[dict[str, Any]]], lower_is_better: bool, notes: list[str]) -> str:
-    """Change the matrices, and give the metric. Scores that reach a little above 1 are no percentages."""
-    highest = {learner: [np.nanmax(run["matrix"]) for run in own] for learner, own in runs.items()}
-    lowest = min(np.nanmin(run["matrix"]) for own in runs.values() for run in own)
-    if lower_is_better:
-        metric, divisors = "minus error", dict.fromkeys(runs, -1)
-    elif lowest >= 0 and all(max(own) <= _ONE or 2 < max(own) <= 100 * _ONE for own in highest.values()):
-        metric, divisors = "accuracy", {learner: 100 for learner, own in highest.items() if max(own) > _ONE}
-    else:
-        return "score"
-    for learner, divisor in divisors.items():
-        for run, top in zip(runs[learner], highest[learner], strict=True):
-            if divisor == 100 and top <= _ONE:
-                raise TaskOrderError(f"{run['where']}: it has fractions, and other runs percentages. Make them alike.")
-            run["matrix"] /= divisor
-    if metric == "accuracy" and divisors:
-        notes.append(f"The scores of {few(list(divisors))} are read as percentages.")
-    return metric
 
 
 def _table(sheet: Sheet, decimal: str | None) -> pd.DataFrame:

@@ -10,7 +10,7 @@ from taskorder.core.arrays import Bools, Floats, Ints
 from taskorder.core.errors import TooFewRows
 from taskorder.core.problem import Problem
 from taskorder.core.seeds import Key, stream
-from taskorder.core.tasks import FEW_ROWS, Task, TaskSet, pooled
+from taskorder.core.tasks import FEW_ROWS, Task, TaskSet
 from taskorder.data.deal import deal_anew
 from taskorder.data.heads import pose
 from taskorder.data.regrouping import NO_CLASSES, Classes, Regrouping
@@ -77,14 +77,8 @@ class Parts:
         train, validation, test = map(change, (self.train, self.validation, self.test))
         return Parts(train, validation, test, replace(self.problem, features=train[0].X.shape[1]), self.classes)
 
-    @property
-    def others(self) -> list[Task]:
-        """Each task's rows that are not for training, shuffled."""
-        pairs = [(one.name, pooled([one, other])) for one, other in zip(self.validation, self.test, strict=True)]
-        return [rows._as(name, rows.X, rows.y)[stream("others").permutation(len(rows))] for name, rows in pairs]
-
     def regrouping(self) -> Regrouping:
-        parts = {name: getattr(self, name) for name in ("train", "validation", "test", "others")}
+        parts = {name: getattr(self, name) for name in ("train", "validation", "test")}
         return Regrouping(self.classes, self.problem, **parts)
 
     def scaled(self, standardise: bool, components: int | None) -> "Parts":

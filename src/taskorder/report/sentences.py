@@ -41,7 +41,8 @@ def opening(case: CaseResults) -> Opening:
     if found.runs:
         order = [verdicts.the_order(case.about["winner"]["order"])] if "winner" in case.about else _seen(case)
         basis = {"What does this rest on?": few_runs.basis(found, case.about)}
-        return Opening([*verdicts.decision(found), *order, *first], verdicts.details(found) | basis, _code(case))
+        decision = [*verdicts.decision(found), *order, *first, *few_runs.divergence(case.about)]
+        return Opening(decision, verdicts.details(found) | basis, _code(case))
     if found.reason == Reason.GAIN and found.protocol == "transfer" and not (case.about.get("dealt") or first):
         top = orders.top_of_picks(case.rows("picks").query("orderer == @found.orderer"))
     step = "step" if case.results.provenance["config"]["rounds"] > 1 else "task"

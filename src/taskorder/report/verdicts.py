@@ -119,7 +119,7 @@ def details(found: Verdicts, top: Top | None = None, step: str = "task") -> dict
 
 
 def _units(found: Verdicts) -> Units:
-    return Units(found.metric, found.score or found.best_score or 0)
+    return Units(found.metric, found.score or found.best_score or found.winner_score or 0)
 
 
 def _chance(found: Verdicts) -> str:
@@ -207,12 +207,18 @@ def _not_clear(found: Verdicts) -> list[str]:
 
 def _from_few_runs(found: Verdicts) -> list[str]:
     if found.reason == Reason.ONE_ORDER:
-        return ["Only one order was run, so there is no verdict on order."]
-    units, cannot = _units(found), "The runs cannot tell whether order matters"
-    spread, by_seed = (units.size_of(each or 0) for each in (found.spread, found.seed_spread))
-    parts = f"The order causes a standard deviation of {spread} in what is retained, and the seed one of {by_seed}."
+        return ["Only one order was run, so there is no verdict on order.", *_worth_of_winner(found)]
+    units = _units(found)
+    cannot = "The runs cannot tell whether order matters"
+    spread = units.size_of(found.spread or 0)
+    parts = (
+        f"What is retained has a standard deviation of {spread} between orders. The seed causes one of "
+        f"{units.size_of(found.seed_spread or 0)}, and the luck of the test rows up to "
+        f"{units.size_of(found.rows_spread or 0)}."
+    )
     lines = {
-        Reason.SPREAD: ["Order matters: orders differ by more than seeds do.", parts],
+        Reason.SPREAD: ["Order matters: orders differ by more than the luck of seeds and test rows explains.", parts],
+        Reason.ROWS: [f"{cannot}: orders differ under every seed, but lucky test rows may be the cause.", parts],
         Reason.NOISE: [f"{cannot}, beside the noise of the seed.", parts],
         Reason.ONE_SEED: [
             f"{cannot}, since no order was run under two seeds.",
@@ -220,9 +226,24 @@ def _from_few_runs(found: Verdicts) -> list[str]:
         ],
         Reason.BOUNDED: ["Any order will do.", f"Order is worth less than {units.at_most(found.bound or 0)}."],
     }[found.reason]
-    if found.gain is not None:
-        lines.append(f"On the test scores, {found.orderer}'s order {_effect(found)}{_interval(found)}.")
-    return lines
+    return [*lines, *_worth_of_winner(found)]
+
+
+def _worth_of_winner(found: Verdicts) -> list[str]:
+    """Give the winning run's test score, and its order's gain if further seeds have measured that."""
+    if found.winner_score is None:
+        return []
+    units = _units(found)
+    scores = f"On the test rows, the winning run has {units.with_article} of {units.phrase(found.winner_score)}"
+    if found.others_low is not None and found.others_high is not None:
+        ends = dict.fromkeys(map(units.phrase, sorted((found.others_low, found.others_high), key=units.shown)))
+        scores += f", and the other runs have {' to '.join(ends)}"
+    if found.gain is None:
+        return [f"{scores}."]
+    return [
+        f"{scores}.",
+        f"Trained again under other seeds, {found.orderer}'s order {_effect(found)}{_interval(found)}.",
+    ]
 
 
 def _sharing(found: Verdicts) -> str:
@@ -260,7 +281,11 @@ def _retained(found: Verdicts) -> str:
         return ""
     units = _units(found)
     retained = f"{units.with_article} of {units.phrase(found.score)}"
-    usual = "On average over the runs" if found.runs and not found.orderer else "After all tasks in a random order"
+    usual = "After all tasks in a random order"
+    if found.runs and not found.orderer:
+        usual = "On average over the runs"
+    elif found.runs and found.gain is not None:
+        usual = "Under the other seeds, after all tasks in a random order"
     words = f"{usual}, {found.learner} retains {retained}"
     if found.gain is not None and (found.order == Answer.YES or found.runs):
         words += f", and in {found.orderer}'s order {units.phrase(found.score + found.gain)}"

@@ -45,7 +45,7 @@ def test_transfer_gives_the_posterior_and_a_task_with_no_rows_gets_the_mean(loss
         rival.learn(task)
     model.transfer(new.X[:3], new.y[:3], task="few").transfer(new.X[:0], new.y[:0], task="none")
     same_prior(model, rival)
-    for name, weights in (("few", rival.weights(new[:3])), ("none", rival.m), ("unheard of", rival.m)):
+    for name, weights in (("few", rival.weights(new[:3])), ("none", rival.m), (None, rival.m)):
         expected = plain.with_bias(new.X) @ weights
         if loss == "squared":
             np.testing.assert_allclose(model.predict(new.X, task=name), expected, atol=1e-7)

@@ -142,7 +142,7 @@ def rows_given(user):
 
 @pytest.fixture
 def with_rows(user):
-    user.set(tasks=None, train=["sh", "-c", 'echo 1 > "$1/model"', "{init}", "{out}", "{task}", "{rows}"])
+    user.set(tasks=None, train=["sh", "-c", 'echo $$ > "$1/model"', "{init}", "{out}", "{task}", "{rows}"])
     user.set(score=["sh", "-c", "echo 0.25", "{model}", "{split}", "{task}", "{rows}"])
 
 

@@ -68,17 +68,21 @@ def test_the_order_is_chosen_on_validation_and_reported_on_test(user, order, low
     summary, flip = user.results.summary.set_index("orderer"), -1 if lower_is_better else 1
     mean = np.mean([retained(each, "test") for each in permutations("abc")])
     assert summary.retained[orderer] == pytest.approx(flip * np.mean(retained(best, "test")))
-    assert summary.gain[orderer] == pytest.approx(summary.retained[orderer] - flip * mean)
+    assert summary.retained["random"] == pytest.approx(flip * mean)
+    assert summary.gain.isna().all()
     assert (user.results.verdicts[0]["order"], user.results.verdicts[0]["reason"]) == ("unclear", "one_seed")
 
 
-def test_what_is_left_buys_a_second_seed_and_a_verdict(user, order):
+def test_what_is_left_buys_a_second_seed_on_which_the_gain_is_measured(user, order):
     user.set(tasks=list("abc"), score=[*user.spec["score"][:3], "score", "{model}", "{split}", "{task}"])
     scorings, calls = stated(order("--budget=30")[1])[1], user.calls()
     assert [call["seed"] for call in calls if call["command"] == "train"] == [0] * 15 + [1] * 15
     assert len(calls) - 30 == scorings
     found, every = user.results.verdicts[0], [np.mean(retained(each, "test")) for each in permutations("abc")]
-    assert (found["order"], found["runs"], found["orders"]) == ("yes", 12, 6)
+    assert (found["reason"], found["runs"], found["orders"]) == ("rows", 12, 6)  # its two splits favour other orders
+    winner = max(permutations("abc"), key=lambda order: sum(retained(order, "validation")))
+    again = {order: np.mean(retained(order, "test", seed=1)) for order in permutations("abc")}
+    assert found["gain"] == pytest.approx(again[winner] - np.mean(list(again.values())))
     assert found["spread"] == pytest.approx(np.std(every, ddof=1))
 
 
@@ -107,7 +111,7 @@ def test_a_larger_budget_another_orderer_and_a_longer_list_reuse_what_is_there(u
     assert user.checkpoints == sorted([*handed_over, [*winner, "e"]])
 
 
-def test_edits(user, order):
+def test_edits(user, order, command):
     (user.folder / "data").mkdir()
     user.append("data/rows.txt", "1")
     user.append("helper.py", "")
@@ -132,7 +136,7 @@ def test_edits(user, order):
         user.append(name, "more")
     user.set(timeout=100, resources={"gpus": 1})
     shutil.copytree(user.folder, user.folder / "moved", ignore=shutil.ignore_patterns("out"))
-    order("--budget=6", "--trainer=moved/trainer.yaml")
+    command("order", "--budget=6", "--trainer=moved/trainer.yaml", "--out=out")
     assert (user.folder / "moved/calls").read_text() == (user.folder / "calls").read_text()
     assert user.calls() == []
 
@@ -145,7 +149,7 @@ def test_edits(user, order):
         ("train", "os.system('sleep 600')", "timeout of 2 s"),
         ("train", "sys.exit()", "wrote nothing"),
         ("scores", "sys.exit()", "printed no number"),
-        ("scores", "[print(f'{task},nan') for task in tasks]; sys.exit()", "printed nan"),
+        ("scores", "[print(f'{task},0.123') for task in tasks]", "printed both 0.123 and"),
     ],
 )
 def test_a_fault_is_named_and_what_had_finished_is_kept(user, order, command_, code, message):
@@ -212,6 +216,9 @@ def test_an_edit_during_a_run_is_never_kept_under_the_old_name(user, order):
         ("[a, b]", "[a, b", "not valid YAML"),
         ("[a, b]", "[a, a]", "'a' is listed 2 times"),
         ("[a, b]", "[a]", "too short"),
+        ("[a, b]", "[a, {name: b, scale: 0}]", "tasks.1.scale"),
+        ("[a, b]", "[a, {name: b, scael: 9}]", "scael"),
+        pytest.param("[a, b]", str(list(range(1001))), "the limit is 1,000", id="1,001 tasks"),
         ("[a, b]", "", "no tasks"),
         ("{out}", "{output}", "{output}"),
         (" {init}", "", "must take {init}"),
@@ -257,6 +264,8 @@ def test_names_that_yaml_would_take_for_numbers_stay_as_written(user, order):
         ("--protocol=transfer", "protocol"),
         ("--learner=ella", "--learner"),
         ("--target=y", "FILE"),
+        ("--trainer=other.yaml", "2 times"),
+        ("--changes=maybe", "retrain"),
     ],
 )
 def test_what_does_not_fit_a_trainer_is_refused(user, order, option, message):
@@ -272,7 +281,7 @@ def test_a_script_given_as_a_learner_is_not_run(tmp_path, command):
 
 @pytest.mark.parametrize(("tasks", "budget"), [("abcd", 40), ("abcdefg", 50)])
 def test_a_search_in_rounds_goes_on_after_a_fault_as_if_there_had_been_none(user, order, tasks, budget):
-    user.set(tasks=list(tasks))
+    user.set(tasks=list(tasks), train=[word.replace("{seed}", "0") for word in user.spec["train"]])
     user.append(
         "trouble.tmp", f"if command == 'train' and open('calls').read().count('train') == {budget - 9}: sys.exit(1)"
     )

@@ -21,21 +21,15 @@ from taskorder.learners.user.spec import engine_of
 from taskorder.numerics.metrics import metric_of
 
 
-def trainer_of(
-    learner: Learner, params: Params, parts: Parts, groups: Regrouping | None, seed: int, swapped: bool = False
-) -> Trainer[Any]:
-    """A model's `random_state` is the seed itself, as a command's {seed} is.
-
-    If `swapped`, it learns the rows that are not for training, and is tested on those that are.
-    """
+def trainer_of(learner: Learner, params: Params, parts: Parts, groups: Regrouping | None, seed: int) -> Trainer[Any]:
+    """A model's `random_state` is the seed itself, as a command's {seed} is."""
     problem, unit = groups.problem if groups else parts.problem, parts.scaling.unit if parts.scaling else 1.0
     engine, metric = start(learner, params, problem, seed), functools.partial(metric_of(problem), unit=unit)
-    names = {"train": "others", "test": "train"} if swapped else {}
     if groups:
-        return RegroupedTrainer(engine, groups, metric, **names)
-    train, test = (getattr(parts, names.get(part, part)) for part in ("train", "test"))
-    engine.receive(tasks := np.arange(len(train)), engine.batch(train))
-    return EngineTrainer(engine, tasks, validation=metric(parts.validation), test=metric(test))
+        return RegroupedTrainer(engine, groups, metric)
+    tasks = np.arange(len(parts.train))
+    engine.receive(tasks, engine.batch(parts.train))
+    return EngineTrainer(engine, tasks, validation=metric(parts.validation), test=metric(parts.test))
 
 
 def start(learner: Learner, params: Params, problem: Problem, seed: int) -> Engine:

@@ -2,18 +2,22 @@
 
 import math
 from collections.abc import Callable, Iterator, Mapping
-from itertools import chain, takewhile
+from itertools import chain, islice, takewhile
 from typing import Any, Generic, NamedTuple
 
 import numpy as np
 
 from taskorder.core.errors import TaskOrderError
 from taskorder.experiment.budget.proposals import Proposal
-from taskorder.learners.base.prefix_tree import Order, PrefixTree
+from taskorder.learners.base.prefix_tree import PER_TASK, Order, PrefixTree
 from taskorder.learners.base.trainer import Rows, State, Trainer
 from taskorder.orderers import RANDOM
 from taskorder.orderers.search.searches import Scores, Search
 from taskorder.orderers.search.space import Space
+
+CONFIRMING_PER_TASK = 5  # trainings: two random orders under the first seed, and three orders under the second
+SECOND_SEED_ORDERS = 3  # the winner and two random ones
+FEWEST_TO_CONFIRM = 2  # orders: the winner and a random one
 
 
 class Round(NamedTuple, Generic[State]):
@@ -34,7 +38,8 @@ class Round(NamedTuple, Generic[State]):
 class Study(Generic[State]):
     """It trains nothing itself. The caller trains each round, and records every state, before the next.
 
-    `trainer` gives the trainer of a seed. There are at most `seeds`, counted from `seed`.
+    `trainer` gives the trainer of a seed. There are at most `seeds`, counted from `seed`. `scales` has what a task's
+    scores are divided by in their mean, if not by 1. Unless it `confirms`, a search may take the whole budget.
     """
 
     is_tested = True
@@ -48,14 +53,25 @@ class Study(Generic[State]):
         budget: int,
         seed: int,
         seeds: int,
+        scales: Mapping[str, float] | None = None,
+        confirms: bool = True,
     ) -> None:
         self.names = space.names
-        if (size := len(space.tasks)) < 2:
+        self.size = len(space.tasks)
+        if self.size < 2:
             raise TaskOrderError(f"Too few tasks: there is only '{self.names[0]}', and an order needs 2.")
-        self.space, self.size, self.proposals, self.trainer, self.budget = space, size, proposals, trainer, budget
-        self.seed, self.seeds, self.first = seed, seeds, PrefixTree(trainer(seed), budget)
+        self.space = space
+        self.proposals = proposals
+        self.trainer = trainer
+        self.budget = budget
+        self.seed = seed
+        self.seeds = seeds
+        self.scales = scales or {}
+        self.first = PrefixTree(trainer(seed), budget)
         self.trees = [self.first]
         self.chosen = {name: each.order for name, each in proposals.items() if each.order}
+        self.confirming = self._confirming() if confirms else 0
+        """The trainings that no search gets, so that the winner can be confirmed under further seeds."""
         self.searches = self._searches()
         self.sign = max(each.sign for each in proposals.values())
         self.contenders = [order for name, order in self.chosen.items() if proposals[name].sign == self.sign]
@@ -69,11 +85,23 @@ class Study(Generic[State]):
         self.random: dict[int, list[Order]] = {}
         """Those of them that were run because they were drawn. One that was run for winning is no fair sample."""
 
+    def _confirming(self) -> int:
+        """Return what to hold back from searches that have no budget of their own. They keep at least their default."""
+        wanted = [each.trainings for each in self.proposals.values() if each.search]
+        if self.seeds == 1 or math.inf not in wanted or self.space.trainings_for_all <= self.budget:
+            return 0
+        searching = sum(PER_TASK * self.size if each == math.inf else max(each, self.size) for each in wanted)
+        spare = self.budget - self.first.cost(self.chosen.values()) - int(searching)
+        if spare < FEWEST_TO_CONFIRM * self.size:
+            return 0
+        return min(spare, max(CONFIRMING_PER_TASK * self.size, self.budget // 2))
+
     def _searches(self) -> dict[str, Search]:
         """They share evenly what the settled orders leave, unless one of them trains every order for all."""
         wanted = {name: each for name, each in self.proposals.items() if each.search}
         covered = any(self.space.trainings_for_all <= min(self.budget, each.trainings) for each in wanted.values())
-        left, searches = self.budget - self.first.cost(self.chosen.values()), {}
+        left = self.budget - self.first.cost(self.chosen.values()) - self.confirming
+        searches = {}
         if not covered and (lacking := self.size * len(wanted) - left) > 0:
             what = f"one order of {self.size} tasks" if len(self.proposals) == 1 else "one order from each orderer"
             raise TaskOrderError(
@@ -99,12 +127,28 @@ class Study(Generic[State]):
 
     def _best(self, orders: list[Order], sign: int) -> Order:
         """A tie goes to the earlier. Scores are summed exactly, so that a job finds the same ties."""
-        return max(orders, key=lambda order: sign * math.fsum(self.validation[order].values()) / self.size, default=())
+        return max(orders, key=lambda order: math.fsum(self._told(order, sign).values()) / self.size, default=())
+
+    def _told(self, prefix: Order, sign: int) -> Scores:
+        """Return the validation scores as a search is to maximise them. A model that has diverged is the worst."""
+        scores = self.validation[prefix]
+        if self._has_diverged(self.seed, prefix):
+            return dict.fromkeys(scores, -math.inf)
+        return {task: sign * score / self.scales.get(self.names[task], 1) for task, score in scores.items()}
 
     def rounds(self) -> Iterator[Round[State]]:
         """Further seeds repeat the chosen orders and the random ones. The others that a search tried are much alike."""
         yield from self._search()
-        drawn = self.random[self.seed] = list(takewhile(self.validation.__contains__, self.space.drawn()))
+        if self._has_diverged(self.seed, self.winner):
+            start = " > ".join(self.names[task] for task in self._until_divergence(self.seed, self.winner))
+            raise TaskOrderError(
+                f"No order that could win has finite scores. For one, a score is non-finite after {start}. "
+                "Check the scoring, scale the data or lower the learning rate. A larger budget tries more orders."
+            )
+        drawn = list(takewhile(self.validation.__contains__, self.space.drawn()))
+        self.random[self.seed] = drawn
+        if self.confirming and not drawn:  # the first seed could spare nothing for them, but a gain needs them
+            drawn = list(islice(self.space.drawn(), SECOND_SEED_ORDERS - 1))
         orders = list(dict.fromkeys([*self.chosen.values(), *drawn]))
         for seed in range(self.seed + 1, self.seed + self.seeds):
             tree = PrefixTree(self.trainer(seed), self.budget - self.trainings)
@@ -119,6 +163,12 @@ class Study(Generic[State]):
             if partial:
                 return
 
+    def replay(self) -> None:
+        """Go through all rounds, for a trainer whose scores are known already."""
+        for round_ in self.rounds():
+            for prefix, state in round_.train():
+                self.record(round_, prefix, state)
+
     def _search(self) -> Iterator[Round[State]]:
         """Random orders join the first round, since the checkpoints that they share with it may be gone later."""
         tree, searches, orders = self.first, self.searches, list(self.chosen.values())
@@ -127,7 +177,9 @@ class Study(Generic[State]):
             if not self.orders:
                 spare = self.budget - sum(search.left for search in searches.values())
                 share = max(tree.cost(orders) + 2 * self.size, spare // 2) if self.seeds > 1 else spare
-                orders = tree.within(chain(orders, self.space.drawn()), max(min(share, spare), tree.cost(orders)))
+                second_seed = min(self.confirming // self.size, SECOND_SEED_ORDERS) * self.size
+                most = max(min(share, spare - second_seed), tree.cost(orders))
+                orders = tree.within(chain(orders, self.space.drawn()), most)
             trained = {*orders, *self.validation}
             asked = {name: [order for order in own if order in trained] for name, own in asked.items()}
             self.contenders += chain(*(own for name, own in asked.items() if self.proposals[name].sign == self.sign))
@@ -137,7 +189,7 @@ class Study(Generic[State]):
                 sign = self.proposals[name].sign
                 for prefix in dict.fromkeys(order[: end + 1] for order in asked[name] for end in range(self.size)):
                     if prefix not in search.scores:
-                        search.tell(prefix, {task: sign * score for task, score in self.validation[prefix].items()})
+                        search.tell(prefix, self._told(prefix, sign))
                 self.chosen[name] = self._best([order for order in search.means if order in self.validation], sign)
             orders = []
 
@@ -146,10 +198,7 @@ class Study(Generic[State]):
         trainer, every = round_.tree.trainer, prefix if self.space.groups else range(self.size)
 
         def scores(state: State, rows: Rows, tasks: Order | range) -> Scores:
-            found = dict(zip(tasks, trainer.score(state, rows, tasks).tolist() if tasks else (), strict=True))
-            if state is not trainer.start and not all(math.isfinite(found[task]) for task in prefix):
-                raise TaskOrderError(f"A {rows} score is non-finite. Scale the data, or raise the penalties.")
-            return found
+            return dict(zip(tasks, trainer.score(state, rows, tasks).tolist() if tasks else (), strict=True))
 
         if self.is_tested:
             if (round_.seed, ()) not in self.test:
@@ -158,37 +207,83 @@ class Study(Generic[State]):
         if round_.seed == self.seed:
             self.validation[prefix] = scores(state, "validation", prefix)
 
+    def _has_diverged(self, seed: int, prefix: Order) -> bool:
+        """Return whether a task that has been learned has a score that is not finite."""
+        splits = [self.test.get((seed, prefix)), self.validation[prefix] if seed == self.seed else None]
+        return not all(math.isfinite(scores[task]) for scores in splits if scores for task in prefix)
+
+    def _until_divergence(self, seed: int, order: Order) -> Order:
+        prefixes = (order[: end + 1] for end in range(len(order)))
+        return next(prefix for prefix in prefixes if self._has_diverged(seed, prefix))
+
+    def _orderers_of(self, seed: int, order: Order) -> list[str]:
+        names = [name for name in self.proposals if self.chosen[name] == order and name != RANDOM]
+        return [RANDOM, *names] if order in self.random[seed] else names
+
     def runs(self) -> Iterator[dict[str, Any]]:
-        """Each order under each seed, with the orderers that it stands for."""
+        """Yield each order under each seed, with the orderers that it stands for. Those that diverged are left out."""
         for seed, orders in self.orders.items():
-            drawn = set(self.random[seed])
             for order in orders:
+                if self._has_diverged(seed, order):
+                    continue
                 steps = [self.test[seed, order[:length]] for length in range(len(order) + 1)]
-                whose = [name for name in self.proposals if self.chosen[name] == order and name != RANDOM]
-                yield {
+                matrix = np.array([[scores.get(task, np.nan) for task in order] for scores in steps])
+                run = {
                     "repeat": seed,
                     "order": tuple(self.names[task] for task in order),
-                    "matrix": np.array([[scores.get(task, np.nan) for task in order] for scores in steps]),
-                    "orderers": [RANDOM] * (order in drawn) + whose,
+                    "matrix": np.where(np.isfinite(matrix), matrix, np.nan),
+                    "orderers": self._orderers_of(seed, order),
                 }
+                if seed == self.seed:
+                    run["validation"] = np.array([self.validation[order][task] for task in order])
+                yield run
 
     def about(self) -> dict[str, Any]:
-        """For the provenance."""
-        winner, agreements = self.winner, {name: search.agreement for name, search in self.searches.items()}
-        name = next(name for name in self.proposals if self.chosen[name] == winner)
+        """Return the study's account of itself, for the provenance."""
+        winner = self.winner
+        agreements = {name: search.agreement for name, search in self.searches.items()}
+        diverged = [
+            {
+                "seed": seed,
+                "after": [self.names[task] for task in self._until_divergence(seed, order)],
+                "orderers": self._orderers_of(seed, order),
+            }
+            for seed, orders in self.orders.items()
+            for order in orders
+            if self._has_diverged(seed, order)
+        ]
         return {
             "budget": self.budget,
             "trainings": self.trainings,
             "seeds": len(self.orders),
-            "drawn": len(self.random[self.seed]),
+            "most_seeds": self.seeds,
+            "drawn": len(self.random.get(self.seed + 1, self.random[self.seed])),
+            "possible_orders": self._possible_orders,
+            "budget_to_confirm": self._budget_to_confirm,
+            "diverged": diverged,
             "searches": {name: search.budget for name, search in self.searches.items() if search.budget},
             "agreement": {
                 name: None if math.isnan(own) else own for name, own in agreements.items() if own is not None
             },
             "winner": {
-                "orderer": name,
+                "orderer": next(name for name in self.proposals if self.chosen[name] == winner),
                 "order": [self.names[task] for task in winner],
                 "scores": [self.test[self.seed, winner][task] for task in winner],
                 "among": len(set(self.contenders)),
             },
         }
+
+    @property
+    def _possible_orders(self) -> int | None:
+        """Their number, unless there are more than the budget could try."""
+        if self.space.trainings_for_all > self.budget:
+            return None
+        return math.factorial(self.size - len(self.space.first))
+
+    @property
+    def _budget_to_confirm(self) -> int:
+        """A budget that buys a second seed for the winner and two random orders."""
+        budget = max(2 * self.trainings, self.trainings + CONFIRMING_PER_TASK * self.size)
+        if self.space.trainings_for_all <= budget:
+            return int(self.space.trainings_for_all) + SECOND_SEED_ORDERS * self.size
+        return budget

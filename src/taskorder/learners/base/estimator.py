@@ -26,10 +26,18 @@ from taskorder.learners.base.engine import Engine
 from taskorder.learners.base.finetuning import FineTuningEngine, HeadedEngine
 from taskorder.learners.base.labels import Labels, probabilities
 from taskorder.learners.base.learner import Learner
-from taskorder.learners.base.task_names import INDEX, NOT_GIVEN, in_index, one_task, rows_by_task
+from taskorder.learners.base.task_names import (
+    INDEX,
+    NOT_GIVEN,
+    in_index,
+    one_task,
+    require_no_index_dropped,
+    rows_by_task,
+    unknown_task,
+)
 from taskorder.learners.base.view import LearnerView
 
-_LEARNED = ("_engine", "_key", "_settings", "_numbers", "_columns", "_labels")
+_LEARNED = ("_engine", "_key", "_settings", "_numbers", "_columns", "_labels", "_without_rows")
 
 
 class NotFittedError(TaskOrderError, exceptions.NotFittedError):
@@ -69,16 +77,21 @@ class Estimator(BaseEstimator):
     _options: tuple[str, ...] = ()
     """Its other arguments: those of the learner's `options` that it takes, `heads` and `classes`."""
     _engine: Engine
+    _without_rows: tuple[Hashable, ...] = ()
+    """The tasks that were transferred with no rows."""
     loss: Loss
     random_state: int | None
 
     def fit(self, X: ArrayLike, y: ArrayLike, task: Any = None) -> Self:
         """Forget all, and learn the tasks in the order in which they first appear."""
+        task = in_index(X, None) if task is None else task
+        if task is None:
+            require_no_index_dropped()
         with self._undone_on_failure():
             self.__dict__ = {key: value for key, value in vars(self).items() if key not in _LEARNED and key[-1] != "_"}
             if self.loss == "logistic" and not self._many:  # the first task may hold one class alone
                 self._labels = self._labels_with(y, None)
-            for name, rows in rows_by_task(in_index(X, None) if task is None else task, X, y):
+            for name, rows in rows_by_task(task, X, y):
                 self.partial_fit(_take(X, rows), _take(y, rows), task=name)
         return self
 
@@ -99,8 +112,11 @@ class Estimator(BaseEstimator):
 
     def transfer(self, X: ArrayLike, y: ArrayLike, task: Hashable = None) -> Self:
         """Take in a task's rows, so that it can be predicted, and leave what the tasks share as it is."""
-        if not (np.shape(X)[:1] == np.shape(y) == (0,) and self._serves_any()):
-            self._receive(X, y, one_task(X, task))
+        task = one_task(X, task)
+        if np.shape(X)[:1] == np.shape(y) == (0,) and self._serves_any():
+            self._without_rows = (*self._without_rows, task)
+        else:
+            self._receive(X, y, task)
         return self
 
     def predict(self, X: ArrayLike, task: Any = NOT_GIVEN) -> Any:
@@ -173,17 +189,24 @@ class Estimator(BaseEstimator):
         """Of rows that come with no task, where there can be no doubt."""
         if len(self._numbers) == 1:
             return next(iter(self._numbers))
-        labels = getattr(self, "_labels", Labels())
-        if self._engine.needs_task or labels.width < len(labels.outputs):
+        if self._depends_on_task:
             raise TaskOrderError(
                 "Say which task the rows are of: task=NAME, a name for each row, or task=None for a new task. For a "
                 f"scorer or cross_val_predict, give X as a DataFrame with the names in an index '{INDEX}'."
             )
         return None
 
+    @property
+    def _depends_on_task(self) -> bool:
+        """Whether the same row can have other answers in other tasks."""
+        labels = getattr(self, "_labels", Labels())
+        return self._engine.needs_task or labels.width < len(labels.outputs)
+
     def _known(self, task: Hashable) -> Hashable:
-        """The name under which a task is predicted."""
-        return task
+        """Return the name under which a task is predicted. One that is not known would be served as a new task."""
+        if task is None or task in self._numbers or task in self._without_rows or not self._depends_on_task:
+            return task
+        raise unknown_task(task, self._numbers)
 
     def _name(self, task: Hashable) -> Hashable:
         """Under which a task's rows are taken in."""

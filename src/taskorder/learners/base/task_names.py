@@ -1,6 +1,9 @@
 """Which task a model's rows are of: one name, a name for each row, or a DataFrame's index."""
 
-from collections.abc import Hashable, Iterator
+import difflib
+import inspect
+import traceback
+from collections.abc import Hashable, Iterable, Iterator
 from typing import Any
 
 from taskorder.core.errors import TaskOrderError
@@ -20,6 +23,28 @@ NOT_GIVEN: Any = _NotGiven()
 def in_index(X: Any, default: Any) -> Any:
     names = getattr(getattr(X, "index", None), "names", ())
     return X.index.get_level_values(INDEX).tolist() if INDEX in names else default
+
+
+def require_no_index_dropped() -> None:
+    """Refuse rows that come with no task, if a Pipeline that calls us was given their tasks in its index.
+
+    Most transformers return a bare array, and only the pipeline's own call still knows what it was given.
+    """
+    for frame, _ in traceback.walk_stack(inspect.currentframe()):
+        is_pipelines = frame.f_globals.get("__name__", "").endswith("learn.pipeline")  # or imblearn's
+        if is_pipelines and len(set(in_index(frame.f_locals.get("X"), ()))) > 1:
+            raise TaskOrderError(
+                f"A step of the pipeline dropped the index '{INDEX}', so all rows would count as one task. "
+                'Keep it with pipeline.set_output(transform="pandas").'
+            )
+
+
+def unknown_task(name: Hashable, known: Iterable[Hashable]) -> TaskOrderError:
+    """Return the error for a task that a model has not met, which is most often a misspelt one."""
+    (nearest,) = difflib.get_close_matches(str(name), list(map(str, known)), 1, 0)
+    return TaskOrderError(
+        f"Unknown task '{name}'. The nearest is '{nearest}'. For a new task, give task=None, or transfer its rows."
+    )
 
 
 def one_task(X: Any, task: Any) -> Any:

@@ -49,32 +49,28 @@ class EngineTrainer:
 
 
 class RegroupedTrainer:
-    """For class orders, which have too many tasks for an engine to receive them beforehand.
-
-    `parts` names other parts of `groups` to take for `train` or `test`.
-    """
+    """For class orders, which have too many tasks for an engine to receive them beforehand."""
 
     stack_size = 1
 
     def __init__(
-        self, engine: "RetentionEngine", groups: Regrouping, metric: Callable[[Sequence[Task]], "Metric"], **parts: str
+        self, engine: "RetentionEngine", groups: Regrouping, metric: Callable[[Sequence[Task]], "Metric"]
     ) -> None:
-        self.start, self.groups, self.metric, self.parts = engine, groups, metric, parts
-
-    def _rows(self, task: int, part: str) -> Task:
-        return self.groups.task(task, self.parts.get(part, part))
+        self.start = engine
+        self.groups = groups
+        self.metric = metric
 
     def train(self, states: Sequence["RetentionEngine"], tasks: Sequence[int]) -> list["RetentionEngine"]:
         clones = [state.copy() for state in states]
         for clone, task in zip(clones, tasks, strict=True):
-            clone.receive(np.array([number := len(clone.tasks)]), clone.batch([self._rows(task, "train")]))
+            clone.receive(np.array([number := len(clone.tasks)]), clone.batch([self.groups.task(task, "train")]))
             clone.learn(number)
         return clones
 
     def score(self, state: "RetentionEngine", rows: Rows, tasks: Sequence[int]) -> Floats:
         """Of tasks that it has learned."""
         numbers = {task.name: number for number, task in state.tasks.items()}
-        own = [self._rows(task, rows) for task in tasks]
+        own = [self.groups.task(task, rows) for task in tasks]
         return state.present_scores(
             np.array([numbers[task.name] for task in own]), np.arange(len(own)), self.metric(own)
         )

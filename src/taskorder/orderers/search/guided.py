@@ -85,6 +85,8 @@ class Guided(Search):
         leads = rest <= TAIL and any(prefix == order[: len(prefix)] for order in self._leading)
         if not (2 <= rest <= self.left and (free := len(prefix) - self.pinned) >= 0 and (free <= HEAD or leads)):
             return False
+        if -math.inf in self.scores.get(prefix, {}).values():  # it has diverged
+            return False
         return not self.model or any((*prefix, task) not in self._trained for task in {*self.first} - {*prefix})
 
     def _promising(self, model: ScoreModel) -> list[Order]:

@@ -9,11 +9,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from taskorder.analysis import gains
 from taskorder.analysis.evidence import CHANCE, Evidence
+from taskorder.analysis.few_runs import RunTable
 from taskorder.analysis.judge import judge
-from taskorder.analysis.landscape import Runs, disparities, final_scores, mean_variances
-from taskorder.analysis.matrices import MEASURES
+from taskorder.analysis.landscape import disparities, mean_variances
 from taskorder.analysis.verdicts import Verdicts
 from taskorder.core.arrays import Floats
 from taskorder.orderers import RANDOM
@@ -33,6 +32,8 @@ class FewRuns:
     orderers: Mapping[str, Orderer] = field(default_factory=dict)
     encoders: Mapping[str, Any] = field(default_factory=dict)
     layout: Mapping[str, Any] = field(default_factory=dict)
+    scales: Mapping[str, float] = field(default_factory=dict)
+    """What a task's scores are divided by in the measures, if not by 1. The matrices stay as they are."""
     whole: ResultFrames = field(default_factory=ResultFrames)
     verdicts: list[Verdicts] = field(default_factory=list)
 
@@ -44,53 +45,48 @@ class FewRuns:
         chance: Mapping[str, float] | None = None,
         lines: Mapping[str, Floats] | None = None,
     ) -> None:
-        """A run has its `order` by name, its `matrix`, its seed as `repeat`, and the `orderers` that it stands for.
+        """Add one learner's runs, and judge them. `RunTable` says what a run holds.
 
         `chance` has tasks' scores under a model that knows nothing of the features, if those are known.
         `lines` has those of the models with no order, sorted by name.
         """
-        runs = pd.DataFrame(found).assign(split=0)
-        runs = runs.assign(**{name: runs.matrix.map(measure) for name, measure in MEASURES.items()})
-        matrices = runs.explode("orderers").dropna(subset="orderers").rename(columns={"orderers": "orderer"})
-        own = ResultFrames(about | {"tasks": int(runs.order.map(len).max())}, {"landscape": runs, "matrices": matrices})
-        means = _by_seed(matrices) if (paired := RANDOM in set(matrices.orderer) and bool(self.orderers)) else matrices
-        own.add(gains.summarise(means) if paired else {"summary": _means(matrices)})
-        summary = own.frames["summary"]
-        roles = [self.orderers[name].traits.role if name != RANDOM else "baseline" for name in summary.orderer]
-        settings = {"metric": self.metric, "cell": json.dumps(about.get("cell", {})), "role": roles, "splits": 1}
-        settings |= {name: scores.mean() for name, scores in (lines or {}).items()}
-        own.frames["summary"] = summary.assign(**settings, repeats=summary.orderer.map(means.orderer.value_counts()))
-
-        once = runs.drop_duplicates(["order", "repeat", "retained"])  # a run that is listed twice is no second seed
-        orders, sets = pd.factorize(once.order)[0], pd.factorize(once.order.map(frozenset))[0]
-        evidence = Runs(once.retained.to_numpy(), orders, pd.factorize(once.repeat)[0])
-        finals = pd.DataFrame([final_scores(run.matrix, run.order)[0] for run in once.itertuples()]).to_numpy()
-        add_disparity(own, disparities(finals, orders, sets))
-        own.about["landscape"] = {"orders": int(orders.max()) + 1}
-        own.about |= {"variance": parts} if (parts := mean_variances([evidence])) else {}
-        self.whole.about[learner] = own.about
-        self.whole.add(own.frames, learner=learner, dataset=self.dataset)
-        drawn = matrices[matrices.orderer == RANDOM].groupby("order").retained.mean().to_numpy()
-        known: dict[str, Any] = {"random_orders": drawn[None]}
-        if lines:
-            known |= {"order_free": lines, "rivals": pd.DataFrame(finals).groupby(orders).mean().to_numpy()}
-        if chance:
-            known |= {"served": _served(learner, runs, chance), "matrices": np.stack(list(runs.matrix))[None]}
-        self.verdicts.append(judge(replace(self._evidence(learner, means, evidence, about), **known)))
-
-    def _evidence(self, learner: str, means: pd.DataFrame, runs: Runs, about: dict[str, Any]) -> Evidence:
-        names = [name for name in (RANDOM, about.get("winner", {}).get("orderer")) if name in set(means.orderer)]
-        return Evidence(
+        table = RunTable(found, about, self.metric, self.scales)
+        part = self._frames(table, about, lines or {})
+        self.whole.about[learner] = part.about
+        self.whole.add(part.frames, learner=learner, dataset=self.dataset)
+        evidence = Evidence(
             dataset=self.dataset,
             learner=learner,
             protocol="retention",
             metric=self.metric,
-            curves={name: means[means.orderer == name].retained.to_numpy()[:, None] for name in names},
+            curves={},
             other_rows={},
             served={},
             reversed=[name for name, orderer in self.orderers.items() if orderer.is_reversed],
-            few_runs=runs,
+            few_runs=table,
         )
+        if lines:
+            by_order = pd.DataFrame(table.finals).groupby(table.numbered.orders).mean()
+            evidence = replace(evidence, order_free=lines, rivals=list(by_order.to_numpy()))
+        if chance:
+            matrices = np.stack(list(table.runs.matrix))[None]
+            evidence = replace(evidence, served=_served(learner, table.runs, chance), matrices=matrices)
+        self.verdicts.append(judge(evidence))
+
+    def _frames(self, table: RunTable, about: dict[str, Any], lines: Mapping[str, Floats]) -> ResultFrames:
+        runs = table.runs
+        about = about | {"tasks": int(runs.order.map(len).max()), "landscape": {"orders": runs.order.nunique()}}
+        if variances := mean_variances([table.numbered]):
+            about["variance"] = variances
+        summary = table.summaries["summary"]
+        roles = ["baseline" if name == RANDOM else self.orderers[name].traits.role for name in summary.orderer]
+        summary = summary.assign(metric=self.metric, cell=json.dumps(about.get("cell", {})), role=roles, splits=1)
+        summary = summary.assign(**{name: scores.mean() for name, scores in lines.items()})
+        frames = table.summaries | {"summary": summary, "landscape": runs, "matrices": table.by_orderer}
+        part = ResultFrames(about, frames)
+        task_sets = pd.factorize(runs.order.map(frozenset))[0]
+        add_disparity(part, disparities(table.finals, table.numbered.orders, task_sets))
+        return part
 
     def write(
         self,
@@ -106,11 +102,13 @@ class FewRuns:
             name: self.whole.frames.get(name, pd.DataFrame()).reindex(columns=columns)
             for name, columns in COLUMNS["retention"].items()
         }
+        frames["landscape"]["matrix"] = self.whole.frames["landscape"].matrix
         for name in ("matrices", "landscape"):
             frames[name]["order"] = frames[name].order.map(list)
-        frames["matrices"]["matrix"] = frames["matrices"].matrix.map(list)
+            frames[name]["matrix"] = frames[name].matrix.map(list)
         about = {"metric": self.metric, "data_hash": data_hash, "notes": list(notes), "learners": self.whole.about}
         about |= {**self.layout} | ({"encoders": self.encoders} if self.encoders else {})
+        about |= {"scales": self.scales} if self.scales else {}
         config = {"seed": 0} | config | {"protocol": "retention", "learners": list(self.whole.about)}
         provenance = {"config": config | {"orderers": list(dict.fromkeys([RANDOM, *self.orderers]))}, "few_runs": True}
         provenance |= {"datasets": {self.dataset: about}, "titles": {self.dataset: title}, "code": {}}
@@ -125,15 +123,3 @@ def _served(learner: str, runs: pd.DataFrame, chance: Mapping[str, float]) -> di
     means = scores.groupby(level=0).mean()
     levels = pd.Series(chance).reindex(means.index).fillna(np.mean(list(chance.values())))
     return {learner: means.to_numpy()[None], CHANCE: levels.to_numpy()[None]}
-
-
-def _by_seed(matrices: pd.DataFrame) -> pd.DataFrame:
-    """Each orderer's mean measures under each seed that ran a random order too. Seeds stand in for splits."""
-    runs = matrices.assign(split=matrices.repeat, trainings=np.nan)
-    random = runs[runs.orderer == RANDOM]
-    others = runs[(runs.orderer != RANDOM) & runs.split.isin(random.split)]
-    return gains.by_split(others, random, every_order=False)
-
-
-def _means(matrices: pd.DataFrame) -> pd.DataFrame:
-    return matrices.groupby("orderer", sort=False)[list(MEASURES)].mean().reset_index()

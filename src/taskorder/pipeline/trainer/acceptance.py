@@ -9,28 +9,47 @@ from pathlib import Path
 
 from taskorder.pipeline.trainer.checkpoints import SMALL_FILE_BYTES, Checkpoint, cheap_copy
 from taskorder.pipeline.trainer.command import Failed, Unusable
+from taskorder.pipeline.trainer.watched import is_log_or_cache
 
+_LOGS_OF_TRANSFORMERS = ("trainer_state.json", "_results.json")
 STAND_ALONE = (
     "A checkpoint must load without {init}, which is deleted. Save the whole model, as after merge_and_unload(), "
     "or go on training one adapter whose base is 'start'."
 )
 
 
-def accept(out: Path, lent_init: Path | None) -> Checkpoint:
-    """Return the checkpoint in `out`. `lent_init` is the training's {init}, unless that was the user's `start`."""
+def accept(out: Path, parent: Checkpoint | None = None, lent_init: Path | None = None) -> Checkpoint:
+    """Return the checkpoint in `out`. Unless its task came first, `lent_init` is the copy of `parent` it began with."""
     if out.is_symlink():
         raise Unusable("replaced {out} with a link", "Write the checkpoint into that folder.")
     _resolve_links(out)
     if not any(file.is_file() and file.stat().st_size for file in out.rglob("*")):
         raise Failed("wrote nothing to {out}")
     checkpoint = Checkpoint.as_found(out)
-    if lent_init is None:
+    if parent is None or lent_init is None:
         return checkpoint
     naming_init = [name for name in checkpoint.files if _names(out / name, lent_init)]
     for name in naming_init:
         if lent_init.name in _base_model(out / name):
             raise Unusable(f"wrote an adapter whose {name} names {{init}} as its base model", STAND_ALONE)
-    return dataclasses.replace(checkpoint, naming_init=naming_init)
+    return dataclasses.replace(checkpoint, naming_init=naming_init, equals_init=_equals(checkpoint, parent))
+
+
+def _equals(checkpoint: Checkpoint, parent: Checkpoint) -> bool:
+    """Return whether the two differ only in files that describe their runs. The largest file is never such a one."""
+    largest = max(checkpoint.files, key=lambda name: checkpoint.files[name].stamp, default="")
+    for name, written in checkpoint.files.items():
+        if name in parent.files and parent.files[name].sha256 == written.sha256:
+            continue
+        if name == largest or not _describes_run(checkpoint.folder, name):
+            return False
+    return bool(largest)
+
+
+def _describes_run(out: Path, name: str) -> bool:
+    """Return whether a file is a log, or holds the command's arguments, which differ in every job."""
+    is_log = name.endswith(_LOGS_OF_TRANSFORMERS) or any(map(is_log_or_cache, Path(name).parts))
+    return is_log or _names(out / name, out)
 
 
 def _resolve_links(out: Path) -> None:

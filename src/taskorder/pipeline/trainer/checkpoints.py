@@ -48,6 +48,7 @@ class Checkpoint:
     naming_init: list[str] = field(default_factory=list)
     """The files that hold the path which was the training's {init}."""
     equals_init: bool = False
+    """Whether the training left the model as it found it."""
 
     @classmethod
     def as_found(cls, folder: Path) -> "Checkpoint":

@@ -7,6 +7,7 @@ import re
 import shlex
 import subprocess
 import tempfile
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -71,29 +72,47 @@ def run(arguments: list[str], folder: str, log: Path, timeout: float | None, kee
 
 
 def last_number(printed: str) -> float:
-    return _finite(next((line for line in reversed(printed.splitlines()) if line.strip()), ""), "as its last line")
+    """Return the number on the last line. No other line may be a different number, as from a second worker."""
+    lines = [line for line in printed.splitlines() if line.strip()]
+    if not lines or _number(lines[-1]) is None:
+        raise Failed("printed no number as its last line")
+    return _only_number(lines, "on lines of their own")
 
 
 def numbers_by_task(printed: str, tasks: Sequence[str]) -> list[float]:
-    """From the last line `task,score` of each. A name may be quoted, as CSV has it.
+    """Return the number of each task's line `task,score`. A name may be quoted, as CSV has it.
 
     >>> numbers_by_task('loading\\na,b, 0.5\\n"c,d",1', ["c,d", "a,b"])
     [1.0, 0.5]
     """
-    found = {}
-    for name, _, score in (line.rpartition(",") for line in printed.splitlines()):
-        found[name.strip()] = found[",".join(next(csv.reader([name[:10_000]]), []))] = score
-    return [_finite(found.get(task, ""), f"in a line '{task},score'") for task in tasks]
+    found = defaultdict(list)
+    for line in printed.splitlines():
+        name, _, score = line.rpartition(",")
+        unquoted = ",".join(next(csv.reader([name[:10_000]]), []))
+        found[unquoted if unquoted in tasks else name.strip()].append(score)
+    return [_only_number(found[task], f"in a line '{task},score'") for task in tasks]
 
 
-def _finite(text: str, where: str) -> float:
+def _only_number(texts: Sequence[str], where: str) -> float:
+    """Return the one number among these texts, which may be repeated. It is NaN for a model that has diverged."""
+    numbers = {str(number): number for number in map(_number, texts) if number is not None}
+    if not numbers:
+        raise Failed(f"printed no number {where}")
+    if len(numbers) > 1:
+        first, second, *_ = numbers
+        raise Unusable(
+            f"printed both {first} and {second} {where}",
+            "Print one score for each task, from all of its rows. With several workers, only one may print.",
+        )
+    (number,) = numbers.values()
+    return number if math.isfinite(number) else math.nan
+
+
+def _number(text: str) -> float | None:
     try:
-        number = float(text)
+        return float(text)
     except ValueError:
-        raise Failed(f"printed no number {where}") from None
-    if not math.isfinite(number):
-        raise Failed(f"printed {text.strip()} {where}")
-    return number
+        return None
 
 
 def last_lines(log: Path, count: int = 8) -> list[str]:

@@ -1,6 +1,7 @@
 """What trainings leave in a result folder: scores and logs for good, and checkpoints while they are needed."""
 
 import json
+import math
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -35,6 +36,10 @@ class Trainings:
     def scores(self, key: str) -> list[float] | None:
         """Return the scores as the command printed them, for the tasks in the order learned."""
         return self.scoring(key).get("scores")
+
+    def has_diverged(self, key: str) -> bool:
+        """Return whether these scores are stored, and one of them is not finite."""
+        return not all(map(math.isfinite, self.scores(key) or ()))
 
     def save_scores(self, key: str, scores: list[float], **about: object) -> None:
         write_text(self.root / f"scores/{key}.json", json.dumps(about | {"scores": scores}) + "\n")

@@ -9,6 +9,7 @@ from taskorder.pipeline.plan.hashes import require_unchanged
 from taskorder.pipeline.trainer.plan import TrainerPlan
 from taskorder.pipeline.trainer.work import work_of
 from taskorder.report.few_runs.sentences import checkpoint as checkpoint_of
+from taskorder.report.few_runs.sentences import divergence
 from taskorder.report.verdicts import decision, the_order
 from taskorder.store.ownership import publishing
 from taskorder.store.samples import write_samples
@@ -30,13 +31,14 @@ def gather(plan: TrainerPlan) -> None:
     learner, dataset = Path(plan.config["trainer"]).name, next(iter(plan.datasets), None)
     metric, encoders = "minus error" if spec.lower_is_better else "score", plan.rows.encoders if plan.rows else {}
     layout = {"first": plan.space.problem.first, "classes": plan.rows.classes if plan.rows else {}}
-    runs = FewRuns(dataset.name if dataset else "tasks", metric, plan.orderers, encoders, layout)
+    runs = FewRuns(dataset.name if dataset else "tasks", metric, plan.orderers, encoders, layout, spec.scales)
     about |= {"takes_no_seed": not spec.takes("train", "seed"), "code": plan.hashes}
     runs.add(learner, study.runs(), about, lines=_order_free(plan))
     title, data_hash = (dataset.title, dataset.key) if dataset else ("Your tasks", "")
     with publishing(plan.output) as draft:
         write_samples(draft, {})
-        notices = [*decision(runs.verdicts[0]), the_order(about["winner"]["order"]), checkpoint_of(about, plan.output)]
+        notices = [*decision(runs.verdicts[0]), the_order(about["winner"]["order"]), *divergence(about)]
+        notices.append(checkpoint_of(about, plan.output))
         runs.write(draft, title, plan.config, data_hash, plan.notes, notices)
 
 

@@ -19,8 +19,9 @@ from taskorder.pipeline.trainer.acceptance import STAND_ALONE, accept
 from taskorder.pipeline.trainer.checkpoints import Checkpoint
 from taskorder.pipeline.trainer.command import Failed, Unusable
 from taskorder.pipeline.trainer.folder import Trainings
+from taskorder.pipeline.trainer.goal import Goal
 from taskorder.pipeline.trainer.revisions import Revisions
-from taskorder.pipeline.trainer.watched import Watched
+from taskorder.pipeline.trainer.watched import Stamps, Watched
 
 
 class Job:
@@ -36,43 +37,68 @@ class Job:
         self.step = self.round["steps"][self.state]
         self.trainings = Trainings(Path(self.round["trainings"]))
         self.checkpoints = self.trainings.checkpoints
+        self.goal = Goal(*self.round["goal"])
+        self.revisions = Revisions(self.trainings.root, Path(self.round["folder"]))
+        self.watched = Watched(**self.round["watched"])
+        self.stamps: Stamps = {}
+        """Those of the watched files, as last seen."""
 
     def run(self) -> None:
         if self.halt_file.exists():
             sys.exit(1)
         self.output.with_suffix(".started").touch()
-        with self._noting_writes():
-            checkpoint = self.checkpoints.find(self.state) or self._train()
-            for split, scoring in self.step["score"].items():
-                if self.trainings.scores(scoring["key"]) is None:
-                    scores = self._score(checkpoint, split, scoring["rows"])
-                    about = {"split": split, "order": self.step["order"], "seed": self.step["seed"]}
-                    Path(self.round["marks_of_use"]["score"]).touch()
-                    self.trainings.save_scores(scoring["key"], scores, **about)
+        if any(
+            map(self.trainings.has_diverged, self.step["history"][:-1])
+        ):  # its order has lost, so no training is spent
+            for split in self.step["score"]:
+                self._save_scores(split, [math.nan] * len(self.step["order"]), equals_init=False)
+        else:
+            self._train_and_score()
+            self._require_one_scale()
         self.output.touch()
         self._delete_unneeded()
 
+    def _train_and_score(self) -> None:
+        at_start = self.stamps = self.watched.stamps()
+        with self._noting_writes():
+            checkpoint = self.checkpoints.find(self.state) or self._train()
+        with self._noting_writes():
+            for split, scoring in self.step["score"].items():
+                if self.trainings.scores(scoring["key"]) is None:
+                    self._save_scores(split, self._score(checkpoint, split, scoring["rows"]), checkpoint.equals_init)
+        self._require_no_edits(at_start)
+
+    def _save_scores(self, split: str, scores: list[float], equals_init: bool) -> None:
+        about = {"split": split, "order": self.step["order"], "seed": self.step["seed"], "equals_init": equals_init}
+        Path(self.round["marks_of_use"]["score"]).touch()
+        self.trainings.save_scores(self.step["score"][split]["key"], scores, **about)
+
+    def _require_one_scale(self) -> None:
+        """Stop before any checkpoint is deleted by a mean of scores that should not be averaged."""
+        try:
+            self.goal.require_one_scale(map(self.trainings.scoring, self.step["history"]))
+        except TaskOrderError:
+            self.halt_file.touch()
+            raise
+
     @contextmanager
     def _noting_writes(self) -> Iterator[None]:
-        """Note which files the commands write, so that a later run does not take those for the user's edits.
-
-        A script or config that changed earlier in this run, but not during this job, was edited. The run then stops.
-        """
-        watched = Watched(**self.round["watched"])
-        before = watched.stamps()
+        """Note which files a command writes, so that a later run does not take those for the user's edits."""
+        before = self.stamps
         try:
             yield
         finally:
-            after = watched.stamps()
-            planned = self.round["scripts_and_configs"]
-            edited = [file for file in planned if planned[file] != before.get(file) == after.get(file)]
-            revisions = Revisions(self.trainings.root, Path(self.round["folder"]))
-            revisions.record_writes(self.round["run"], before, after, edited)
+            self.stamps = self.watched.stamps()
+            self.revisions.record_writes(self.round["run"], before, self.stamps)
+
+    def _require_no_edits(self, at_start: Stamps) -> None:
+        """Stop the run if a script or config changed earlier in it, but not during this job, so not by a command."""
+        planned = self.round["scripts_and_configs"]
+        edited = [file for file in planned if planned[file] != at_start.get(file) == self.stamps.get(file)]
         if edited:
+            self.revisions.record_edits(self.round["run"], edited)
             self.halt_file.touch()
-            raise TaskOrderError(
-                f"{edited[0]} changed while the workflow ran. Run again, and say whether that matters."
-            )
+            raise TaskOrderError(f"{edited[0]} changed while the workflow ran. Run again, and say if that matters.")
 
     def _train(self) -> Checkpoint:
         task = self.step["order"][-1]
@@ -81,11 +107,11 @@ class Job:
             values = {"task": task, "out": str(out), "rows": self.step["rows"]}
             if parent is None:
                 self._call("train", values | {"init": self.round["start"]})
-                checkpoint = accept(out, None)
+                checkpoint = accept(out)
             else:
                 with self._lent(parent, "{init}") as init:
                     self._call("train", values | {"init": str(init)})
-                    checkpoint = accept(out, init)
+                    checkpoint = accept(out, parent, init)
             if not self.round_file.exists():  # this job's run was killed, and a later one has taken the folder over
                 sys.exit(1)
             Path(self.round["marks_of_use"]["train"]).touch()
@@ -187,8 +213,8 @@ class Job:
     def _leader(self, present: set[str]) -> str:
         """Return which of these states wins so far. A tie goes to the earlier contender, as in the study."""
         means = {}
-        for state, key in self.round["contenders"].items():
-            scores = self.trainings.scores(key) if state in present else None
-            if scores:
-                means[state] = self.round["sign"] * math.fsum(scores) / len(scores)
+        for state, (validation, test) in self.round["contenders"].items():
+            scoring = self.trainings.scoring(validation) if state in present else {}
+            if scoring and not any(map(self.trainings.has_diverged, (validation, test))):
+                means[state] = self.round["sign"] * self.goal.mean(scoring)
         return max(means, key=means.__getitem__, default="")

@@ -12,6 +12,7 @@ import numpy as np
 from taskorder.core.arrays import Floats
 from taskorder.core.errors import TaskOrderError, unknown
 from taskorder.core.fingerprint import digest
+from taskorder.core.limits import check_size
 from taskorder.core.problem import Problem
 from taskorder.core.tasks import Task, pinned_names, present_first
 from taskorder.data.regrouping import Group
@@ -24,6 +25,7 @@ from taskorder.pipeline.plan.plan import Plan
 from taskorder.pipeline.trainer import inputs
 from taskorder.pipeline.trainer.dependencies import Dependencies
 from taskorder.pipeline.trainer.folder import Trainings
+from taskorder.pipeline.trainer.goal import Goal
 from taskorder.pipeline.trainer.spec import SPLITS, Spec
 
 if TYPE_CHECKING:  # a job that trains parses the Snakefile too, and needs neither
@@ -55,6 +57,7 @@ class TrainerPlan(Plan):
         self.check_data()
         if not self.datasets and not self.spec.tasks:
             raise TaskOrderError("There are no tasks. List 'tasks' in the trainer, or give a FILE with tasks.")
+        check_size(len(self.spec.tasks), 0, retention=True)
         for spec in (plan.spec for plan in (self, *self.stand_ins.values())):
             spec.check(self.output)
             if not self.datasets and any(spec.takes(command, "rows") for command in ("train", "score")):
@@ -90,6 +93,10 @@ class TrainerPlan(Plan):
         """The hash of each command with all that it depends on."""
         return {command: revision.name for command, revision in self.dependencies.revisions.items()}
 
+    @property
+    def goal(self) -> Goal:
+        return Goal(self.spec.lower_is_better, self.spec.scales)
+
     def is_current(self, step: str) -> bool:
         """An answer to a change of files is stored only once a run begins, so that must not be skipped."""
         return super().is_current(step) and (self.config["changes"] is None or self.dependencies.is_saved)
@@ -98,7 +105,7 @@ class TrainerPlan(Plan):
         orderers = [member.hash for member in self.plugins.orderers.values()]
         names = [task.name for task in self.tasks] if self._at_hand else self.spec.tasks
         trainers = [
-            (plan.hashes, plan.spec.lower_is_better, [plan.files_key(*pair) for pair in product(names, SPLITS)])
+            (plan.hashes, plan.goal, [plan.files_key(*pair) for pair in product(names, SPLITS)])
             for plan in (self, *self.stand_ins.values())
         ]
         return digest(
@@ -128,6 +135,7 @@ class TrainerPlan(Plan):
         known = {task.name: task for task in self.rows.parts.train}
         for name in (name for name in self.spec.tasks if name not in known):
             raise unknown("task in the trainer,", name, list(known)[:20])
+        check_size(len(self.spec.tasks or known), 0, retention=True)
         return [known[name] for name in self.spec.tasks or known]
 
     @property
@@ -184,11 +192,27 @@ class TrainerPlan(Plan):
         return self.config["budget"] or PER_TASK * len(self.tasks)
 
     def study(self, guess: bool = False) -> "Study[State]":
+        return self._study(guess, confirms=not self._is_spent_on_search)
+
+    def _study(self, guess: bool, confirms: bool) -> "Study[State]":
         from taskorder.experiment.budget.study import Study
 
-        config, trainer = self.config, functools.partial(CommandTrainer, self, guess)
-        seeds = config["repeats"] if self.spec.takes("train", "seed") else 1
-        return Study(self.space, self._proposals, trainer, self.budget, config["seed"], seeds)
+        trainer = functools.partial(CommandTrainer, self, guess)
+        seed = self.config["seed"]
+        seeds = self.config["repeats"] if self.spec.takes("train", "seed") else 1
+        return Study(self.space, self._proposals, trainer, self.budget, seed, seeds, self.goal.scales, confirms)
+
+    @functools.cached_property
+    def _is_spent_on_search(self) -> bool:
+        """Whether the folder holds a search that took this whole budget. Confirming it would then exceed the budget."""
+        if not self._study(guess=True, confirms=True).confirming or not self.trainings.root.exists():
+            return False
+        study = self._study(guess=False, confirms=False)
+        try:
+            study.replay()
+        except TaskOrderError:  # some scores are not there
+            return False
+        return True
 
     def rows_of(self, task: int) -> "str | Group":
         return (
@@ -208,6 +232,7 @@ class TrainerPlan(Plan):
         """Of all that is this task's alone."""
         return [name := self.space.names[task], self.rows_key(task, split), self.files_key(name, split)]
 
+    @functools.cache  # noqa: B019
     def scores_key(self, state: "State", split: str) -> str:
         return digest(state.name, self.hashes["score"], split, [self.task_key(task, split) for task in state.order])
 
@@ -226,6 +251,11 @@ class StandInPlan(TrainerPlan):
     space = property(lambda self: self.real.space)
 
     @property
+    def goal(self) -> Goal:
+        """It has the real trainer's scales, unless it states its own."""
+        return Goal(self.spec.lower_is_better, self.spec.scales or self.real.spec.scales)
+
+    @property
     def budget(self) -> int:
         return max(self.screening or SCREEN_PER_TASK * len(self.tasks), len(self.tasks))
 
@@ -235,9 +265,8 @@ class StandInPlan(TrainerPlan):
 
     def screen(self) -> "Screen":
         """Once its jobs are done."""
-        for round_ in (study := self.study()).rounds():
-            for prefix, state in round_.train():
-                study.record(round_, prefix, state)
+        study = self.study()
+        study.replay()
         return next(iter(study.searches.values())).as_screen()
 
 

@@ -86,16 +86,22 @@ class Revisions:
         is_saved = list(history.items()) == list(saved.items())
         return Revision(name, path, history, used, is_saved, changed_files)
 
-    def record_writes(self, run: str, before: Stamps, after: Stamps, edited: Collection[str]) -> None:
-        """Note which watched files appeared or changed while one job ran. `edited` are known to be the user's edits."""
+    def record_writes(self, run: str, before: Stamps, after: Stamps) -> None:
+        """Note which watched files appeared or changed while a job trained, or while it scored."""
         created = [self.name_of(file) for file in after if file not in before]
         changed = {self.name_of(file): after[file] for file in after if before.get(file, after[file]) != after[file]}
-        if created or changed or edited:
-            note = {"run": run, "created": created, "changed": changed, "edited": list(map(self.name_of, edited))}
-            write_text(self.root / "writes" / f"{os.urandom(8).hex()}.json", json.dumps(note) + "\n")
+        if created or changed:
+            self._note({"run": run, "created": created, "changed": changed, "edited": []})
+
+    def record_edits(self, run: str, files: Collection[str]) -> None:
+        """Note that it was not the commands that changed these files during this run."""
+        self._note({"run": run, "created": [], "changed": {}, "edited": list(map(self.name_of, files))})
+
+    def _note(self, note: dict[str, object]) -> None:
+        write_text(self.root / "writes" / f"{os.urandom(8).hex()}.json", json.dumps(note) + "\n")
 
     def written_by_commands(self) -> set[str]:
-        """Return the files that appeared during a job, or that changed during two jobs of one run.
+        """Return the files that appeared during a job, or that changed during two commands of one run.
 
         A file that changed only once may have been edited by the user.
         """

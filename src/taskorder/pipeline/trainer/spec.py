@@ -12,6 +12,7 @@ from typing import Any
 import yaml
 
 from taskorder.core.errors import TaskOrderError, unknown
+from taskorder.core.names import split_list
 from taskorder.pipeline.plan.config import checked
 from taskorder.pipeline.trainer.command import PLACEHOLDER, placeholders
 
@@ -44,6 +45,8 @@ class Spec:
     train: list[str]
     score: list[str]
     tasks: list[str] = field(default_factory=list)
+    scales: dict[str, float] = field(default_factory=dict)
+    """Of the tasks that state one."""
     start: str = ""
     lower_is_better: bool = False
     inputs: list[str] = field(default_factory=list)
@@ -53,9 +56,17 @@ class Spec:
     @classmethod
     def read(cls, path: Path) -> "Spec":
         try:
-            given = checked(_as_text(path), "trainer", "key")
+            written = _as_text(path)
+            if isinstance(written.get("tasks"), str):
+                written["tasks"] = split_list(written["tasks"])
+            if isinstance(written.get("tasks"), list):
+                written["tasks"] = [task if isinstance(task, dict) else {"name": task} for task in written["tasks"]]
+            given = checked(written, "trainer", "key")
+            tasks = given.get("tasks", [])
+            given["tasks"] = [task["name"] for task in tasks]
+            given["scales"] = {task["name"]: task["scale"] for task in tasks if "scale" in task}
             given |= {key: _words(key, given[key]) for key in _MAY_TAKE}
-            for name, count in Counter[str](given.get("tasks", [])).most_common(1):
+            for name, count in Counter[str](given["tasks"]).most_common(1):
                 if count > 1:
                     raise TaskOrderError(f"The task '{name}' is listed {count} times. List it once.")
             return cls(path.absolute().parent, **given)

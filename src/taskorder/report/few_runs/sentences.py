@@ -6,54 +6,76 @@ from pathlib import Path
 from typing import Any
 
 from taskorder.analysis.verdicts import Verdicts
-from taskorder.core.names import joined, parse
 from taskorder.report.cases import cases
 from taskorder.report.units import Units
-from taskorder.report.verdicts import counted, listing, trust
+from taskorder.report.verdicts import counted, first_few, trust
 from taskorder.store.results import Results
+
+MAX_DIVERGED_SHOWN = 5
 
 
 def basis(found: Verdicts, about: Mapping[str, Any]) -> str:
-    """`about` is the learner's entry in the provenance."""
+    """Say what the verdict rests on. `about` is the learner's entry in the provenance."""
     runs = f"{counted(found.runs or 0, 'run')} of {counted(found.orders or 0, 'order')}"
     if "winner" not in about:
-        return f"This rests on {runs}."
-    seeds, among = about["seeds"], about["winner"]["among"]
+        return " ".join([f"This rests on {runs}.", *_one_test_set(found, about)])
+    among = about["winner"]["among"]
     words = [
-        f"This rests on {runs} under {counted(seeds, 'seed')}, which took {about['trainings']:,} task trainings of a "
-        f"budget of {about['budget']:,}."
+        f"This rests on {runs} under {counted(about['seeds'], 'seed')}, which took {about['trainings']:,} task "
+        f"trainings of a budget of {about['budget']:,}."
     ]
     if among > 1:
         best = "worst" if about["winner"]["orderer"] in found.reversed else "best"
         words.append(f"The order is the {best} of {among:,} on the validation scores.")
-    for name in (searches := about["searches"]):
-        words += [f"For {name}:"] * (len(searches) > 1)
+    for name in about["searches"]:
+        if len(about["searches"]) > 1:
+            words.append(f"For {name}:")
         words.append(trust(about["agreement"][name]) if name in about["agreement"] else "The search had no stand-ins.")
-    if searches and (found.orders or 0) > 2:
-        words.append("Orders that a search chose count in the spread, so it is not that of random orders.")
-    if found.score is None:
-        words.append("No random order was run, so the gain over one is not known.")
-    elif about.get("drawn") == 1 and found.gain is not None:
+    words += _one_test_set(found, about)
+    if found.gain is not None and about["drawn"] == 1:
         words.append("Only one order was drawn at random, so the gain is rough, and is 0 if that order won.")
-    if about.get("swapped"):
-        words.append("Under the second seed, training and test rows change places. For more runs, use compare.")
-    elif seeds == 1:
-        words.append(
-            "For a second seed, pass {seed} to your train command." if about.get("takes_no_seed") else _more(about)
-        )
+    if found.gain is None and found.orderer:
+        words.append("A gain over a random order is measured only under further seeds, since a winner is partly lucky.")
+    if about["seeds"] == 1 or (found.gain is None and found.orderer and not about["diverged"]):
+        words.append(_how_to_confirm(about))
     return " ".join(words)
 
 
-def _more(about: Mapping[str, Any]) -> str:
-    """The searches stay as they were. Tuning would take half of what is added."""
-    if not (searches := about["searches"]):
-        return f"For a second seed, give a budget of {2 * max(about['trainings'], 3 * about['tasks']):,}."
-    added = (4 + len(searches)) * about["tasks"] * (2 if about.get("settings", 1) > 1 else 1)
-    names = []
-    for name, budget in searches.items():
-        base, parameters = parse(name)
-        names.append(joined(base, {**parameters, "budget": budget}))
-    return f"For a second seed, give a budget of {about['trainings'] + added:,}, and name {listing(names)}."
+def _one_test_set(found: Verdicts, about: Mapping[str, Any]) -> list[str]:
+    """Say how the luck of the rows was bounded, where there were no other rows to measure it on."""
+    if found.test_rows is None:
+        return []
+    if "winner" in about:
+        return [
+            f"The validation scores cannot show the luck of the test rows, so each task is taken to have only "
+            f"{found.test_rows} test rows. Check that the two splits have different rows."
+        ]
+    if about.get("test_rows"):
+        return [f"The luck of the rows is that of {found.test_rows:,} test rows for each task."]
+    return [f"Each task is taken to have only {found.test_rows} test rows. If yours have more, give --test-rows."]
+
+
+def _how_to_confirm(about: Mapping[str, Any]) -> str:
+    if about.get("takes_no_seed"):
+        return "For a second seed, pass {seed} to your train command."
+    if about["most_seeds"] == 1:
+        return "For a second seed, set repeats to 2 or more."
+    budget = about["budget_to_confirm"]
+    if about.get("settings", 1) > 1:  # tuning takes up to half of what is added
+        budget += min(budget, about["settings"] * about["tasks"])
+    return f"To confirm the order under a second seed, give a budget of {budget:,}."
+
+
+def divergence(about: Mapping[str, Any]) -> list[str]:
+    """Name the runs whose scores were not finite."""
+    runs = about.get("diverged", [])
+    starts = list(dict.fromkeys(f"{' > '.join(run['after'])} (seed {run['seed']})" for run in runs))
+    if not starts:
+        return []
+    return [
+        f"{counted(len(runs), 'run')} diverged, and lost. The figures leave {'them' if runs[1:] else 'it'} out. "
+        f"A score was not finite after: {first_few(starts, MAX_DIVERGED_SHOWN)}."
+    ]
 
 
 def checkpoint(about: Mapping[str, Any], folder: Path) -> str:

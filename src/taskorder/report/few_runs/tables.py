@@ -1,34 +1,80 @@
 """What each learner retains, as a paper would give it."""
 
+import math
+
+import pandas as pd
+
 from taskorder.orderers import RANDOM
-from taskorder.report.cases import cases
+from taskorder.report.cases import CaseResults, cases
 from taskorder.report.tables import Table
 from taskorder.report.units import Units
 from taskorder.store.results import Results
 
+_MEASURES = ["Runs", "Retained", "Worst run", "Best run", "Forgetting", "Backward transfer"]
+
 
 def runs_table(results: Results) -> Table:
-    """Runs that a user brings have no orderers, and get no columns for them."""
-    ordered, groups = len(results.provenance["config"]["orderers"]) > 1, []
-    for case in cases(results):
-        units, rows = Units.of(case), []
-        every = case.rows("matrices")
-        if len(paired := every.repeat[every.orderer == RANDOM]):  # as in the summary
-            every = every[every.repeat.isin(paired)]
-        for row in case.rows("summary").itertuples():
-            runs = every.retained[every.orderer == row.orderer]
-            retained = units.text(row.retained) + (f" (±{units.change(runs.std(), '')})" if len(runs) > 1 else "")
-            measures = [retained, *map(units.text, (runs.min(), runs.max())), units.change(row.forgetting, "")]
-            cells = [f"{len(runs):,}", *measures, units.change(row.backward_transfer)]
-            gain = "" if row.role == "baseline" else units.ranged(row.gain, row.gain_low, row.gain_high)
-            rows.append([case.learner, row.orderer, *cells, gain] if ordered else [case.learner, *cells])
-        groups.append(rows)
-    header = ["Runs", "Retained", "Worst run", "Best run", "Forgetting", "Backward transfer"]
-    header = ["Learner", "Orderer", *header, "Gain"] if ordered else ["Learner", *header]
+    """Return the table of all runs. Runs that a user brings have no orderers, and get one row for each learner."""
+    every = cases(results)
     caption = (
-        f"{results.provenance['titles'][case.dataset]}, {case.about['tasks']} tasks: {units.heading} at the end, as "
-        "a mean over the runs (and their standard deviation)."
-        + " The gain is over random orders under the same seeds, with a 95% interval from 5 seeds on."
-        * ordered
+        f"{results.provenance['titles'][every[0].dataset]}, {every[0].about['tasks']} tasks: "
+        f"{Units.of(every[0]).heading} at the end, as a mean over the runs (and their standard deviation)."
     )
-    return Table(caption, header, groups if ordered else [[rows[0] for rows in groups]], left=1 + ordered)
+    if every[0].about.get("scales"):
+        caption += " Each task's score is divided by its scale."
+    if "winner" not in every[0].about:
+        rows = [[case.learner, *_measures(case, case.rows("landscape"))] for case in every]
+        return Table(caption, ["Learner", *_MEASURES], [rows])
+    caption += (
+        " Orders were chosen under the first seed. A gain is over random orders under the further seeds, and has a "
+        "95% interval from 5 of those on. An order that is both random and an orderer's counts in both rows."
+    )
+    header = ["Learner", "Seeds", "Orders", *_MEASURES, "Gain"]
+    return Table(caption, header, list(map(_rows_by_seeds, every)), left=3)
+
+
+def _rows_by_seeds(case: CaseResults) -> list[list[str]]:
+    """Return the first seed's rows, then those of the further seeds, and last one for all runs."""
+    units = Units.of(case)
+    summary = case.rows("summary").set_index("orderer")
+    everything = case.rows("landscape")
+    standing = case.rows("matrices")
+    first_seed = everything.repeat.min()
+    first = standing[standing.repeat == first_seed]
+    further = standing[standing.repeat != first_seed]
+    paired = further[further.repeat.isin(further.repeat[further.orderer == RANDOM])]
+
+    rows = []
+    for name, runs in first.groupby("orderer", sort=False):
+        rows.append([_seeds(runs), str(name), *_measures(case, runs), ""])
+    tried = everything[(everything.repeat == first_seed) & ~everything.order.map(tuple).isin(first.order.map(tuple))]
+    if len(tried):
+        rows.append([_seeds(tried), "others tried", *_measures(case, tried), ""])
+    for name, runs in paired.groupby("orderer", sort=False):
+        row = summary.loc[name]
+        has_gain = name != RANDOM and math.isfinite(row.gain)
+        gain = units.ranged(row.gain, row.gain_low, row.gain_high) if has_gain else ""
+        rows.append([_seeds(runs), str(name), *_measures(case, runs), gain])
+    for name, runs in further[~further.repeat.isin(paired.repeat)].groupby("orderer", sort=False):
+        rows.append([_seeds(runs), str(name), *_measures(case, runs), ""])
+    rows.append([_seeds(everything), "all", *_measures(case, everything), ""])
+    return [[case.learner if row is rows[0] else "", *row] for row in rows]
+
+
+def _seeds(runs: pd.DataFrame) -> str:
+    return " to ".join(dict.fromkeys(map(str, (runs.repeat.min(), runs.repeat.max()))))
+
+
+def _measures(case: CaseResults, runs: pd.DataFrame) -> list[str]:
+    units = Units.of(case)
+    retained = units.text(runs.retained.mean())
+    if len(runs) > 1:
+        retained += f" (±{units.change(runs.retained.std(), '')})"
+    return [
+        f"{len(runs):,}",
+        retained,
+        units.text(runs.retained.min()),
+        units.text(runs.retained.max()),
+        units.change(runs.forgetting.mean(), ""),
+        units.change(runs.backward_transfer.mean()),
+    ]

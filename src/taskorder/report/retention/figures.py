@@ -1,5 +1,6 @@
 """The landscape of orders, and the matrices of scores."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -68,11 +69,14 @@ def matrices(wanted: list[CaseResults]) -> Figure:
     ):
         runs = _extreme_runs(case) if case.verdicts.runs else _typical_runs(case)
         shown = list(runs.index)
-        units, scores = Units.of(case), np.array([np.stack(runs.matrix[name])[1:].T for name in shown])
+        units = Units.of(case)
+        scales = case.about.get("scales", {})
+        divisors = np.array([[[scales.get(task, 1)] for task in order] for order in runs.order])
+        scores = np.array([np.stack(runs.matrix[name])[1:].T for name in shown]) / divisors
         part.suptitle(shorten(case.title, int(12.5 * figure.get_figwidth())), x=0.01, ha="left", fontsize=9)
         axes = part.subplots(*((len(shown), 1) if stacked else (1, len(shown))), squeeze=False).ravel()
-        for ax, name, matrix in zip(axes, shown, scores, strict=True):
-            _matrix(ax, units, runs.loc[name], matrix, (np.nanmin(scores), np.nanmax(scores)))
+        for ax, name, matrix, divisor in zip(axes, shown, scores, divisors, strict=True):
+            _matrix(ax, units, runs.loc[name], matrix, divisor[:, 0], (np.nanmin(scores), np.nanmax(scores)))
         if case.about["tasks"] > _NUMBERED:
             ticks = FuncFormatter(lambda score, _, shown=units.shown: f"{shown(score) + 0:g}")
             part.colorbar(axes[0].images[0], ax=axes, label=units.heading, format=ticks)
@@ -89,24 +93,32 @@ def _typical_runs(case: CaseResults) -> Any:
 
 
 def _extreme_runs(case: CaseResults) -> Any:
-    """Of few runs, the worst, and the winner or else the best."""
-    runs = case.rows("matrices").reset_index(drop=True)
-    places = {runs.retained.idxmin(): "worst run", runs.retained.idxmax(): "best run"}
+    """Return the worst of all the few runs, and the winner or else the best."""
+    runs = case.rows("landscape").reset_index(drop=True)
+    worst = runs.retained.idxmin()
+    best = runs.retained.idxmax()
+    names = {worst: "worst run", best: "best run"}
     if winner := case.about.get("winner"):
-        other = runs.retained.idxmax() if winner["orderer"] in case.verdicts.reversed else runs.retained.idxmin()
-        places = {other: places[other], (runs.orderer == winner["orderer"]).idxmax(): winner["orderer"]}
-    return runs.loc[list(places)].rename(index=places).drop_duplicates("retained", keep="last")
+        other = best if winner["orderer"] in case.verdicts.reversed else worst
+        won = (runs.order.map(tuple) == tuple(winner["order"])).idxmax()  # the first seed's runs come first
+        names = {other: names[other], won: winner["orderer"]}
+    return runs.loc[list(names)].rename(index=names).drop_duplicates("retained", keep="last")
 
 
-def _matrix(ax: Axes, units: Units, run: Any, scores: Floats, limits: tuple[float, float]) -> None:
-    """A row for each task, as they were learned. Scores from before a task was learned are pale."""
+def _matrix(ax: Axes, units: Units, run: Any, scores: Floats, scales: Floats, limits: tuple[float, float]) -> None:
+    """Draw a row for each task, as they were learned. Scores from before a task was learned are pale.
+
+    `scores` are divided by the tasks' `scales`. They give the colours, while the numbers are the user's own.
+    """
     count, learned = len(scores), np.tri(len(scores), dtype=bool).T
     extent = (0.5, count + 0.5, count - 0.5, -0.5)
     image = ax.imshow(scores, colormaps["cividis"], aspect="auto", interpolation="nearest", extent=extent)
     image.set(clim=limits, alpha=np.where(learned, 1, 0.25))
     if count <= _NUMBERED:
         for (task, step), score in np.ndenumerate(scores):
-            text = "" if np.isnan(score) else f"{units.shown(score):.{max(0, units.places - 2)}f}"
+            scale = scales.item(task)
+            places = max(0, units.places - 2 - round(math.log10(scale)))
+            text = "" if np.isnan(score) else f"{units.shown(score * scale):.{places}f}"
             dark = learned[task, step] and score < limits[0] + 0.55 * (limits[1] - limits[0])
             ax.text(step + 1, task, text, ha="center", va="center", fontsize=6, color="white" if dark else "black")
     names = task_labels(run["order"]) if count <= _NAMED else []

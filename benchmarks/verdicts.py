@@ -1,0 +1,117 @@
+"""How often few runs say that order matters, and the gain that they print, where the truth is known.
+
+Run: python -m benchmarks.verdicts worlds|trees [--worlds 200] [--cores 2]
+
+It calls the study and the judge that the commands call, but starts no jobs.
+Its tables are in docs/reference/verdicts.md.
+"""
+
+import argparse
+import tempfile
+from concurrent.futures import ProcessPoolExecutor
+from itertools import permutations, product
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from threadpoolctl import threadpool_limits
+
+from taskorder.report.tables import Table
+from tests import worlds
+
+FIRST_WORLD = 10_000
+"""No world from this number on was used in developing the rules."""
+KINDS = (*worlds.NO_EFFECT, "identical", "real")
+USERS = [*product(("trainer", "class"), (3, 8, 12)), ("report", None), ("report", 1000)]
+"""Each with its trainings for a task, or for `report` with its --test-rows."""
+TREES = Path("published/trees")
+TREE_BUDGET = 40
+SEARCH_SEEDS = 20
+
+
+def judged(user, size, kind, number):
+    world = worlds.world_of(kind, number)
+    if user == "trainer":
+        return worlds.as_trainer(world, size * len(worlds.TASKS))[0]
+    if user == "class":
+        return worlds.as_class(world, size * len(worlds.TASKS))
+    with tempfile.TemporaryDirectory() as folder:
+        return worlds.as_report(world, Path(folder, "scores.csv"), test_rows=size)
+
+
+def cell(user, size, kind, count):
+    """Return the share of worlds that get "yes", and their mean printed gain in points with its standard error."""
+    if user == "report" and size and kind not in ("lucky_run", "real"):
+        return "-"  # the other worlds have 50 test rows
+    with threadpool_limits(1):
+        found = [judged(user, size, kind, FIRST_WORLD + number) for number in range(count)]
+    text = f"{np.mean([each.order == 'yes' for each in found]):.1%}"
+    gains = pd.Series([100 * each.gain for each in found if each.gain is not None and each.reason != "chance"])
+    if len(gains) > 1:
+        text += f", {gains.mean():+.1f} ± {gains.sem():.1f}"
+    print(user, size, kind, text, f"({len(gains)} gains)", flush=True)
+    return text
+
+
+def print_worlds(count, cores):
+    with ProcessPoolExecutor(cores) as pool:
+        cells = {(*user, kind): pool.submit(cell, *user, kind, count) for user in USERS for kind in KINDS}
+    rows = []
+    for user, size in USERS:
+        title = f"{user}, {size} a task"
+        if user == "report":
+            title = f"report --test-rows {size}" if size else "report"
+        rows.append([title, *(cells[user, size, kind].result() for kind in KINDS)])
+    print(Table("", ["", *KINDS], [rows]).markdown())
+
+
+class Tree:
+    """The recorded scores of every prefix of one deal of tasks, under two seeds."""
+
+    def __init__(self, rows):
+        self.tasks = tuple(rows.task.unique())
+        self.scores = rows.set_index(["seed", "trained", "task"])[["validation", "test"]].astype(float).to_dict()
+
+    def score(self, seed, order, split, task):
+        return self.scores[split][seed, ">".join(order), task]
+
+    def retained(self, order):
+        """Under the second seed, which has no say in the choice of an order."""
+        return np.mean([self.score(1, order, "test", task) for task in order])
+
+
+def searches_on(file):
+    """Return a row for each deal and seed of the search. The true gain is over the mean of all 120 orders."""
+    rows = []
+    for _, deal in pd.read_parquet(file).query("plan == 'sequence'").groupby("deal"):
+        tree = Tree(deal)
+        mean = np.mean([tree.retained(order) for order in permutations(tree.tasks)])
+        for draws in range(SEARCH_SEEDS):
+            found, winner = worlds.as_trainer(tree, TREE_BUDGET, tree.tasks, seeds=2, draws=draws)
+            rows.append({"yes": found.order == "yes", "printed": found.gain, "true": tree.retained(winner) - mean})
+    return pd.DataFrame(rows)
+
+
+def print_trees(cores):
+    files = sorted(TREES.glob("*.parquet"))
+    with ProcessPoolExecutor(cores) as pool:
+        searches = dict(zip((file.stem for file in files), pool.map(searches_on, files), strict=True))
+    searches["all"] = pd.concat(searches.values())
+    rows = []
+    for name, found in searches.items():
+        gains = [f"{100 * found[column].mean():+.1f}" for column in ("printed", "true")]
+        error = f"{100 * (found.printed - found.true).std():.1f}"
+        rows.append([name, str(len(found) // SEARCH_SEEDS), f"{found.yes.mean():.0%}", *gains, error])
+    print(Table("", ["Model", "Deals", "Yes", "Printed gain", "True gain", "SD of the error"], [rows]).markdown())
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("part", choices=["worlds", "trees"])
+    parser.add_argument("--worlds", type=int, default=200)
+    parser.add_argument("--cores", type=int)
+    args = parser.parse_args()
+    if args.part == "worlds":
+        print_worlds(args.worlds, args.cores)
+    else:
+        print_trees(args.cores)

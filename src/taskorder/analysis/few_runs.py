@@ -1,0 +1,132 @@
+"""One learner's few runs on one split, as tables: each run, each orderer's means, and how much luck is in them."""
+
+import functools
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from taskorder.analysis import gains, luck
+from taskorder.analysis.landscape import Runs, final_scores
+from taskorder.analysis.matrices import MEASURES
+from taskorder.analysis.standings import is_error
+from taskorder.core.arrays import Floats
+from taskorder.orderers import RANDOM
+
+
+class RunTable:
+    """A run has its `order` by name, its `matrix`, its seed as `repeat`, and the `orderers` that it stands for.
+
+    A run on which orders were chosen also has each task's final `validation` score. `about` is the study's account
+    of itself. For runs that a user brings, it has at most each task's number of `test_rows`. A task's scores are
+    divided by its entry in `scales`, if it has one.
+    """
+
+    def __init__(
+        self,
+        found: Iterable[dict[str, Any]],
+        about: Mapping[str, Any],
+        metric: str,
+        scales: Mapping[str, float],
+    ) -> None:
+        self.about = about
+        self.metric = metric
+        self.winner: str | None = about.get("winner", {}).get("orderer")
+        """The orderer whose order won."""
+        runs = pd.DataFrame([_measured(run, scales) for run in found])
+        self.runs = runs.drop_duplicates(["order", "repeat", "retained"], ignore_index=True).assign(split=0)
+        """A row for each run. One that is listed twice is no second seed."""
+        self.finals = np.stack(list(self.runs.finals))
+        """The final test scores, (runs, tasks), with the tasks sorted by name."""
+        self.is_choosing = self.runs.validated.notna().to_numpy()
+        """For each run, whether it is of the seed under which the orders were chosen."""
+        orders = pd.factorize(self.runs.order)[0]
+        self.numbered = Runs(self.runs.retained.to_numpy(), orders, pd.factorize(self.runs.repeat)[0])
+        self.endings = len({order[-1] for order in self.runs.order})
+        """How many different tasks come last."""
+
+    @functools.cached_property
+    def by_orderer(self) -> pd.DataFrame:
+        """Each run once for each orderer that it stands for."""
+        return self.runs.explode("orderers").dropna(subset="orderers").rename(columns={"orderers": "orderer"})
+
+    @functools.cached_property
+    def random_orders(self) -> Floats:
+        """What each random order retains, as a mean over its seeds."""
+        random = self.by_orderer[self.by_orderer.orderer == RANDOM]
+        return random.groupby("order").retained.mean().to_numpy()
+
+    @functools.cached_property
+    def assumed_test_rows(self) -> int | None:
+        """The test rows from which their luck is bounded, or None if validation scores can tell it.
+
+        They cannot if they equal the test scores, as from a command that has only one set of rows.
+        """
+        validation = self.runs.validation_finals[self.is_choosing]
+        if len(validation) > 1 and (np.stack(list(validation)) != self.finals[self.is_choosing]).any():
+            return None
+        return self.about.get("test_rows") or luck.SMALL_TEST_SET
+
+    @functools.cached_property
+    def rows_luck(self) -> luck.Variance:
+        if self.assumed_test_rows is not None:
+            are_shares = not is_error(self.metric) and 0 <= self.finals.min() <= self.finals.max() <= 1
+            return luck.bounded_rows_luck(self.finals, self.assumed_test_rows, are_shares)
+        validation = np.stack(list(self.runs.validation_finals[self.is_choosing]))
+        return luck.measured_rows_luck(validation, self.finals[self.is_choosing], self.endings)
+
+    @property
+    def ranks_agree(self) -> bool:
+        """Whether orders that validate better under the first seed also test better under the others.
+
+        It is true of runs that have no validation scores.
+        """
+        if not self.is_choosing.any():
+            return True
+        validated = self.runs[self.is_choosing].groupby("order").validated.mean()
+        later = self.runs[~self.is_choosing & self.runs.order.isin(list(validated.index))]
+        leads = later.retained - later.groupby("repeat").retained.transform("mean")
+        return bool((leads * later.order.map(validated.to_dict())).sum() > 0)
+
+    @functools.cached_property
+    def summaries(self) -> dict[str, pd.DataFrame]:
+        """The frames summary and comparisons.
+
+        A run that won is partly lucky, so an orderer is measured under the further seeds that also ran a random
+        order. One that has no such run gets its plain means, and no gain. Nor does one whose order diverged.
+        """
+        runs = self.by_orderer
+        by_orderer = runs.groupby("orderer", sort=False)
+        plain = by_orderer[list(MEASURES)].mean().assign(repeats=by_orderer.size()).reset_index()
+        further = runs[runs.validated.isna() & ~runs.orderer.isin(self._diverged_orderers)]
+        random = further[further.orderer == RANDOM]
+        if self.winner is None or random.empty:
+            return {"summary": plain.assign(gain=np.nan, gain_low=np.nan, gain_high=np.nan)}
+        paired = further[further.repeat.isin(random.repeat)]
+        paired = paired.assign(split=paired.repeat, trainings=np.nan)
+        by_seed = gains.by_split(paired[paired.orderer != RANDOM], paired[paired.orderer == RANDOM], every_order=False)
+        random_orders = random.groupby("order").retained.mean().to_numpy()
+        are_all = len(random_orders) == self.about["possible_orders"]
+        frames = gains.summarise(by_seed, luck.margin_beyond_seeds(self.rows_luck, random_orders, are_all))
+        measured = frames["summary"]
+        measured["repeats"] = measured.orderer.map(by_seed.orderer.value_counts())
+        summary = pd.concat([measured, plain[~plain.orderer.isin(measured.orderer)]], ignore_index=True)
+        return frames | {"summary": summary}
+
+    @property
+    def _diverged_orderers(self) -> set[str]:
+        return {name for run in self.about.get("diverged", ()) for name in run["orderers"]} - {RANDOM}
+
+
+def _measured(run: dict[str, Any], scales: Mapping[str, float]) -> dict[str, Any]:
+    """Return the run with its measures and final scores, all from scores that are divided by their scales."""
+    divisors = np.array([scales.get(task, 1) for task in run["order"]])
+    matrix = run["matrix"] / divisors
+    measures = {name: measure(matrix) for name, measure in MEASURES.items()}
+    measures["finals"] = final_scores(matrix, run["order"])[0]
+    if "validation" not in run:
+        return run | measures | {"validated": np.nan, "validation_finals": None}
+    validation = run["validation"] / divisors
+    sorted_by_name = final_scores(validation[None], run["order"])[0]
+    return run | measures | {"validated": validation.mean(), "validation_finals": sorted_by_name}

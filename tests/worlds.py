@@ -1,0 +1,181 @@
+"""Worlds of five tasks in which the worth of order is known, for a trainer, a class and runs that a user brings.
+
+A world gives `score(seed, order, split, task)`. Another `number` draws all its luck afresh, as other data would.
+"""
+
+import functools
+import random
+
+import numpy as np
+import pandas as pd
+
+import taskorder as to
+from taskorder.core.problem import Problem
+from taskorder.data.scores import read_scores
+from taskorder.data.splits import Parts
+from taskorder.experiment.budget.proposals import proposal, space_of
+from taskorder.experiment.budget.study import Study
+from taskorder.orderers.registry import resolve
+from taskorder.pipeline.collect.few_runs import FewRuns
+
+TASKS = tuple("abcde")
+NO_EFFECT = ("lucky_run", "lucky_rows", "coin_flips")
+FADING = {"b": 0.15, "c": 0.07}
+
+
+class Formula:
+    """In `lucky_run`, a run's luck shows on both splits. In `lucky_rows`, each split's rows favour some last tasks
+    under every seed. In `real`, b fades fast and c a little, and the best order gains 0.068 over the mean one.
+    """
+
+    def __init__(self, kind, number):
+        self.kind = kind
+        self.number = number
+
+    def noise(self, *key):
+        return random.Random(repr((self.number, *key))).gauss(0, 1)
+
+    def score(self, seed, order, split, task):
+        order = list(order)
+        measured = 0.005 * self.noise(seed, order, split, task)
+        if self.kind == "lucky_run":
+            return 0.7 + 0.03 * self.noise(seed, order) + measured
+        if self.kind == "lucky_rows":
+            return 0.5 + 0.07 * self.noise(order[-1], split, task) + measured
+        age = len(order) - 1 - order.index(task) if task in order else len(TASKS)
+        return 0.9 - FADING.get(task, 0.01) * age + 0.01 * self.noise(seed, order, task) + measured
+
+    def as_class(self):
+        """Return tasks and a learner whose RMSE on them is 1 less the world's score."""
+        rng = np.random.default_rng(self.number)
+        targets = 10 * rng.normal(size=(len(TASKS), 8))
+        tasks = to.TaskSet([to.Task(name, y[:, None], y) for name, y in zip(TASKS, targets, strict=True)], "squared")
+        validation = {y for task in Parts.of(tasks, 0, "shared").validation for y in task.y}
+        world = self
+
+        class Learner:
+            def __init__(self, random_state=None):
+                self.seed = random_state
+                self.order = ()
+
+            def partial_fit(self, X, y, task):
+                self.order += (task,)
+
+            def predict(self, X, task):
+                split = "validation" if X[0, 0] in validation else "test"
+                return X[:, 0] + 1 - (world.score(self.seed, self.order, split, task) if self.order else 0)
+
+        return tasks, Learner
+
+
+class Sgd:
+    """Logistic regression by stochastic gradient descent, for two epochs in batches of 10."""
+
+    loss = "logistic"
+
+    def __init__(self, random_state=None):
+        self.seed = random_state or 0
+        self.weights = 0.0
+
+    def partial_fit(self, X, y):
+        rng = np.random.default_rng([self.seed, int(y.sum())])
+        self.weights = self.weights + np.zeros(X.shape[1])
+        for _ in range(2):
+            for batch in np.array_split(rng.permutation(len(y)), len(y) // 10):
+                errors = y[batch] - self.predict_proba(X[batch])[:, 1]
+                self.weights = self.weights + 0.3 * errors @ X[batch] / len(batch)
+        return self
+
+    def predict_proba(self, X):
+        second = 1 / (1 + np.exp(-(X * self.weights).sum(axis=1)))
+        return np.column_stack([1 - second, second])
+
+    def predict(self, X):
+        return self.predict_proba(X).argmax(axis=1)
+
+
+class Trained:
+    """Real training on 200 rows a task. The labels are `coin_flips`, or follow one noisy rule in `identical`."""
+
+    def __init__(self, kind, number):
+        rng = np.random.default_rng(number)
+        X = rng.normal(size=(len(TASKS), 200, 10))
+        rule = rng.normal(size=10) / 2 if kind == "identical" else np.zeros(10)
+        y = X @ rule + rng.logistic(size=X.shape[:2]) > 0
+        self.tasks = to.TaskSet([to.Task(*each) for each in zip(TASKS, X, y, strict=True)], "logistic")
+        self.parts = Parts.of(self.tasks, 0, "shared")
+        self.model = functools.cache(self._model)
+
+    def _model(self, seed, order):
+        model = Sgd(seed)
+        if order[:-1]:
+            model.weights = self.model(seed, order[:-1]).weights
+        rows = self.parts.train[TASKS.index(order[-1])]
+        return model.partial_fit(rows.X, rows.y)
+
+    def score(self, seed, order, split, task):
+        rows = getattr(self.parts, split)[TASKS.index(task)]
+        return np.mean(self.model(seed, tuple(order)).predict(rows.X) == rows.y)
+
+    def as_class(self):
+        return self.tasks, Sgd
+
+
+def world_of(kind, number):
+    return (Trained if kind in ("coin_flips", "identical") else Formula)(kind, number)
+
+
+class Commands:
+    """What a trainer's two commands would do under one seed, with no jobs. A state is its order."""
+
+    start = ()
+    stack_size = 10**9
+
+    def __init__(self, world, names, seed):
+        self.world = world
+        self.names = names
+        self.seed = seed
+
+    def train(self, states, tasks):
+        return [(*state, task) for state, task in zip(states, tasks, strict=True)]
+
+    def score(self, state, rows, tasks):
+        order = [self.names[task] for task in state]
+        scores = {task: self.world.score(self.seed, order, rows, self.names[task]) for task in state}
+        return np.array([scores.get(task, np.nan) for task in tasks])
+
+
+def as_trainer(world, budget, names=TASKS, seeds=10, draws=0):
+    """Return the verdicts and the winning order. `draws` seeds the search and the random orders."""
+    tasks = [to.Task(name, np.empty((0, 0)), []) for name in names]
+    space = space_of(tasks, Problem("squared", protocol="retention"), draws)
+    orderer = resolve("rehearsal")
+    trainer = functools.partial(Commands, world, names)
+    study = Study(space, {orderer.name: proposal(orderer, space)}, trainer, budget, 0, seeds)
+    study.replay()
+    runs = FewRuns("tasks", "score", {orderer.name: orderer})
+    runs.add("trainer", study.runs(), study.about())
+    return runs.verdicts[0], study.about()["winner"]["order"]
+
+
+def as_class(world, budget):
+    tasks, learner = world.as_class()
+    return to.advise(tasks, learner, protocol="retention", budget=budget, scale=False).verdicts
+
+
+def as_report(world, file, orders=10, seeds=3, test_rows=None):
+    """Write the test scores of random orders to the file, and judge them as `taskorder report` does."""
+    rng = random.Random(orders)
+    rows = [
+        ("mine", run, seed, step, order[step - 1], task, world.score(seed, order[:step], "test", task))
+        for run, order in enumerate(rng.sample(TASKS, len(TASKS)) for _ in range(orders))
+        for seed in range(seeds)
+        for step in range(1, len(order) + 1)
+        for task in order[:step]
+    ]
+    columns = ["learner", "run", "seed", "step", "trained", "task", "score"]
+    pd.DataFrame(rows, columns=columns).to_csv(file, index=False)
+    scores = read_scores(file)
+    runs = FewRuns("scores", scores.metric)
+    runs.add("mine", (run | {"orderers": ["random"]} for run in scores.runs["mine"]), {"test_rows": test_rows})
+    return runs.verdicts[0]
