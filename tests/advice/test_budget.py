@@ -156,9 +156,11 @@ def test_the_answer_says_whether_a_stand_in_was_trusted(stand_in, trusted):
         assert ("were trusted" in said, "were not trusted" in said) == (trusted, not trusted)
 
 
-@pytest.mark.parametrize(("budget", "lone"), [(20, True), (32, False)])
-def test_a_gain_over_a_lone_random_order_is_called_rough(budget, lone):
-    assert ("rough" in str(advise(f"{__name__}:Drifting[pace=0.5]", budget=budget))) == lone
+@pytest.mark.parametrize(("budget", "is_rough"), [(20, True), (128, False)])
+def test_a_gain_over_few_random_orders_is_called_rough(budget, is_rough):
+    advice = advise(f"{__name__}:Drifting[pace=0.5]", budget=budget)
+    assert advice.verdicts.gain is not None
+    assert ("rough" in str(advice)) == is_rough
 
 
 def test_the_cost_of_a_class_is_said_first_and_a_dry_run_stops_there(command):

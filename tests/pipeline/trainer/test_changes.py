@@ -107,6 +107,7 @@ def test_logs_caches_outputs_and_unrelated_files_stop_nothing(user, run):
     with_option(user, "train", "data=data")
     with_option(user, "train", "output=stats")
     user.append("train.py", NEVER_RUN.format('"history.txt", "args.yaml", "/tmp", "logs", f"{task}s", "/", "."'))
+    user.append("train.py", NEVER_RUN.format('open("notes", "a"), Path("plot.py").write_text("")'))
     write(user, {"data/a.csv": "1", "history.txt": "of earlier runs", "args.yaml": "", "notes": "1", "plot.py": "1"})
     user.append(
         "trouble.tmp",

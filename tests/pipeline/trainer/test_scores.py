@@ -129,7 +129,7 @@ def test_the_table_and_the_figure_show_all_runs(user, order):
     table = runs_table(user.results)
     rows = pd.DataFrame(table.groups[0], columns=table.header)
     assert len(runs) > len(user.results.matrices.drop_duplicates(["retained"]))
-    assert rows.iloc[-1][["Seeds", "Runs"]].tolist() == ["0 to 1", str(len(runs))]
+    assert rows.iloc[-1][["Orders", "Runs"]].tolist() == ["all, seeds 0 to 1", str(len(runs))]
     assert float(rows["Worst run"].iloc[-1]) == pytest.approx(runs.retained.min(), abs=1e-4)
     assert rows["Worst run"].iloc[:-1].min() == rows["Worst run"].iloc[-1]
     titles = [ax.get_title() for ax in matrices(cases(user.results)).axes]

@@ -23,7 +23,8 @@ _VARIABLE = re.compile(r"\$?\{[^{}\n]*\}|\$\([^()\n]*\)+|\$\w+|%[sd]|\*+")
 _WORD = re.compile(rf"[\w.~/@+{_BLANK}-]+")
 _PATH = re.compile(rf"[./~]*\w|{_BLANK}[^/]*\.\w+$")
 """A path starts with a name, or is a file's name with an ending. So "/" and f"{seconds}s" are none."""
-_COMMENT = re.compile(r"(^|\s)#.*")
+_COMMENT_OR_OUTPUT = re.compile(r"(^|\s)(#.*|\d?>>? *\S+)")
+_WRITING = ("w", "wb", "wt", "a", "ab", "at")
 _RUNS_MODULES = re.compile(r"""(^|[\s"'])-m\b|import_module|run_module|_target_""")
 
 
@@ -74,7 +75,7 @@ def _mentioned_in(file: Path, spec: Spec) -> Iterator[str]:
             imported |= module_files(file, None, spec.folder / "src")
         yield from (_literal(module) for module in imported if not module.is_relative_to(PACKAGE))
     else:
-        strings = [_COMMENT.sub("", line) for line in text.splitlines()]
+        strings = [_COMMENT_OR_OUTPUT.sub("", line) for line in text.splitlines()]
     has_configs = "hydra" in text or file.suffix in (*CONFIG_ENDINGS, ".json")
     names = set(_names_in(strings, has_modules=bool(_RUNS_MODULES.search(text)), has_configs=has_configs))
     if file.suffix == ".py":
@@ -83,7 +84,7 @@ def _mentioned_in(file: Path, spec: Spec) -> Iterator[str]:
 
 
 def _python_strings(source: str) -> Iterator[str]:
-    """Yield the code's strings, with blanks in an f-string. Docstrings and the texts of `help=` are left out."""
+    """Yield the code's strings, with blanks in an f-string. Docstrings, `help=` and plain outputs are left out."""
     try:
         waiting: list[ast.AST] = [ast.parse(source)]
     except (SyntaxError, ValueError):  # it may be for a later Python
@@ -92,6 +93,10 @@ def _python_strings(source: str) -> Iterator[str]:
     while waiting:
         match waiting.pop():
             case ast.Expr(value=ast.Constant()) | ast.keyword(arg="help"):
+                pass
+            case ast.Call(func=ast.Name(id="open"), args=[_, ast.Constant(value=str(mode)), *_]) if mode in _WRITING:
+                pass
+            case ast.Attribute(attr="write_text" | "write_bytes"):
                 pass
             case ast.Constant(value=str(text)):
                 yield text

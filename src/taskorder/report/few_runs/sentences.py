@@ -1,5 +1,6 @@
 """What few runs rest on, and whether they rank the learners alike in every order."""
 
+import math
 from collections.abc import Mapping
 from itertools import combinations
 from pathlib import Path
@@ -12,6 +13,7 @@ from taskorder.report.verdicts import counted, first_few, trust
 from taskorder.store.results import Results
 
 MAX_DIVERGED_SHOWN = 5
+FEW_RANDOM_ORDERS = 5
 
 
 def basis(found: Verdicts, about: Mapping[str, Any]) -> str:
@@ -32,8 +34,8 @@ def basis(found: Verdicts, about: Mapping[str, Any]) -> str:
             words.append(f"For {name}:")
         words.append(trust(about["agreement"][name]) if name in about["agreement"] else "The search had no stand-ins.")
     words += _one_test_set(found, about)
-    if found.gain is not None and about["drawn"] == 1:
-        words.append("Only one order was drawn at random, so the gain is rough, and is 0 if that order won.")
+    if found.gain is not None and about["drawn"] < min(FEW_RANDOM_ORDERS, about["possible_orders"] or math.inf):
+        words.append(f"The gain is rough, since it is measured against only {counted(about['drawn'], 'random order')}.")
     if found.gain is None and found.orderer:
         words.append("A gain over a random order is measured only under further seeds, since a winner is partly lucky.")
     if about["seeds"] == 1 or (found.gain is None and found.orderer and not about["diverged"]):

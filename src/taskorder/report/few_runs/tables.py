@@ -29,8 +29,8 @@ def runs_table(results: Results) -> Table:
         " Orders were chosen under the first seed. A gain is over random orders under the further seeds, and has a "
         "95% interval from 5 of those on. An order that is both random and an orderer's counts in both rows."
     )
-    header = ["Learner", "Seeds", "Orders", *_MEASURES, "Gain"]
-    return Table(caption, header, list(map(_rows_by_seeds, every)), left=3)
+    header = ["Learner", "Orders", *_MEASURES, "Gain"]
+    return Table(caption, header, list(map(_rows_by_seeds, every)), left=2)
 
 
 def _rows_by_seeds(case: CaseResults) -> list[list[str]]:
@@ -38,7 +38,7 @@ def _rows_by_seeds(case: CaseResults) -> list[list[str]]:
     units = Units.of(case)
     summary = case.rows("summary").set_index("orderer")
     everything = case.rows("landscape")
-    standing = case.rows("matrices")
+    standing = case.rows("matrices").sort_values("orderer", key=lambda names: names != RANDOM, kind="stable")
     first_seed = everything.repeat.min()
     first = standing[standing.repeat == first_seed]
     further = standing[standing.repeat != first_seed]
@@ -46,23 +46,25 @@ def _rows_by_seeds(case: CaseResults) -> list[list[str]]:
 
     rows = []
     for name, runs in first.groupby("orderer", sort=False):
-        rows.append([_seeds(runs), str(name), *_measures(case, runs), ""])
+        rows.append([_label(name, runs), *_measures(case, runs), ""])
     tried = everything[(everything.repeat == first_seed) & ~everything.order.map(tuple).isin(first.order.map(tuple))]
     if len(tried):
-        rows.append([_seeds(tried), "others tried", *_measures(case, tried), ""])
+        rows.append([_label("others tried", tried), *_measures(case, tried), ""])
     for name, runs in paired.groupby("orderer", sort=False):
         row = summary.loc[name]
         has_gain = name != RANDOM and math.isfinite(row.gain)
         gain = units.ranged(row.gain, row.gain_low, row.gain_high) if has_gain else ""
-        rows.append([_seeds(runs), str(name), *_measures(case, runs), gain])
+        rows.append([_label(name, runs), *_measures(case, runs), gain])
     for name, runs in further[~further.repeat.isin(paired.repeat)].groupby("orderer", sort=False):
-        rows.append([_seeds(runs), str(name), *_measures(case, runs), ""])
-    rows.append([_seeds(everything), "all", *_measures(case, everything), ""])
+        rows.append([_label(name, runs), *_measures(case, runs), ""])
+    rows.append([_label("all", everything), *_measures(case, everything), ""])
     return [[case.learner if row is rows[0] else "", *row] for row in rows]
 
 
-def _seeds(runs: pd.DataFrame) -> str:
-    return " to ".join(dict.fromkeys(map(str, (runs.repeat.min(), runs.repeat.max()))))
+def _label(orders: object, runs: pd.DataFrame) -> str:
+    first = runs.repeat.min()
+    last = runs.repeat.max()
+    return f"{orders}, seed {first}" if first == last else f"{orders}, seeds {first} to {last}"
 
 
 def _measures(case: CaseResults, runs: pd.DataFrame) -> list[str]:

@@ -97,7 +97,8 @@ def variance_table(results: Results) -> Table:
     ) + " Accuracy is in points." * any(Units.of(case).in_percent for case in cases(results))
     fix = "set 'landscape' above 0 and 'repeats' to 2 or more"
     if "few_runs" in results.provenance:
-        caption, fix = caption.replace(" within a split", ""), "run two orders, and one of them under two seeds"
+        caption = caption.replace(" within a split", "") + " The order's part includes the luck of the test rows."
+        fix = "run two orders, and one of them under two seeds"
     lacking = [case.title for case in cases(results) if "variance" not in case.about]
     whose = f" for {', '.join(lacking)}" if groups else ""
     header = ["Data set", "Learner", "Orders", "Order", "Seed", "Share"]
