@@ -61,11 +61,12 @@ def work_of(plan: TrainerPlan, study: "Study[State]") -> Iterator[Work]:
             for prefix, state in new.items():
                 validated[prefix] = plan.trainings.scoring(plan.scores_key(state, "validation"))
             plan.goal.require_one_scale(validated.values())
-            _require_learning(validated)
+            if len(study.orders[study.seed]) > 1:
+                _require_learning(validated)
 
 
 def _require_learning(validated: Mapping[Order, Mapping[str, Any]]) -> None:
-    """Refuse a train command that does nothing after an order's first task. A single idle training may be right."""
+    """Refuse to compare orders if nothing is learned after their first tasks. Some idle trainings may be right."""
 
     def is_idle(prefix: Order) -> bool:
         scoring = validated[prefix]
