@@ -23,8 +23,9 @@ def in_our_units(runs: RunsByLearner, lower_is_better: bool, scales: Sequence[st
     stated = _parsed(scales, [*tasks, *runs])
     for learner, own in runs.items():
         usual = stated.get(learner, stated.get(ALL, 1))
+        divisors = {task: stated[task] * stated.get(learner, 1) for task in tasks if task in stated}
         for run in own:
-            run["matrix"] /= [stated.get(task, usual) for task in run["order"]]
+            run["matrix"] /= [divisors.get(task, usual) for task in run["order"]]
         _require_one_scale(own, tasks if ALL in stated or learner in stated else stated, lower_is_better)
     if lower_is_better:
         for run in every:

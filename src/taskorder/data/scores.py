@@ -130,5 +130,7 @@ def _matrix(rows: pd.DataFrame) -> tuple[tuple[str, ...], Floats]:
     scores = matrix.to_numpy(dtype=float, copy=True)
     if len(gaps := np.argwhere(np.tri(len(steps), len(order), -1, dtype=bool) & ~np.isfinite(scores))):
         step, task = gaps[-1]
-        raise TaskOrderError(f"task '{order[task]}' has no score at step {steps[step]:g}. Add it.")
+        raise TaskOrderError(
+            f"task '{order[task]}' has no score at step {steps[step]:g}. Add it, or leave out a run that diverged."
+        )
     return tuple(order), np.where(np.isfinite(scores), scores, np.nan)

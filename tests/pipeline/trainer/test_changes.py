@@ -6,6 +6,7 @@ import shutil
 
 import pytest
 
+import taskorder as to
 from tests.pipeline.trainer.test_trainings import printed_order
 from tests.support import ROOT
 
@@ -47,6 +48,8 @@ def run(order):
         ('open(f"{root}/rows/{task}.jsonl")', {}, "rows/a.jsonl"),
         ('open(root + "/my rows.csv")', {}, "my rows.csv"),
         ('open(task + ".csv")', {}, "b.csv"),
+        ('open("rows")', {}, "rows/chat_logs/seq.out"),
+        ('run(["sh", "tools/go.sh"])', {"tools/go.sh": 'cd "$(dirname "$0")/.."; cat x.txt'}, "x.txt"),
         ("import mine", {}, "src/mine/__init__.py"),
     ],
 )
@@ -78,6 +81,36 @@ def test_both_ways_on_after_a_change_in_a_folder_that_a_command_names(user, run,
         assert len(user.trained()) == trainings
         run(f"--out={out}")
         assert user.calls() == []
+
+
+@pytest.mark.parametrize(
+    ("options", "files", "edited"),
+    [
+        ({"train": "config={task}.json"}, {"a.json": '{"rows": "corpus/1.txt"}', "corpus/1.txt": "1"}, "corpus/1.txt"),
+        ({"train": "data=data", "score": "data=data/{task}.json"}, {"data/a.json": "1"}, "data/a.json"),
+        ({"train": "data=data"}, {"data/all.txt": "1"}, "data/a.txt"),
+    ],
+)
+def test_files_that_are_named_for_a_task(user, run, options, files, edited):
+    user.set(score=[*user.spec["score"][:3], "score", "{model}", "{split}", "{task}"])
+    for command, option in options.items():
+        with_option(user, command, option)
+    write(user, files)
+    run()
+    write(user, {edited: "2"})
+    assert edited in run(ok=False)
+
+
+def test_a_file_that_the_command_wrote_once_is_watched_from_then_on(user, run):
+    user.append("train.py", NEVER_RUN.format('open("conf.yaml")'))
+    user.append("trouble.tmp", "if not os.path.exists('conf.yaml'): open('conf.yaml', 'w').write('default')")
+    run()
+    run()
+    write(user, {"conf.yaml": "edited"})
+    assert "conf.yaml" in run(ok=False)
+    run("--changes=reuse")
+    run()
+    assert len(user.trained()) == 2
 
 
 def test_undoing_an_edit_finds_the_old_scores_again(user, run):
@@ -179,6 +212,17 @@ def test_a_folder_of_the_last_release_resumes_without_a_training(user, released,
     assert "conf.yaml" in order(*options, f"--out={out}", ok=False)[1]
     order("--budget=4", f"--out={out}", "--changes=retrain")
     assert (len(user.trained()), (winner / "model.json").exists()) == (4, True)
+
+
+def test_an_interrupted_search_of_the_last_release_stays_within_its_budget(user, released, order):
+    scorings = {file: json.loads(file.read_text()) for file in user.folder.glob("searched/trainings/scores/*")}
+    order("--budget=24", "--out=searched")
+    last = list(to.load_results(user.folder / "searched").landscape.order.iloc[-1])
+    for file, scoring in scorings.items():
+        if scoring["order"] == last:
+            file.unlink()
+    order("--budget=24", "--out=searched")
+    assert user.trained() == [(0, *last[: end + 1]) for end in range(4)]
 
 
 def test_an_edit_since_the_last_release_ran_is_seen(user, released, order):

@@ -122,6 +122,22 @@ def test_a_checkpoint_may_name_init_only_if_it_loads_without_it(user, order, is_
     assert ("base.txt" in said, len(user.trained())) == ((True, 2) if is_needed else (False, 4))
 
 
+def test_the_earlier_checkpoints_that_a_winner_names_are_kept_with_it(user, order):
+    user.set(tasks=["a", "b", "c"])
+    when_training(user, "open(out + '/stack', 'w').write((open(init + '/stack').read() if init else '') + out + '\\n')")
+    winner = printed_order(order("--budget=15")[0])
+    stack = (user.winner / "stack").read_text().splitlines()
+    order("--budget=3", "--seed=1")
+    learned = [json.loads(Path(folder, "model.json").read_text())["order"] for folder in stack]
+    assert (learned, len(user.checkpoints)) == ([winner[:1], winner[:2], winner], 6)
+
+
+def test_another_fault_is_not_blamed_on_a_mention_of_init(user, order):
+    when_training(user, "open(out + '/base.txt', 'w').write(init)")
+    user.append("trouble.tmp", "elif model['order'][1:]: sys.exit('out of memory')")
+    assert "base.txt" not in order(ok=False)[1]
+
+
 def test_what_a_command_does_to_its_checkpoint_reaches_no_other(user, order):
     user.set(tasks=["a", "b", "c"])
     user.append(

@@ -77,7 +77,7 @@ def test_an_order_that_diverges_loses_and_is_named(user, order, scored_by, word,
     user.set(lower_is_better=lower_is_better)
     printed, said = order("--budget=15", f"--orderer={orderer}")
     assert [printed_order(printed)] == user.checkpoints == [list(expected)]
-    assert "c > a (seed 0)" in said
+    assert "c > a (seed 0, random)" in said
     assert {"".join(each) for each in user.results.landscape.order} == {"abc", "acb", "bac", "cba"}
     assert (0, "c", "a", "b") not in user.trained()
     assert (order("--budget=15", f"--orderer={orderer}")[0], user.calls()) == (printed, [])
@@ -98,7 +98,7 @@ def test_a_search_goes_on_when_its_first_order_diverges(user, order):
 
 def test_a_winner_that_diverges_under_the_second_seed_is_given_no_gain(user, order, scored_by):
     scored_by(f"'nan' if model['seed'] and model['order'] == list('abc') else {FADING}")
-    assert "a > b > c (seed 1)" in order("--budget=30")[1]
+    assert "a > b > c (seed 1, random, rehearsal)" in order("--budget=30")[1]
     assert user.results.verdicts[0]["gain"] is None
 
 

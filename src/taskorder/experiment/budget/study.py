@@ -245,6 +245,7 @@ class Study(Generic[State]):
         diverged = [
             {
                 "seed": seed,
+                "order": [self.names[task] for task in order],
                 "after": [self.names[task] for task in self._until_divergence(seed, order)],
                 "orderers": self._orderers_of(seed, order),
             }

@@ -16,7 +16,8 @@ _THREADS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLI
 
 def main(output: Path, threads: int, inputs: list[Path]) -> None:
     os.environ.update(dict.fromkeys(_THREADS, str(threads)), PYTHONUNBUFFERED="1")
-    usual_handler = signal.signal(signal.SIGTERM, _stop)
+    heeded = [number for number in (signal.SIGTERM, signal.SIGHUP) if signal.getsignal(number) != signal.SIG_IGN]
+    usual_handlers = {number: signal.signal(number, _stop) for number in heeded}
     main_thread = threading.get_ident()
     when_parent_ends(lambda: signal.pthread_kill(main_thread, signal.SIGTERM))
     try:
@@ -25,10 +26,12 @@ def main(output: Path, threads: int, inputs: list[Path]) -> None:
         write_text(output.with_suffix(".fault"), str(error))  # the main process says it, wherever this job ran
         sys.exit(str(error))
     finally:
-        signal.signal(signal.SIGTERM, usual_handler)
+        for number, handler in usual_handlers.items():
+            signal.signal(number, handler)
 
 
 def _stop(number: int, _: object) -> None:
     """Leave by an exception, so that the user's processes are ended and a half-written checkpoint is removed."""
-    signal.signal(number, lambda *_: None)  # a second signal must not interrupt that
+    for each in (number, signal.SIGTERM):  # a second signal must not interrupt that
+        signal.signal(each, lambda *_: None)
     sys.exit(128 + number)

@@ -7,7 +7,7 @@ import shutil
 from contextlib import suppress
 from pathlib import Path
 
-from taskorder.pipeline.trainer.checkpoints import SMALL_FILE_BYTES, Checkpoint, cheap_copy
+from taskorder.pipeline.trainer.checkpoints import LENT, SMALL_FILE_BYTES, Checkpoint, cheap_copy
 from taskorder.pipeline.trainer.command import Failed, Unusable
 from taskorder.pipeline.trainer.watched import is_log_or_cache
 
@@ -32,24 +32,38 @@ def accept(out: Path, parent: Checkpoint | None = None, lent_init: Path | None =
     for name in naming_init:
         if lent_init.name in _base_model(out / name):
             raise Unusable(f"wrote an adapter whose {name} names {{init}} as its base model", STAND_ALONE)
-    return dataclasses.replace(checkpoint, naming_init=naming_init, equals_init=_equals(checkpoint, parent))
+    return dataclasses.replace(
+        checkpoint,
+        init_name=lent_init.name,
+        naming_init=naming_init,
+        needs=_needed(checkpoint, parent),
+        equals_init=_equals(checkpoint, parent),
+    )
+
+
+def _needed(checkpoint: Checkpoint, parent: Checkpoint) -> list[str]:
+    """Return the earlier checkpoints that this one may load, as a stack of adapters lists each one's {out}."""
+    earlier = [parent.folder.name, *parent.needs]
+    files = [checkpoint.folder / name for name in checkpoint.files if not _is_log(name)]
+    for place, name in enumerate(earlier):
+        if any(_names(file, Path(name)) for file in files):
+            return earlier[place:]  # that one may need those before it
+    return []
 
 
 def _equals(checkpoint: Checkpoint, parent: Checkpoint) -> bool:
-    """Return whether the two differ only in files that describe their runs. The largest file is never such a one."""
+    """Return whether the two differ only in logs and in saved arguments. The largest file is never such a one."""
     largest = max(checkpoint.files, key=lambda name: checkpoint.files[name].stamp, default="")
     for name, written in checkpoint.files.items():
         if name in parent.files and parent.files[name].sha256 == written.sha256:
             continue
-        if name == largest or not _describes_run(checkpoint.folder, name):
+        if name == largest or not (_is_log(name) or _names(checkpoint.folder / name, checkpoint.folder)):
             return False
     return bool(largest)
 
 
-def _describes_run(out: Path, name: str) -> bool:
-    """Return whether a file is a log, or holds the command's arguments, which differ in every job."""
-    is_log = name.endswith(_LOGS_OF_TRANSFORMERS) or any(map(is_log_or_cache, Path(name).parts))
-    return is_log or _names(out / name, out)
+def _is_log(name: str) -> bool:
+    return name.endswith(_LOGS_OF_TRANSFORMERS) or any(map(is_log_or_cache, Path(name).parts))
 
 
 def _resolve_links(out: Path) -> None:
@@ -62,10 +76,13 @@ def _resolve_links(out: Path) -> None:
             link.symlink_to(os.path.relpath(target, link.parent))
         elif not (target.exists() and out.parent in target.parents):
             link.symlink_to(target)
-        elif target.is_dir():
-            shutil.copytree(target, link, copy_function=cheap_copy, ignore_dangling_symlinks=True)
         else:
-            cheap_copy(target, link)
+            is_lent = target.relative_to(out.parent).parts[0].startswith(LENT)
+            copy = cheap_copy if is_lent else shutil.copy2  # a file of the user's is never linked to
+            if target.is_dir():
+                shutil.copytree(target, link, copy_function=copy, ignore_dangling_symlinks=True)
+            else:
+                copy(target, link)
 
 
 def _names(file: Path, folder: Path) -> bool:

@@ -17,6 +17,8 @@ from typing import NamedTuple
 from taskorder.core.files import sha256, stamp, write_text
 from taskorder.core.fingerprint import content_hash
 
+LENT = ".lent"
+"""It starts the name of a command's private copy."""
 SMALL_FILE_BYTES = 10**7
 """Up to this size, a checkpoint's file is copied for each command, and is searched for paths."""
 
@@ -45,8 +47,12 @@ class Checkpoint:
     """Whether it was handed over. It is then never changed or deleted."""
     files: dict[str, Written] = field(default_factory=dict)
     links_and_folders: list[str] = field(default_factory=list)
+    init_name: str = ""
+    """The name of the folder that was the training's {init}."""
     naming_init: list[str] = field(default_factory=list)
-    """The files that hold the path which was the training's {init}."""
+    """The files that hold that name."""
+    needs: list[str] = field(default_factory=list)
+    """The folders of the earlier checkpoints that its files name. They stay for as long as it does."""
     equals_init: bool = False
     """Whether the training left the model as it found it."""
 
@@ -62,6 +68,10 @@ class Checkpoint:
             elif path.is_file():
                 files[name] = Written(stamp(path), sha256(path))
         return cls(folder, is_finished=True, files=files, links_and_folders=links_and_folders)
+
+    @property
+    def state(self) -> str:
+        return self.folder.name.partition("-")[0]
 
     @property
     def is_intact(self) -> bool:
@@ -95,7 +105,7 @@ class Checkpoints:
     def temporary_states(self) -> set[str]:
         """Return the states whose checkpoints are ours to delete."""
         finished = (each for each in self._recorded("*") if each.is_finished and not each.is_users)
-        return {checkpoint.folder.name.partition("-")[0] for checkpoint in finished}
+        return {checkpoint.state for checkpoint in finished}
 
     @contextmanager
     def scratch(self, prefix: str) -> Iterator[Path]:
@@ -121,7 +131,7 @@ class Checkpoints:
             return [name for name in names if written and Path(folder, name) not in written]
 
         copy = shutil.copy2 if checkpoint.is_users else cheap_copy
-        with self.scratch(".lent") as folder:
+        with self.scratch(LENT) as folder:
             shutil.copytree(checkpoint.folder, folder, True, added_since, copy, dirs_exist_ok=True)
             yield folder
 
@@ -135,14 +145,17 @@ class Checkpoints:
         """Make the checkpoint that this path lies in the user's, for good. Any other path is passed over."""
         for checkpoint in self._recorded("*"):
             if not checkpoint.is_users and path.resolve().is_relative_to(checkpoint.folder.resolve()):
+                for needed in checkpoint.needs:
+                    self.hand_over(self.root / needed)
                 self.save(dataclasses.replace(checkpoint, is_users=True))
 
     def delete(self, states: Collection[str]) -> None:
         """Delete what the trainings of these states wrote. A file that was added or edited since stays."""
-        for state in states:
-            for checkpoint in self._recorded(f"{state}-*"):
-                if checkpoint.is_finished and not checkpoint.is_users:
-                    self._remove_written(checkpoint)
+        temporary = [each for each in self._recorded("*") if each.is_finished and not each.is_users]
+        needed = {name for each in temporary if each.state not in states for name in each.needs}
+        for checkpoint in temporary:
+            if checkpoint.state in states and checkpoint.folder.name not in needed:
+                self._remove_written(checkpoint)
 
     def discard(self, checkpoint: Checkpoint) -> None:
         """Delete a checkpoint that one of the commands has damaged."""

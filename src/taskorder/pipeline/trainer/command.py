@@ -115,8 +115,8 @@ def _number(text: str) -> float | None:
         return None
 
 
-def last_lines(log: Path, count: int = 8) -> list[str]:
+def last_lines(log: Path, count: int = 8, width: int | None = 300) -> list[str]:
     with log.open("rb") as file:
         file.seek(max(0, log.stat().st_size - 8_000))
         lines = file.read().decode(errors="replace").splitlines()
-    return [line[:300] for line in lines if line.strip()][-count:]
+    return [line[:width] for line in lines if line.strip()][-count:]

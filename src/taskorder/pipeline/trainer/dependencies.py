@@ -62,7 +62,8 @@ class Dependencies:
             names += f" and {len(files) - MAX_FILES_SHOWN:,} more"
         raise TaskOrderError(
             f"Files that your commands may read have changed since the stored scores were made: {names}. "
-            f"If that can change a score, give --changes {RETRAIN}. If it cannot, give --changes {REUSE}."
+            f"If that can change a score, give --changes {RETRAIN}. If it cannot, give --changes {REUSE}. "
+            "In the workflow's config, that is the key 'changes'."
         )
 
     @property
@@ -88,7 +89,7 @@ class Dependencies:
         """Return the watched files of which an edit stops the run early. Others are looked at when it ends."""
         if self.changes == REUSE:
             return {}
-        written = self.store.written_by_commands()
+        written = self.store.writes.all_by_commands
         return {
             file: each
             for file, each in (self._stamps["train"] | self._stamps["score"]).items()
@@ -104,16 +105,20 @@ class Dependencies:
         return {path for task, split in product(tasks, splits) for path in inputs.named_by_task(self.spec, task, split)}
 
     @functools.cached_property
+    def _hashed(self) -> dict[str, set[Path]]:
+        """The files that each command names, whether outright or by a task."""
+        return {command: self._named[command] | self._named_by_task(command, self.spec.tasks) for command in COMMANDS}
+
+    @functools.cached_property
     def _watched(self) -> dict[str, Watched]:
-        return {command: watched_by(self.spec, command, self.ours) for command in COMMANDS}
+        return {command: watched_by(self.spec, command, self._hashed[command], self.ours) for command in COMMANDS}
 
     @functools.cached_property
     def _stamps(self) -> dict[str, Stamps]:
         """Of each command's watched files, less those whose contents are hashed into its results' names."""
         listed = {file for path in inputs.listed(self.spec) if path in self.known for file in files_in(path)}
-        by_task = {path for command in COMMANDS for path in self._named_by_task(command, self.spec.tasks)}
         stamps = {}
         for command, watched in self._watched.items():
-            hashed = {os.path.normpath(path) for path in self._named[command] | listed | by_task}
+            hashed = {os.path.normpath(path) for path in self._hashed[command] | listed}
             stamps[command] = {file: each for file, each in watched.stamps().items() if file not in hashed}
         return stamps

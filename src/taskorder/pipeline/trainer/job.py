@@ -60,9 +60,9 @@ class Job:
 
     def _train_and_score(self) -> None:
         at_start = self.stamps = self.watched.stamps()
-        with self._noting_writes():
+        with self._noting_writes("train"):
             checkpoint = self.checkpoints.find(self.state) or self._train()
-        with self._noting_writes():
+        with self._noting_writes("score"):
             for split, scoring in self.step["score"].items():
                 if self.trainings.scores(scoring["key"]) is None:
                     self._save_scores(split, self._score(checkpoint, split, scoring["rows"]), checkpoint.equals_init)
@@ -82,14 +82,14 @@ class Job:
             raise
 
     @contextmanager
-    def _noting_writes(self) -> Iterator[None]:
+    def _noting_writes(self, name: str) -> Iterator[None]:
         """Note which files a command writes, so that a later run does not take those for the user's edits."""
         before = self.stamps
         try:
             yield
         finally:
             self.stamps = self.watched.stamps()
-            self.revisions.record_writes(self.round["run"], before, self.stamps)
+            self.revisions.record_writes(self.round["run"], name, before, self.stamps)
 
     def _require_no_edits(self, at_start: Stamps) -> None:
         """Stop the run if a script or config changed earlier in it, but not during this job, so not by a command."""
@@ -109,7 +109,7 @@ class Job:
                 self._call("train", values | {"init": self.round["start"]})
                 checkpoint = accept(out)
             else:
-                with self._lent(parent, "{init}") as init:
+                with self._lent(parent, "train") as init:
                     self._call("train", values | {"init": str(init)})
                     checkpoint = accept(out, parent, init)
             if not self.round_file.exists():  # this job's run was killed, and a later one has taken the folder over
@@ -132,7 +132,7 @@ class Job:
         tasks = self.step["order"]
 
         def printed(values: command.Values) -> str:
-            with self._lent(checkpoint, "{model}") as model:
+            with self._lent(checkpoint, "score") as model:
                 return self._call("score", {**values, "model": str(model), "split": split})
 
         if "tasks" in command.placeholders(self.round["score"]):
@@ -145,21 +145,22 @@ class Job:
         return scores
 
     @contextmanager
-    def _lent(self, checkpoint: Checkpoint, placeholder: str) -> Iterator[Path]:
+    def _lent(self, checkpoint: Checkpoint, name: str) -> Iterator[Path]:
         """Yield a command's copy of a checkpoint. An edit within a large file goes through to the original."""
         try:
             with self.checkpoints.lent(checkpoint) as copy:
                 yield copy
         except Failed as failure:
-            if checkpoint.naming_init and not isinstance(failure, Unusable):
-                cause = f"The checkpoint's {checkpoint.naming_init[0]} names the {{init}} of its own training."
-                raise Unusable(str(failure), f"{cause} If the command looked for that: {STAND_ALONE}") from None
+            log_end = command.last_lines(self.trainings.log(self.state, name), count=50, width=None)
+            if checkpoint.naming_init and any(checkpoint.init_name in line for line in log_end):
+                cause = f"It looked for the {{init}} that the checkpoint's {checkpoint.naming_init[0]} names."
+                raise Unusable(str(failure), f"{cause} {STAND_ALONE}") from None
             raise
         finally:
             if not checkpoint.is_users and not checkpoint.is_intact:
                 self.checkpoints.discard(checkpoint)
                 raise Unusable(
-                    f"changed a large file of {placeholder} in place, and other orders start from that too",
+                    "changed a large file of its checkpoint in place, and other orders start from that too",
                     "Have it write to a new file.",
                 )
 

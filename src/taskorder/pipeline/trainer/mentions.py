@@ -19,19 +19,26 @@ from taskorder.pipeline.trainer.watched import CONFIG_ENDINGS, Watched, is_scrip
 MAX_SOURCE_BYTES = 10**6
 _BLANK = "\x01"
 """It stands for a part of a path that is filled in when the command runs."""
-_VARIABLE = re.compile(r"\$?\{[^{}\n]*\}|\$\([^()\n]*\)+|\$\w+|%[sd]|\*+")
+_VARIABLE = re.compile(r"\$\{[^{}\n]*\}|\{\w*\}|\$\([^()\n]*\)+|\$\w+|%[sd]|\*+")
 _WORD = re.compile(rf"[\w.~/@+{_BLANK}-]+")
 _PATH = re.compile(rf"[./~]*\w|{_BLANK}[^/]*\.\w+$")
 """A path starts with a name, or is a file's name with an ending. So "/" and f"{seconds}s" are none."""
 _COMMENT_OR_OUTPUT = re.compile(r"(^|\s)(#.*|\d?>>? *\S+)")
 _WRITING = ("w", "wb", "wt", "a", "ab", "at")
+_CLIMBS = re.compile(r"""parents\[|\.parent\.parent|dirname\([\w.]*dirname|["'/]\.\.["')]""")
+"""A script that finds the top of its project from its own path."""
 _RUNS_MODULES = re.compile(r"""(^|[\s"'])-m\b|import_module|run_module|_target_""")
 
 
-def watched_by(spec: Spec, command: str, skipped: Collection[Path]) -> Watched:
-    """Return what the command mentions, and what the scripts and configs among that mention in their turn."""
+def watched_by(spec: Spec, command: str, known: Iterable[Path], skipped: Collection[Path]) -> Watched:
+    """Return what the command mentions, and what the scripts and configs among that mention in their turn.
+
+    `known` are the files that the command is known to depend on.
+    """
     words = getattr(spec, command)
     names = set(_names_in(words, has_modules="-m" in words, has_configs=True))
+    if "-m" in words:  # as for a package that is installed for editing
+        names |= {f"src/{name}" for name in names if name.endswith(".py")}
     if "make" in words:
         names.add("Makefile")
     patterns = set(_patterns(names, [spec.folder], spec))
@@ -41,7 +48,7 @@ def watched_by(spec: Spec, command: str, skipped: Collection[Path]) -> Watched:
 
     skipped_names = sorted(map(str, skipped))
     read = set[Path]()
-    new_patterns = patterns | {_literal(path) for path in inputs.named(spec, command) if stamp(path)}
+    new_patterns = patterns | {_literal(path) for path in known if stamp(path)}
     while new_patterns:
         patterns |= new_patterns
         files = map(Path, Watched(sorted(new_patterns), skipped_names).stamps())
@@ -71,7 +78,7 @@ def _mentioned_in(file: Path, spec: Spec) -> Iterator[str]:
     if file.suffix == ".py":
         strings = list(_python_strings(text))
         imported = module_files(file, None, spec.folder)
-        if (spec.folder / "src").is_dir():  # as a package that is installed for editing
+        if (spec.folder / "src").is_dir():
             imported |= module_files(file, None, spec.folder / "src")
         yield from (_literal(module) for module in imported if not module.is_relative_to(PACKAGE))
     else:
@@ -80,7 +87,10 @@ def _mentioned_in(file: Path, spec: Spec) -> Iterator[str]:
     names = set(_names_in(strings, has_modules=bool(_RUNS_MODULES.search(text)), has_configs=has_configs))
     if file.suffix == ".py":
         names |= {*spec.tasks, *(f"{task}.{_BLANK}" for task in spec.tasks)}  # as in open(task + ".csv")
-    yield from _patterns(names, {spec.folder, file.parent}, spec)
+    folders = {spec.folder, file.parent}
+    if _CLIMBS.search(text):
+        folders.update(file.parents[:3])
+    yield from _patterns(names, folders, spec)
 
 
 def _python_strings(source: str) -> Iterator[str]:
@@ -126,6 +136,7 @@ def _names_in(strings: Iterable[str], has_modules: bool, has_configs: bool) -> I
                 continue
             if has_modules:
                 parts = name.split(".")
+                yield "/".join(parts) + "/__main__.py"
                 yield from ("/".join(parts[:length]) + ".py" for length in range(1, len(parts) + 1))
             if has_configs:
                 yield from (name + ending for ending in (".yaml", ".yml"))

@@ -204,15 +204,25 @@ class TrainerPlan(Plan):
 
     @functools.cached_property
     def _is_spent_on_search(self) -> bool:
-        """Whether the folder holds a search that took this whole budget. Confirming it would then exceed the budget."""
-        if not self._study(guess=True, confirms=True).confirming or not self.trainings.root.exists():
+        """Whether release 0.3.0, which held nothing back, has searched here beyond what the search would now get.
+
+        That search then goes on as it began, since confirming it would exceed the budget.
+        """
+        share = self.budget - self._study(guess=True, confirms=True).confirming
+        if share == self.budget or not self.trainings.root.exists():
             return False
-        study = self._study(guess=False, confirms=False)
-        try:
-            study.replay()
-        except TaskOrderError:  # some scores are not there
-            return False
-        return True
+        study = self._study(guess=True, confirms=False)
+        spent = 0
+        for round_ in study.rounds():
+            states = dict(round_.train())
+            scorings = [self.trainings.scoring(self.scores_key(state, "validation")) for state in states.values()]
+            released = [scoring for scoring in scorings if scoring and "equals_init" not in scoring]
+            spent += len(released)
+            if spent > share or len(released) < len(states):
+                break
+            for prefix, state in states.items():
+                study.record(round_, prefix, state)
+        return spent > share
 
     def rows_of(self, task: int) -> "str | Group":
         return (

@@ -4,9 +4,9 @@ A revision is one state of a command's watched files, and its name is part of th
 scored under it. If the files match no revision, the user says whether to start a new one or to go on with the last.
 """
 
+import functools
 import json
 import os
-from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,6 +15,7 @@ from taskorder.core.files import sha256, stamp, write_text
 from taskorder.core.fingerprint import digest
 from taskorder.pipeline.trainer.checkpoints import Written
 from taskorder.pipeline.trainer.watched import Stamps
+from taskorder.pipeline.trainer.writes import Writes, note_edits, note_writes
 
 HASHED_BYTES = 10**9
 """So much of the smallest files is hashed, so that a `touch` or a copy is no change. Others go by size and time."""
@@ -29,6 +30,8 @@ class Revision:
     name: str
     path: Path
     history: dict[str, Files]
+    tasks: list[str]
+    """All that the trainer has had."""
     used: list[str]
     """The revisions under which something is stored."""
     is_saved: bool
@@ -41,8 +44,7 @@ class Revision:
         return _mark_of_use(self.path, self.name)
 
     def save(self) -> None:
-        if not self.is_saved:
-            write_text(self.path, json.dumps(self.history) + "\n")
+        write_text(self.path, json.dumps({"revisions": self.history, "tasks": self.tasks}) + "\n")
         for name in self.used:
             _mark_of_use(self.path, name).touch()
 
@@ -65,57 +67,40 @@ class Revisions:
         Each `scope` has a history of its own. If the files match no revision, `retrain` starts a new one.
         """
         path = self.root / f"{digest(first_name, scope)}.json"
-        written = self.written_by_commands()
-        now = {name: each for file, each in stamps.items() if (name := self.name_of(file)) not in written}
-        saved = _read_history(path)
+        now = {name: each for file, each in stamps.items() if (name := self.name_of(file)) not in self.writes.logs}
+        saved, saved_tasks = _read_history(path)
         history = {name: files for name, files in saved.items() if _mark_of_use(path, name).exists()}
         history = history or self._before_records(first_name, now)
+        new_tasks = set(self.tasks) - set(saved_tasks or self.tasks)
         name = first_name
         changed_files: list[str] = []
         if history:
-            differences = {each: self._differences(files, now, written) for each, files in reversed(history.items())}
+            differences = {each: self._differences(files, now, new_tasks) for each, files in reversed(history.items())}
             name = min(differences, key=lambda each: bool(differences[each]))  # the latest that matches, or the latest
             changed_files = differences[name]
         if changed_files and retrain:
             name = digest(first_name, len(history))
         used = list(history)
         earlier = history.pop(name, saved.get(name, {}))
-        unwatched = {file: each for file, each in earlier.items() if file not in now and file not in written}
+        unwatched = {file: each for file, each in earlier.items() if file not in now and file not in self.writes.logs}
         history[name] = self._described(now, earlier)
         history[name] |= {file: each for file, each in unwatched.items() if each.matches(self.base / file)}
         is_saved = list(history.items()) == list(saved.items())
-        return Revision(name, path, history, used, is_saved, changed_files)
+        tasks = sorted({*saved_tasks, *self.tasks})
+        return Revision(name, path, history, tasks, used, is_saved, changed_files)
 
-    def record_writes(self, run: str, before: Stamps, after: Stamps) -> None:
-        """Note which watched files appeared or changed while a job trained, or while it scored."""
+    @functools.cached_property
+    def writes(self) -> Writes:
+        return Writes.read(self.root / "writes")
+
+    def record_writes(self, run: str, command: str, before: Stamps, after: Stamps) -> None:
+        """Note which watched files appeared or changed while a job ran this command."""
+        changed = {self.name_of(file): each for file, each in after.items() if before.get(file) != each}
         created = [self.name_of(file) for file in after if file not in before]
-        changed = {self.name_of(file): after[file] for file in after if before.get(file, after[file]) != after[file]}
-        if created or changed:
-            self._note({"run": run, "created": created, "changed": changed, "edited": []})
+        note_writes(self.root / "writes", run, command, self._described(changed, {}), created)
 
     def record_edits(self, run: str, files: Collection[str]) -> None:
-        """Note that it was not the commands that changed these files during this run."""
-        self._note({"run": run, "created": [], "changed": {}, "edited": list(map(self.name_of, files))})
-
-    def _note(self, note: dict[str, object]) -> None:
-        write_text(self.root / "writes" / f"{os.urandom(8).hex()}.json", json.dumps(note) + "\n")
-
-    def written_by_commands(self) -> set[str]:
-        """Return the files that appeared during a job, or that changed during two commands of one run.
-
-        A file that changed only once may have been edited by the user.
-        """
-        created = set()
-        edited = set()
-        versions = defaultdict(set)
-        for path in self.root.glob("writes/[!.]*.json"):
-            note = json.loads(path.read_bytes())
-            created.update(note["created"])
-            edited.update([(note["run"], name) for name in note["edited"]])
-            for name, version in note["changed"].items():
-                versions[note["run"], name].add(tuple(version))
-        rewritten = {name for (run, name), seen in versions.items() if len(seen) > 1 and (run, name) not in edited}
-        return created | rewritten
+        note_edits(self.root / "writes", run, list(map(self.name_of, files)))
 
     def name_of(self, file: str) -> str:
         return os.path.relpath(file, self.base) if file.startswith(f"{self.base.parent}{os.sep}") else file
@@ -128,22 +113,25 @@ class Revisions:
         last_score = max(times)
         return {first_name: {name: Written(each, "") for name, each in now.items() if each[1] <= last_score}}
 
-    def _differences(self, files: Files, now: Stamps, written: Collection[str]) -> list[str]:
-        """Return the files that were edited, removed or added.
+    def _differences(self, files: Files, now: Stamps, new_tasks: set[str]) -> list[str]:
+        """Return the files that were edited, removed or added, but not by the commands.
 
-        A new file does not count if it is in a folder of outputs, or is named for a task that had no files so far.
+        A new file does not count if it is named for a new task, or is in a folder that held no input.
         """
-        known = {name: each for name, each in files.items() if name not in written}
-        edited = [
-            name for name, each in known.items() if now.get(name) != each.stamp and not each.matches(self.base / name)
-        ]
-        added = [name for name in now if name not in known]
-        if added:
-            outputs = _folders_of(written) - _folders_of(known)
-            new_tasks = set(self.tasks) - {stem for name in known for stem in _stems(name)}
-            added = [name for name in added if outputs.isdisjoint(_folders_of([name]))]
-            added = [name for name in added if new_tasks.isdisjoint(_stems(name))]
-        return [*edited, *added]
+        outputs = self.writes.outputs
+        inputs = files.keys() - self.writes.all_by_commands
+        input_folders = _folders_of(inputs)
+        output_folders = _folders_of(self.writes.all_by_commands) - input_folders
+
+        def has_changed(name: str) -> bool:
+            versions = [*([files[name]] if name in files else []), *outputs.get(name, ())]
+            if versions:
+                return not any(each.stamp == now.get(name) or each.matches(self.base / name) for each in versions)
+            folders = _folders_of([name])
+            is_among_inputs = not folders or (folders & input_folders and not folders & output_folders)
+            return bool(is_among_inputs) and new_tasks.isdisjoint(_stems(name))
+
+        return sorted(filter(has_changed, inputs | now.keys()))
 
     def _described(self, now: Stamps, earlier: Files) -> Files:
         files = {}
@@ -177,6 +165,9 @@ def _mark_of_use(history: Path, name: str) -> Path:
     return history.with_suffix(f".{name}.used")
 
 
-def _read_history(path: Path) -> dict[str, Files]:
-    history = json.loads(path.read_bytes()) if path.exists() else {}
-    return {name: {file: Written(*entry) for file, entry in files.items()} for name, files in history.items()}
+def _read_history(path: Path) -> tuple[dict[str, Files], list[str]]:
+    """Return each revision's files, and the tasks."""
+    saved = json.loads(path.read_bytes()) if path.exists() else {"revisions": {}, "tasks": []}
+    revisions = saved["revisions"].items()
+    history = {name: {file: Written(*entry) for file, entry in files.items()} for name, files in revisions}
+    return history, saved["tasks"]

@@ -20,8 +20,10 @@ MAX_FILES = 200_000
 """Of one folder. A larger one is watched by those that sort first."""
 
 _LOGS_AND_CACHES = (
-    "log logs *_logs wandb mlruns tensorboard *.log *.log.* *.out *.err *.tfevents.* "
-    "cache *_cache *-cache cache-*.arrow __pycache__ *.pyc *.lock *.tmp *~ node_modules README* LICENSE*"
+    "log logs lightning_logs tb_logs wandb mlruns tensorboard *.log *.log.* *.tfevents.* "
+    "slurm-*.out slurm-*.err nohup.out "
+    "cache *_cache *-cache cache-*.arrow __pycache__ *.pyc *.lock *.tmp *~ node_modules "
+    "README* LICENSE* test_*.py order.csv"
 )
 _IGNORED = re.compile("|".join(map(fnmatch.translate, _LOGS_AND_CACHES.split())))
 _OF_THE_SYSTEM = re.compile(r"/(tmp|var|var/tmp|dev/shm)$|/(dev(?!/shm/)|proc|sys|etc|run|s?bin|usr(?!/src))(/|$)")

@@ -71,13 +71,19 @@ def _how_to_confirm(about: Mapping[str, Any]) -> str:
 def divergence(about: Mapping[str, Any]) -> list[str]:
     """Name the runs whose scores were not finite."""
     runs = about.get("diverged", [])
-    starts = list(dict.fromkeys(f"{' > '.join(run['after'])} (seed {run['seed']})" for run in runs))
-    if not starts:
+    if not runs:
         return []
-    return [
-        f"{counted(len(runs), 'run')} diverged, and lost. The figures leave {'them' if runs[1:] else 'it'} out. "
-        f"A score was not finite after: {first_few(starts, MAX_DIVERGED_SHOWN)}."
+    starts = []
+    for run in runs:
+        whose = [f"seed {run['seed']}", *run["orderers"]]
+        starts.append(f"{' > '.join(run['after'])} ({', '.join(whose)})")
+    lines = [
+        f"{counted(len(runs), 'run')} diverged, and the figures leave {'them' if runs[1:] else 'it'} out. "
+        f"A score was not finite after: {first_few(list(dict.fromkeys(starts)), MAX_DIVERGED_SHOWN)}."
     ]
+    if any(run["order"] == about["winner"]["order"] for run in runs):
+        lines.append("The winning order is among them. Its first run ended well, but do not rely on it to train again.")
+    return lines
 
 
 def checkpoint(about: Mapping[str, Any], folder: Path) -> str:
