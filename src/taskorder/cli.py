@@ -255,7 +255,7 @@ def compare(
 
 @app.command()
 def report(
-    source: Annotated[Path, typer.Argument(metavar="FILE", help="A table with a row for each score.")],
+    source: Annotated[Path, typer.Argument(metavar="FILE", help="A table of scores.")],
     out: Annotated[Path, _option("The folder for the report and the results.", "DIR")],
     lower_is_better: Annotated[
         bool, typer.Option("--lower-is-better", help="The scores are errors or losses.")
@@ -273,7 +273,7 @@ def report(
     """Report on orders that you have run yourself: what is retained, and how much is due to order and to seed.
 
     FILE has the columns learner, run, step, trained, task and score, and perhaps seed. A row holds the score of one
-    task, after the step at which another was trained.
+    task, after the step at which another was trained. In place of task and score, there may be a column for each task.
     """
     from taskorder.commands.few_runs import report
 

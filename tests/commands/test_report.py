@@ -12,7 +12,7 @@ import pytest
 import taskorder as to
 from tests.support import ROOT
 
-FROM_MATRICES, FROM_OURS, FROM_AVALANCHE = re.findall(
+FROM_MATRICES, FROM_OURS, FROM_AVALANCHE, FROM_LOGS = re.findall(
     r"```python\n(.*?)```", (ROOT / "docs/guides/report-on-my-runs.md").read_text(), re.S
 )
 ORDERS = list(permutations(["cats", "d_o%g $", "07"]))[:4]
@@ -93,6 +93,10 @@ def test_a_file_as_people_save_it_gives_the_same(table, report, no_report):
     check(mixed, "--scale=a&b <i>=100")
     check(clean.assign(score=clean.score.where(clean.task != "07", 50 * clean.score)), "--scale=07=50")
     check(pd.concat([clean, clean[clean.step == 3].assign(step=0, trained=None, score=0.1)]))
+    wide = clean.pivot(index=["learner", "run", "seed", "step", "trained"], columns="task", values="score")
+    check(wide.reset_index().rename(columns={"cats": "Cats"}).assign(remark="fine"), sep=";", decimal=",")
+    check(wide.reset_index().drop(columns="step").assign(mmlu=55.5))
+    check(pd.concat([clean, clean[clean.task == clean.trained].assign(task="mmlu", score=55.5)]))
     check(clean, "--lower-is-better", sign=-1)
 
     logs = []
@@ -134,7 +138,9 @@ def test_our_own_matrices_give_our_own_numbers(table, report, no_report, tmp_pat
         (lambda t: t.assign(score=t.score.mask(t.index == 4)), "has no score at step 3"),
         (lambda t: t.assign(score=t.score.astype(object).mask(t.index == 4, "oops")), "Row 6, column 'score'"),
         (lambda t: t.assign(task=t.task.mask(t.index == 4)), "Row 6, column 'task'"),
-        (lambda t: t.drop(columns="trained"), "no column 'trained'"),
+        (lambda t: t.drop(columns="trained"), "column 'trained'"),
+        (lambda t: t.drop(columns="run"), "no column 'run'"),
+        (lambda t: t.drop(columns=["task", "score"]), "a column for each task"),
     ],
 )
 def test_a_fault_is_named(table, report, change, message, tmp_path):
@@ -188,3 +194,20 @@ def test_the_luck_of_the_rows_is_that_of_a_binomial(table, report, no_report):
     for options, rows in (([], 20), (["--test-rows=400"], 400)):
         (found,) = report(table(runs), *options)[0].verdicts
         assert (found["test_rows"], found["rows_spread"]) == (rows, pytest.approx((0.8 * 0.2 / (3 * rows)) ** 0.5))
+
+
+def test_a_matrix_with_a_column_for_each_task(report, no_report, tmp_path):
+    (tmp_path / "scores.csv").write_text("trained,a,b,c,mmlu\n,,,,61\na,90,,,60\nb,70,88,,58\nc,50,60,92,52\n")
+    results = report()[0]
+    assert results.summary[["retained", "forgetting"]].iloc[0].tolist() == pytest.approx([2.02 / 3, 0.34])
+    assert "from 61 to 52" in " ".join(results.provenance["datasets"]["scores.csv"]["notes"])
+
+
+def test_a_folder_of_logs_is_sent_to_a_recipe_that_works(report, command, no_report, tmp_path):
+    (tmp_path / "logs/run1").mkdir(parents=True)
+    (tmp_path / "logs/run1/1_chat.json").write_text('{"chat": 0.9}')
+    (tmp_path / "logs/run1/2_math.json").write_text('{"chat": 0.6, "math": 0.8}')
+    heading = re.search("under '(.*)'", command("report", "logs", "--out=out", ok=False)[1])[1]
+    assert f"## {heading}" in (ROOT / "docs/guides/report-on-my-runs.md").read_text()
+    exec(FROM_LOGS, {})
+    assert report()[0].summary.retained.tolist() == pytest.approx([0.7])

@@ -1,4 +1,4 @@
-"""Runs that were made elsewhere, from one long table: a row for each score of a task after a step."""
+"""Runs that were made elsewhere, from a table with a row for each score, or with a column for each task."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -13,7 +13,8 @@ from taskorder.core.errors import TaskOrderError
 from taskorder.data.score_units import in_our_units
 from taskorder.data.tables import text
 from taskorder.data.tables.choices import Choices, header_key
-from taskorder.data.tables.columns import ColumnReader, few
+from taskorder.data.tables.columns import ColumnReader, Numbers, few
+from taskorder.data.tables.endings import title_of
 from taskorder.data.tables.formats import read_file
 from taskorder.data.tables.sheets import Sheet
 
@@ -34,11 +35,16 @@ def read_scores(path: Path, lower_is_better: bool = False, scales: Sequence[str]
     Each of `scales` says what scores are out of, as "100" for all or as "NAME=100" for one task or learner.
     `options` are those of `read_tasks` that settle an ambiguous file.
     """
+    if path.is_dir():
+        raise TaskOrderError(
+            f"{path} is a folder. Gather its logs in one table first: the guide docs/guides/report-on-my-runs.md "
+            "has a recipe, under 'From a folder of logs'."
+        )
     if not path.is_file():
         raise TaskOrderError(f"{path} is not a file. Check the path.")
     try:
-        sheet = read_file(path, Choices.of(task="run", target="score", **options))
-        table = _table(sheet, options.get("decimal"))
+        sheet = read_file(path, Choices.of(task="trained", **options))
+        table = _without_untrained(_table(sheet, options.get("decimal"), title_of(path.name)), sheet.notes)
         runs: dict[str, list[dict[str, Any]]] = {}
         for learner, run in _runs(table):
             runs.setdefault(learner, []).append(run)
@@ -49,24 +55,66 @@ def read_scores(path: Path, lower_is_better: bool = False, scales: Sequence[str]
     return Scores(metric, runs, sheet.notes)
 
 
-def _table(sheet: Sheet, decimal: str | None) -> pd.DataFrame:
+def _table(sheet: Sheet, decimal: str | None, title: str) -> pd.DataFrame:
+    """Return a row for each score. A table with no column `task` and no column `score` has a column for each task."""
     spelt = {header_key(name): name for name in sheet.header}
-    if lacking := [name for name in (*NAMES, *NUMBERS) if name not in spelt]:
+    is_wide = spelt.keys().isdisjoint(("task", "score"))
+    if not is_wide and (lacking := [name for name in (*NAMES, *NUMBERS) if name not in spelt]):
         raise TaskOrderError(f"It has no column '{lacking[0]}'. It needs learner, run, step, trained, task and score.")
-    reader, table = ColumnReader(sheet, decimal), pd.DataFrame({"row": sheet.rows})
-    for key in (*NAMES, *["seed"] * ("seed" in spelt)):
+    reader = ColumnReader(sheet, decimal)
+    table = pd.DataFrame({"row": sheet.rows, "learner": title, "run": "1", "step": range(len(sheet.rows))})
+    for key in spelt.keys() & {*NAMES, "seed"}:
         column = reader.categories(spelt[key], fold_case=False)
         table[key] = np.array([*(re.sub(r"^(\d+)\.0$", r"\1", name) for name in column.levels), None])[column.codes]
-    for key in NUMBERS:
-        cells, numbers = sheet.columns[spelt[key]], reader.column(spelt[key])
-        if numbers.kind != "numbers":
-            at = int((pd.to_numeric(cells, errors="coerce").isna() & ~cells.isin(text.MISSING)).argmax())
-            raise sheet.fault(at, key, f"'{cells.iloc[at]}' is not a number. Correct it.")
-        table[key] = numbers.values  # type: ignore[union-attr]
-    for key in ("learner", "run", "task", "step"):
+    numbers = {key: spelt[key] for key in NUMBERS if key in spelt}
+    tasks = _task_columns(sheet, set(table.trained.dropna())) if is_wide else {}
+    cells = {name: sheet.columns[name] for name in (*numbers.values(), *tasks.values())}
+    columns = {name: reader.column(name) for name in cells}  # one column may show another's decimal mark
+
+    def values(name: str) -> Floats:
+        column = columns[name]
+        if isinstance(column, Numbers) and column.kind == "numbers":
+            return column.values
+        is_odd = pd.to_numeric(cells[name], errors="coerce").isna() & ~cells[name].isin(text.MISSING)
+        at = int(is_odd.argmax())
+        raise sheet.fault(at, name, f"'{cells[name].iloc[at]}' is not a number. Correct it.")
+
+    for key, name in numbers.items():
+        table[key] = values(name)
+    for key in table.columns.intersection(["learner", "run", "task", "step"]):
         if (empty := table[key].isna()).any():
             raise sheet.fault(int(empty.argmax()), key, "the cell is empty. Fill it in.")
-    return table
+    if not is_wide:
+        return table
+    trained = set(table.trained)
+    scored = {task: name for task, name in tasks.items() if task in trained or columns[name].kind == "numbers"}
+    return pd.concat([table.assign(task=task, score=values(name)) for task, name in scored.items()], ignore_index=True)
+
+
+def _task_columns(sheet: Sheet, trained: set[str]) -> dict[str, str]:
+    """Return each task's column in a table that has one for each, by the task's name as `trained` spells it."""
+    spellings = {header_key(task): task for task in trained}
+    others = {*NAMES, *NUMBERS, "seed"}
+    names = [name for name in sheet.header if header_key(name) not in others and not name.startswith("Unnamed: ")]
+    columns = {name if name in trained else spellings.get(header_key(name), name): name for name in names}
+    if trained.isdisjoint(columns):
+        raise TaskOrderError("It needs the columns task and score, or a column for each task that 'trained' names.")
+    return columns
+
+
+def _without_untrained(table: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
+    """Leave out the tasks that no run trains, such as a test of general ability, and note how their scores change."""
+    is_trained = table.task.isin(table.trained.dropna())
+    untrained = table[~is_trained].dropna(subset="score").sort_values("step", kind="stable")
+    runs = untrained.groupby(["task", "learner", "run", *table.columns.intersection(["seed"])], dropna=False)
+    means = runs.score.agg(["first", "last"]).groupby(["task", "learner"]).mean()
+    for task, scores in means.groupby("task"):
+        changes = [f"from {first:.4g} to {last:.4g} for {learner}" for (_, learner), first, last in scores.itertuples()]
+        notes.append(
+            f"'{task}' is never trained, so it does not count in what is retained. "
+            f"Over a run, its mean score goes {few(changes)}."
+        )
+    return table[is_trained]
 
 
 def _runs(table: pd.DataFrame) -> Iterator[tuple[str, dict[str, Any]]]:
