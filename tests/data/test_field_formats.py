@@ -85,7 +85,9 @@ def test_numbers_may_name_columns(tmp_path, header):
         ("a.txt", "1 1:0.5 2:0.3\n0 1:0.2 2:0.1\n", "not a table"),
         ("a.txt", "site x out\n1 2 3\n1 4\n", "Row 3 lacks a cell"),
         ("a.txt", "site x y\n1 2 3\n", "Valid: site, x, y"),
-        ("a.jsonl", '{"site": 1}\n[1, 2]\n', "Line 2"),
+        ("a.jsonl", '{"site": 1}\n[1, 2]\n', "Row 2"),
+        ("a.jsonl", '{"site": 1}\n\n{"site": \n{"site": 3}', "Line 3"),
+        ("a.json", '{"site": [1, 2], "out": [3, 4]}', "an array of objects"),
         ("a.arff", "@relation a\n@attribute x real\n@data\n1,2\n", "cannot be read as .arff"),
     ],
 )
@@ -134,3 +136,16 @@ def test_which_words_are_one_class(counts, classes):
     table = pd.DataFrame({"site": "one", "x": np.sin(np.arange(len(words))), "out": words})
     tasks = to.read_tasks(table, "site", "out", missing="drop")
     assert dict(zip(tasks.classes, np.bincount(tasks[0].y.astype(int)), strict=True)) == classes
+
+
+@pytest.mark.parametrize(
+    "rows",
+    ["'a, 5%'\t1\t2\n'b\tc'\t3\t4.5\n", "'a, 5%',\t1,\t2 % first\n% a remark\n'b\tc', 3, 4.5\t% it's the last\r\n"],
+)
+def test_arff_with_tabs_comments_and_ranges(tmp_path, rows):
+    head = (
+        "@relation a % old\n@attribute\tsite\tstring\n@attribute x integer [1,10] % years\n@attribute out real\n@data\n"
+    )
+    (tmp_path / "a.arff").write_text(head + rows, newline="")
+    tasks = to.read_tasks(tmp_path / "a.arff", "site", "out", loss="squared")
+    assert [(task.name, *task.X[0]) for task in tasks] == [("a, 5%", 1), ("b c", 3)]

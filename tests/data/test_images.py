@@ -140,7 +140,7 @@ def test_which_classes_of_one_name_are_different(tmp_path, first, second, target
 def test_folders_of_classes_are_dealt(tmp_path, splits):
     write_files(tmp_path, image_files({split + colour: colour for split in splits for colour in COLOURS}))
     tasks = read(tmp_path, classes_per_task=2)
-    assert (tasks.names, len(tasks[0])) == (["blue+green", "grey+red"], 12 * len(splits))
+    assert (tasks.names, len(tasks[0])) == (["blue+green", "grey+red"], 12 * len(set(splits) - {"test/"}))
     with pytest.raises(to.TaskOrderError, match="--classes-per-task"):
         read(tmp_path)
 
@@ -229,7 +229,7 @@ def test_splits_under_longer_names_are_no_tasks(tmp_path, splits):
     files = image_files({f"{split}/{colour}": colour for split in splits for colour in COLOURS})
     write_files(tmp_path, files | {"test/unlabelled.png": saved(picture("red"))})
     tasks = to.read_tasks(tmp_path, classes_per_task=2, encoder="pixels")
-    assert (tasks.names, list(map(len, tasks))) == (["blue+green", "grey+red"], [24, 24])
+    assert (tasks.names, list(map(len, tasks))) == (["blue+green", "grey+red"], [12, 12])
 
 
 def test_a_domain_may_lack_its_zero_and_a_readme_is_no_table(tmp_path):

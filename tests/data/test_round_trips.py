@@ -167,13 +167,12 @@ def test_durations_count_in_days_and_other_types_are_refused_by_name():
     table = random_table(0).assign(wait=datetime.timedelta(hours=36))
     assert set(to.read_tasks(table, "shop", "sales", features=["wait"])[0].X.ravel()) == {1.5}
     with pytest.raises(to.TaskOrderError, match="column 'wait': a cell of the type dict cannot be read"):
-        to.read_tasks(table.assign(wait=[{"a": 1}] * ROWS), "shop", "sales")
+        to.read_tasks(table.assign(wait=[{"a": 1}] * ROWS), "shop", "sales", features=["wait"])
 
 
 @pytest.mark.parametrize(
     ("name", "save"),
     [
-        ("a.json", lambda t, path: t.drop(columns="day").to_json(path, orient="records")),
         ("a.libsvm", lambda _, path: path.write_text("1 1:0.5 2:0.3\n0 1:0.2 2:0.1\n")),
         ("a.yaml", lambda _, path: path.write_text("- name: a\n  price: 2\n")),
         ("a.tex", lambda _, path: path.write_text("name & price \\\\\na & 2")),

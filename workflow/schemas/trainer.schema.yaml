@@ -19,6 +19,7 @@ properties:
     description: a command, or a list of its words. In a list, put quotation marks around a word that has braces
   score: *command
   start: {type: string}
+  rows: {enum: [parquet, jsonl]}
   lower_is_better: {type: boolean}
   inputs: {type: array, items: {type: string, minLength: 1}}
   resources:

@@ -27,6 +27,7 @@ from taskorder.pipeline.plan.plan import FIGURES, TABLES, require_apart, result_
 from taskorder.pipeline.runtime.locks import locked
 from taskorder.pipeline.trainer.cost import cost_of
 from taskorder.pipeline.trainer.plan import TrainerPlan
+from taskorder.pipeline.trainer.rows import overview
 from taskorder.report import sentences
 from taskorder.report.cases import cases
 from taskorder.report.class_order import hand_off
@@ -102,7 +103,10 @@ def with_trainer(
         where = [f"--cores={cores}", "--set-threads", f"training={threads}"]
     say(str(cost_of(plan, math.inf if profile or not cores else max(1, cores // (threads or 1)))))
     if dry_run:
+        if plan.rows:
+            say("\n".join(["", overview(plan.rows, [task.name for task in plan.tasks]), "", *plan.notes]).rstrip())
         return
+    del plan.rows  # the workflow reads them again, and a large FILE takes gigabytes
     require_ours(out, plan.files()[plan.output])
     with locked(out, wait=False, name=".compare.lock"):  # the workflow takes its own, but its config comes first
         config |= {"output": "."} | from_inside(ORDERERS, settings.get("orderers", []), out)

@@ -56,7 +56,10 @@ class Task:
         return Task(self.name, self.X[rows], self.y[rows])._at(times, groups)
 
     def _at(self, times: Any, groups: Any) -> "Task":
-        """Gives a new task's rows their times and their groups, or None. The benchmark splits them by those."""
+        """Gives a new task's rows their times and their groups, or None. The benchmark splits them by those.
+
+        Groups may have a second column, for inputs that several groups share (see `dependence.with_equal`).
+        """
         self._times, self._groups = times, groups
         return self
 
@@ -78,6 +81,8 @@ class TaskSet:
     """The features are still to be projected on so many, learned on training rows."""
     _coding: Any = None
     """How they were made from a table."""
+    _sheet: Any = None
+    """For a user's script, the table with all its columns."""
     _encoders: Mapping[str, Mapping[str, str]] = {}
     """The name and the revision of each column's encoder."""
     _shipped: Any = None

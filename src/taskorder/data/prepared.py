@@ -18,7 +18,8 @@ def save(tasks: TaskSet, path: Path) -> None:
     if tasks[0]._times is not None:
         columns["time"] = np.concatenate([np.asarray(task._times) for task in tasks])
     if tasks[0]._groups is not None:
-        columns["group"] = np.concatenate([np.asarray(task._groups) for task in tasks])
+        groups = np.concatenate([np.asarray(task._groups) for task in tasks])
+        columns |= {"group": groups} if groups.ndim == 1 else {"group": groups[:, 0], "shared_input": groups[:, 1]}
     about: dict[str, object] = {"tasks": tasks.names, "sizes": sizes, "features": tasks.features, "notes": tasks.notes}
     about |= {"classes": tasks.classes, "dealt": tasks.dealt, "components": tasks._components}
     about |= {"may_be_labels": tasks._may_be_labels, "shipped": tasks._shipped and tasks._shipped.title}
@@ -36,6 +37,8 @@ def load(path: Path) -> TaskSet:
         np.split(table[name].to_numpy(), ends) if name in table.column_names else repeat(None)
         for name in ("time", "group")
     )
+    if "shared_input" in table.column_names:
+        groups = np.split(np.column_stack([table["group"], table["shared_input"]]), ends)
     tasks = map(Task._at, map(Task, about["tasks"], np.split(X, ends), np.split(y, ends)), times, groups)
     classes = about.get("classes", ()), about.get("dealt", False)  # format 1 has neither, nor components
     loaded = TaskSet(tasks, about["loss"], about["features"], about["notes"], *classes)

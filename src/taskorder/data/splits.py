@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,11 +11,12 @@ from taskorder.core.arrays import Bools, Floats, Ints
 from taskorder.core.errors import TooFewRows
 from taskorder.core.problem import Problem
 from taskorder.core.seeds import Key, stream
-from taskorder.core.tasks import FEW_ROWS, Task, TaskSet
+from taskorder.core.tasks import FEW_ROWS, Task, TaskSet, pooled
 from taskorder.data.deal import deal_anew
 from taskorder.data.heads import pose
 from taskorder.data.regrouping import NO_CLASSES, Classes, Regrouping
 from taskorder.data.scaling import Scaling
+from taskorder.data.split_names import Side
 from taskorder.data.times import EARLIER, cuts
 
 
@@ -66,12 +68,19 @@ class Parts:
     scaling: Scaling | None = None
 
     @classmethod
-    def of(cls, tasks: TaskSet, seed: int, heads: str) -> "Parts":
-        """The training rows are those of the benchmark's first split, but no classes are dealt anew."""
-        (posed, problem), key = pose(tasks, heads, "retention"), (seed, "final", 0)
-        train, rest = _halved(posed, problem, key)
-        validation, test = _halved(_with_rows(rest), problem, (*key, "validation"))
-        return cls(_with_rows(train), _with_rows(validation), _with_rows(test), problem, Classes.of(tasks))
+    def of(cls, tasks: TaskSet, seed: int, heads: str, sides: Sequence[Ints] = ()) -> "Parts":
+        """The training rows are those of the benchmark's first split, but no classes are dealt anew.
+
+        `sides` has the `Side` of each task's rows, if the user has made splits. Only those that are missing are cut.
+        """
+        posed, problem = pose(tasks, heads, "retention")
+        sides = sides or [np.zeros(len(task), dtype=np.int64) for task in posed]
+        given = [_as_given(task, own) for task, own in zip(posed, sides, strict=True)]
+        to_cut = [each.train for each in given if not each.is_complete]
+        cuts = iter(_in_three(_with_rows(to_cut), problem, (seed, "final", 0)) if to_cut else ())
+        parts = [each if each.is_complete else _completed(each, next(cuts)) for each in given]
+        train, validation, test = (_with_rows(list(each)) for each in zip(*parts, strict=True))
+        return cls(train, validation, test, problem, Classes.of(tasks))
 
     def changed(self, change: Callable[[Sequence[Task]], Sequence[Task]]) -> "Parts":
         train, validation, test = map(change, (self.train, self.validation, self.test))
@@ -86,6 +95,42 @@ class Parts:
             return self
         scaling = Scaling.learn(self.train, self.problem.loss, standardise, components)
         return replace(self.changed(scaling), scaling=scaling)
+
+
+class _Three(NamedTuple):
+    """One task's rows in each split."""
+
+    train: Task
+    validation: Task
+    test: Task
+
+    @property
+    def is_complete(self) -> bool:
+        return bool(len(self.validation) and len(self.test))
+
+
+def _as_given(task: Task, sides: Ints) -> _Three:
+    """Return the user's own split. Its training rows are shuffled, as orderers expect."""
+    train = np.flatnonzero(sides <= Side.TRAIN)
+    if len(train) < len(task):
+        train = stream("given", task.name).permutation(train)
+    return _Three(task[train], task[np.flatnonzero(sides == Side.VALIDATION)], task[np.flatnonzero(sides == Side.TEST)])
+
+
+def _in_three(tasks: Sequence[Task], problem: Problem, key: Key) -> list[_Three]:
+    """Return a half of each task for training, and a quarter each for validation and testing."""
+    train, rest = _halved(tasks, problem, key)
+    validation, test = _halved(_with_rows(rest), problem, (*key, "validation"))
+    return list(map(_Three, train, validation, test))
+
+
+def _completed(given: _Three, cut: _Three) -> _Three:
+    """Return the user's split, with what it lacks from a cut of its training rows. One missing part gets a quarter."""
+    if not (len(given.validation) or len(given.test)):
+        return cut
+    rows = pooled([cut.train, cut.validation])
+    train = rows._as(given.train.name, rows.X, rows.y)
+    return _Three(train, cut.test, given.test) if len(given.test) else _Three(train, given.validation, cut.test)
 
 
 def _with_rows(tasks: list[Task]) -> list[Task]:
@@ -133,8 +178,14 @@ def _sides(tasks: Sequence[Task], labels: list[Floats], key: Key, retention: boo
         test = ~train
     if groups:
         owners = np.repeat(np.arange(len(tasks)), sizes)
-        trains = _by_group(np.concatenate(groups), owners, np.concatenate(labels), train, test, stream(*key, "groups"))
-        train, test = train & trains, test & ~trains
+        subjects, *shared = np.concatenate(groups).reshape(len(owners), -1).T
+        trains = _by_group(subjects, owners, np.concatenate(labels), train, test, stream(*key, "groups"))
+        train = train & trains
+        test = test & ~trains
+        for inputs in shared:
+            input_trains = _by_shared_input(inputs, train, test, stream(*key, "shared inputs"))
+            train = train & ((inputs < 0) | input_trains)
+            test = test & ((inputs < 0) | ~input_trains)
     return list(zip(*(np.split(side, np.cumsum(sizes)[:-1]) for side in (train, test)), strict=True))
 
 
@@ -149,3 +200,12 @@ def _by_group(
     for task in np.flatnonzero(np.bincount(owners, weights=trains[groups] & may_train) == 0):  # each must be learned
         trains[rng.choice(groups[(owners == task) & may_train])] = True
     return trains[groups]
+
+
+def _by_shared_input(inputs: Ints, train: Bools, test: Bools, rng: np.random.Generator) -> Bools:
+    """Return whether each row's input trains. Those that are on both sides so far take turns."""
+    _, numbers = np.unique(inputs, return_inverse=True)
+    trains = np.bincount(numbers, weights=train) > 0
+    tests = np.bincount(numbers, weights=test) > 0
+    trains[rng.permutation(np.flatnonzero(trains & tests))[::2]] = False
+    return trains[numbers]

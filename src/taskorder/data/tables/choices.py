@@ -14,6 +14,7 @@ from taskorder.data.deal import ClassesPerTask
 _LISTS, _SINGLE = ("features", "exclude", "categorical"), ("task", "target", "time", "group", "text", "images")
 ID_NAME = re.compile(r"(.* )?(id|uid|uuid)|id .*|.* key|unnamed: \d+")
 _DATE_NAME = re.compile(r"(.* )?(date|datetime|timestamp|time|day|week|month)( .*)?|.* (at|on)")
+SPLIT_NAME = re.compile(r"(.* )?(split|set|subset|partition)")
 _VALID = {"loss": LOSSES, "missing": ("refuse", "drop"), "decimal": (".", ",")}
 
 
@@ -55,9 +56,9 @@ class Choices:
     classes_per_task: ClassesPerTask | None = None
     components: int | None = None
     numbered: bool = False
-    """Whether a last feature says which row of the sheet each is. It then needs no other, and no target.
+    """Whether the rows are for a user's script, which gets them as they are. A last feature then numbers them.
 
-    That is for a user's script, which gets the table's own columns. So nothing is encoded unless an encoder is named.
+    They need no other feature and no target, and nothing is encoded unless an encoder is named.
     """
 
     @classmethod
@@ -116,12 +117,13 @@ class Choices:
         ]
 
     def clues(self, header: Sequence[str]) -> list[str]:
-        """Columns that were not chosen, but whose names suggest the group or the time that is looked for."""
+        """Columns that were not chosen, but whose names suggest a split, or the group or the time that is sought."""
         sought = [
             form
             for key, form in (("group", ID_NAME), ("time", _DATE_NAME))
             if not (getattr(self, key) or key in self.off)
         ]
+        sought.append(SPLIT_NAME)
         chosen = {*self.candidates(header), *self.spelt_as(header).roles}
         return [
             name for name in header if name not in chosen and any(form.fullmatch(words_of(name)) for form in sought)

@@ -47,7 +47,7 @@ class Coding:
 
 def part_of(name: str, column: Column, order: Ints, encoder: str | None, notes: list[str]) -> Part:
     if isinstance(column, Contents):
-        column.copies()  # it names a damaged image before a model is loaded
+        _ = column.copies  # it names a damaged image before a model is loaded
         own = Encoder.of(column.kind, encoder)
         notes.append(f"{column.kind.capitalize()} of '{name}', encoded by {own}: {own.width:,} features.")
         return Part(column.kind, [f"{name}[{j}]" for j in range(own.width)], [], own)

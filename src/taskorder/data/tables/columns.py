@@ -62,6 +62,12 @@ class Categories:
         )
 
 
+class Nested(Categories):
+    """Values that can be no feature, such as objects or lists of words. They can only be told apart."""
+
+    kind = "nested"
+
+
 @dataclass
 class Numbers:
     """Numbers, dates as days since 1970, or vectors. They are read when first used, so a fault in others is no bar."""
@@ -92,7 +98,9 @@ def natural(name: str) -> str:
 
 def folded(name: str, keep_case: bool = False) -> str:
     """Without letter case, full-width forms, a full stop after a letter, or a whole number's .0."""
-    plain = re.sub(r"^(-?\d+)\.0$|(?<=[^\W\d])\.$", r"\1", unicodedata.normalize("NFKC", name))
+    plain = unicodedata.normalize("NFKC", name)
+    if "." in plain[-3:]:  # which spares most texts the search
+        plain = re.sub(r"^(-?\d+)\.0$|(?<=[^\W\d])\.$", r"\1", plain)
     return plain if keep_case else plain.casefold()
 
 

@@ -40,6 +40,7 @@ class Contents(Categories):
         """Equal for levels of the same content."""
         return self.levels if self.kind == TEXTS else list(map(fingerprint, self.levels))
 
+    @functools.cached_property
     def copies(self) -> Ints:
         """Rows that are equal, but for letter case and spaces, get the same number. An empty text gets -1."""
         keys = np.array([folded(tidy(key)) or None for key in self.keys], dtype=object)

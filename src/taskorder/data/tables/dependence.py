@@ -5,12 +5,14 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from taskorder.core.arrays import Floats, Ints
+from taskorder.core.arrays import Bools, Floats, Ints
 from taskorder.core.errors import TaskOrderError
+from taskorder.data.tables.inputs import Equality
 
 CORRELATION, SURE = 0.1, 3.0  # the least correlation of neighbours in time, and the least in standard errors
 LARGEST = 2 / 3  # the share of a task's rows in one subject; a value that has more is likely a placeholder
 CHAIN = 0.2  # the share of a task's rows that equal texts may tie together across subjects
+FEWEST_TIMES = 4
 _TOGETHER = "Rows with the same '{}' stay on one side of each split."
 BY_CHANCE = 0.01  # of the pairs of equal rows, at most this share may be expected by chance
 FINE = 0.05  # two rows agree less often than this in a column of fine values
@@ -62,28 +64,44 @@ def with_copies(
     return joined
 
 
-def with_equal(groups: Ints | None, owners: Ints, codes: Ints, kind: str, named: str, notes: list[str]) -> Ints | None:
-    """Equal texts or images join one group, in whichever tasks they are.
+def with_equal(
+    groups: Ints | None, has_subjects: bool, owners: Ints, equalities: Sequence[Equality], notes: list[str]
+) -> Ints | None:
+    """Join rows that are equal into one group, in whichever tasks they are.
 
-    A stock phrase would chain many subjects into one. Its rows then leave their subjects, unless the group was `named`.
+    A stock phrase would chain many subjects into one. The groups then get a second column, which numbers the phrases
+    that several groups share and is otherwise -1. A split uses such a row only if its group and its phrase agree.
     """
-    if not (again := len(codes) - len(np.unique(codes := _filled(codes)))):
+    shared: Ints | None = None
+    for equality in equalities:
+        codes = _filled(equality.codes)
+        again = len(codes) - len(np.unique(codes))
+        if not again or (equality.is_whole_input and groups is not None and not _spans(codes, groups).any()):
+            continue
+        if not equality.is_whole_input and _largest(owners, codes) > LARGEST:
+            continue  # as with one instruction for a whole task
+        joined = codes if groups is None else _joined(groups, codes)
+        if groups is None or _largest(owners, joined) <= min(LARGEST, max(CHAIN, 2 * _largest(owners, groups))):
+            groups = joined
+        elif has_subjects or equality.is_whole_input:
+            shared = codes if shared is None else _joined(shared, codes)
+        else:
+            continue
+        note = f"Equal {equality.what} stay on one side of each split. Rows that repeat an earlier one: {again:,}."
+        notes += [note] if note not in notes else []
+    if groups is None or shared is None:
         return groups
-    joined = codes if groups is None else _joined(groups, codes)
-    if groups is not None and _largest(owners, joined) > max(CHAIN, 2 * _largest(owners, groups)):
-        if named:
-            notes.append(f"Equal {kind} may lie on both sides of a split, since many values of '{named}' share them.")
-            return groups
-        shared = pd.Series(groups).groupby(codes).transform("nunique").to_numpy() > 1
-        joined = np.where(shared, groups.max() + 1 + codes, groups)
-        notes.append(
-            f"The {shared.sum():,} rows whose {kind} several subjects share go with those, not with a subject."
-        )
-    if _largest(owners, joined) > LARGEST:
-        notes.append(f"Equal {kind} may lie on both sides of a split, since most of a task's rows are one of them.")
-        return groups
-    notes.append(f"Equal {kind} stay on one side of each split. Rows that repeat an earlier one: {again:,}.")
-    return joined
+    spans = _spans(shared, groups)
+    notes.append(
+        f"In {spans.sum():,} rows, several subjects have the same input. A split leaves such a row out if its subject "
+        "and its input fall on different sides."
+    )
+    return np.column_stack([groups, np.where(spans, shared, -1)])
+
+
+def _spans(codes: Ints, groups: Ints) -> Bools:
+    """Return for each row whether its code occurs in more than one group."""
+    return pd.Series(groups).groupby(codes).transform("nunique").to_numpy() > 1
 
 
 def follows(times: Floats, owners: Ints, y: Floats, classes: bool) -> bool:
@@ -98,6 +116,11 @@ def follows(times: Floats, owners: Ints, y: Floats, classes: bool) -> bool:
         return False
     correlation = (before * after).sum() / np.sqrt((before**2).sum() * (after**2).sum())
     return bool(correlation > max(CORRELATION, SURE / np.sqrt(len(before))))
+
+
+def can_be_cut(times: Floats, owners: Ints) -> bool:
+    """Return whether every task has enough different times for training, validation and testing."""
+    return bool(pd.Series(times).groupby(owners).nunique().min() >= FEWEST_TIMES)
 
 
 def _distinct(owners: Ints, groups: Ints) -> Ints:

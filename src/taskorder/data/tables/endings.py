@@ -6,12 +6,12 @@ from pathlib import Path
 
 from taskorder.data.encoders.files import IMAGE, Files
 
-TEXT = re.compile(r"\.(csv|tsv|txt|tab|jsonl|ndjson|arff)(\.(gz|bz2|xz|zip))?$", re.IGNORECASE)
+TEXT = re.compile(r"\.(csv|tsv|txt|tab|json|jsonl|ndjson|arff)(\.(gz|bz2|xz|zip))?$", re.IGNORECASE)
 TYPED = re.compile(
     r"\.(parquet|pq|feather|arrow|xlsx|xlsm|dta|npz)((?<=parquet)\.(gz|gzip|snappy|zstd))?$", re.IGNORECASE
 )
 CLASS, APART = "class", "task/class"  # the targets that a folder of images has
-SAVE_AS = "Save it as CSV, .jsonl, ARFF, Parquet, Feather, xlsx, Stata or .npz."
+SAVE_AS = "Save it as CSV, JSON, ARFF, Parquet, Feather, xlsx, Stata or .npz."
 
 
 def table_name(path: Path) -> str:
@@ -33,6 +33,8 @@ def holds_images(path: Path, target: str) -> bool:
     if not (path.is_dir() or (path.suffix.lower() == ".zip" and zipfile.is_zipfile(path))):
         return False
     names = Files(path, "cp437").names
-    images, tables = list(filter(IMAGE.search, names)), sum(bool(table_name(Path(name))) for name in names)
+    images = list(filter(IMAGE.search, names))
+    tables = sum(bool(table_name(Path(name))) for name in names)
     in_classes = target in (CLASS, APART) and sum("/" in name for name in images) > 2 * tables
-    return bool(images) and (in_classes or not (target and tables))
+    in_one_folder = len({name.rpartition("/")[0] for name in images}) == 1  # as the pictures that rows name are
+    return bool(images) and (in_classes or not (tables and (target or (in_one_folder and tables > 1))))

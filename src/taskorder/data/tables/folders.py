@@ -1,86 +1,140 @@
 """A folder's files as one sheet."""
 
-from collections.abc import Iterator
+from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
 from urllib.parse import unquote
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from taskorder.core.errors import TaskOrderError
 from taskorder.core.limits import check_size
+from taskorder.data.split_names import Side
 from taskorder.data.tables.choices import Choices, header_key
-from taskorder.data.tables.columns import few, natural
+from taskorder.data.tables.columns import few
 from taskorder.data.tables.endings import table_name
 from taskorder.data.tables.formats import read_file
-from taskorder.data.tables.sheets import NoRows, Sheet
+from taskorder.data.tables.layout import TableFile, layout_of
+from taskorder.data.tables.sheets import NoRows, NotATable, Sheet
 
 _NO_VALUE = "__HIVE_DEFAULT_PARTITION__"
 
 
 def read_folder(folder: Path, choices: Choices, files_are_tasks: bool) -> Sheet:
-    """Its files are parts of one table. With `files_are_tasks`, the column "" has their names."""
-    entries = sorted(_entries(folder), key=lambda path: natural(str(path)))
-    files = {str(path.relative_to(folder)): path for path in entries if path.is_file() and table_name(path)}
+    """Read its files as parts of one table. With `files_are_tasks`, the column "" has each row's task."""
+    layout = layout_of(folder, files_are_tasks)
     if files_are_tasks:
-        if folder.suffix == ".parquet" or any(path.parent != folder for path in files.values()):
-            raise TaskOrderError("It is one data set in parts. Name the task column.")
-        if len(set(map(table_name, files.values()))) < len(files):
-            raise TaskOrderError("Two files have the same name but for their ending. Keep one of them.")
-        check_size(len(files), 0)
-    notes, parts = [], dict[str, Sheet]()
-    if others := sorted(path.name for path in set(entries) - set(files.values())):
-        notes.append(f"Left out what is not a table: {few(others)}.")
-    for name, path in files.items():
+        _require_tasks(folder, layout.tables)
+    parts = dict[str, Sheet]()
+    tables = []
+    for table in layout.tables:
+        name = table.path.relative_to(folder)
         try:
-            parts[name] = _part(path, path.relative_to(folder).parent.parts, choices)
+            parts[str(name)] = _part(table.path, name.parent.parts, choices)
+            tables.append(table)
+        except NotATable:
+            layout.passed_over.append(table.path)
         except TaskOrderError as error:
-            if files_are_tasks or not isinstance(error, NoRows):
+            if (files_are_tasks and not table.side) or not isinstance(error, NoRows):
                 raise TaskOrderError(f"{name}: {error}") from None
     if not parts:
         raise TaskOrderError("It holds no table with rows. Check the path.")
-    notes += [f"{name}: {note}" for name, part in parts.items() for note in part.notes]
-    sizes, columns = [len(part.rows) for part in parts.values()], _joined(parts, choices)
+    if len({(table.path.parent, table_name(table.path)) for table in tables}) < len(tables) and files_are_tasks:
+        raise TaskOrderError("Two files have the same name but for their ending. Keep one of them.")
+
+    sheet = _joined(parts, choices)
+    sheet.passed_over = sorted(str(path.relative_to(folder)) for path in layout.passed_over)
+    if sheet.passed_over:
+        sheet.notes.insert(0, f"Left out what is not a table of rows: {few(sheet.passed_over)}.")
+    sizes = [len(part.rows) for part in parts.values()]
     if files_are_tasks:
-        columns[""] = pd.Series(np.repeat([table_name(path) for path in files.values()], sizes))
-    places = np.repeat(list(parts), sizes), np.concatenate([part.rows for part in parts.values()])
-    semicolons = any(part.semicolons for part in parts.values())
-    return Sheet(next(iter(parts.values())).header, columns, pd.MultiIndex.from_arrays(places), notes, semicolons)
+        sheet.columns[""] = pd.Series(np.repeat([table.task for table in tables], sizes))
+    if any(table.side for table in tables):
+        sheet.sides = np.repeat([table.side for table in tables], sizes)
+    return sheet
 
 
-def _entries(folder: Path) -> Iterator[Path]:
-    for path in folder.iterdir():
-        if path.is_dir() and "=" in path.name:
-            yield from _entries(path)
-        elif not path.name.startswith((".", "~$")):
-            yield path
+def _require_tasks(folder: Path, tables: list[TableFile]) -> None:
+    in_partitions = any("=" in part for table in tables for part in table.path.parent.relative_to(folder).parts)
+    if folder.suffix == ".parquet" or in_partitions or not all(table.task for table in tables):
+        what = "splits" if any(table.side != Side.OPEN for table in tables) else "parts"
+        raise TaskOrderError(f"It is one data set in {what}. Name the task column.")
+    check_size(len({table.task for table in tables}), 0)
 
 
 def _part(path: Path, folders: tuple[str, ...], choices: Choices) -> Sheet:
-    """Each of the `folders` that it is in, such as shop=007, gives a column of text."""
-    keys = {key: unquote(value) for key, _, value in (folder.partition("=") for folder in folders)}
+    """Read one file. Each partition among the `folders` that it is in, such as shop=007, gives a column of text."""
+    pairs = (folder.split("=", 1) for folder in folders if "=" in folder)
+    keys = {key: "" if value == _NO_VALUE else unquote(value) for key, value in pairs}
     sheet = read_file(path, choices.without(list(keys)))
+    if not keys:
+        return sheet
     for key, value in keys.items():
-        sheet.columns[key] = pd.Series("" if value == _NO_VALUE else value, index=range(len(sheet.rows)))
-    return replace(sheet, header=list(dict.fromkeys([*sheet.header, *keys])))
+        sheet.columns[key] = pd.Series(value, index=range(len(sheet.rows)))
+    (original,) = sheet.originals
+    values = original.values
+    if isinstance(values, list):
+        values = [record | keys for record in values]
+    elif values is not None:
+        for key in (key for key in keys if key not in original.header):
+            values = values.append_column(key, pa.repeat(keys[key], len(values)))
+    header = list(dict.fromkeys([*sheet.header, *keys]))
+    return replace(sheet, header=header, originals=[original._replace(header=header, values=values)])
 
 
-def _joined(parts: dict[str, Sheet], choices: Choices) -> dict[str, pd.Series]:
+def _joined(parts: dict[str, Sheet], choices: Choices) -> Sheet:
+    """Return the parts as one sheet. A column that a part lacks is empty there, where parts may differ at all."""
     everywhere = set.intersection(*(set(map(header_key, part.columns)) for part in parts.values()))
-    for part in parts.values():  # a column that was not chosen need not be in every file
-        for name in (name for name in choices.clues(part.header) if header_key(name) not in everywhere):
-            part.columns.pop(name, None)
-    first = next(iter(parts))
-    columns: dict[str, list[pd.Series]] = {name: [] for name in parts[first].columns}
-    expected = {header_key(name): name for name in columns}
-    for file, part in parts.items():
-        own = {header_key(name): name for name in part.columns}
-        if odd := sorted((expected | own)[key] for key in expected.keys() ^ own.keys()):
+    if not choices.numbered:
+        _require_alike(parts, choices, everywhere)
+    spellings: dict[str, str] = {}
+    for part in parts.values():
+        spellings = {header_key(name): name for name in part.header} | spellings
+    first = next(iter(parts.values()))
+    header = list(first.header)
+    pieces = defaultdict[str, list[pd.Series]](list)
+    start = 0
+    for part in parts.values():
+        for name, cells in part.columns.items():
+            common = spellings[header_key(name)]
+            is_own = name in header or common in part.columns
+            pieces[name if is_own else common].append(cells.set_axis(range(start, start + len(part.rows))))
+        header = list(dict.fromkeys([*header, *pieces]))
+        start += len(part.rows)
+    columns = {name: _concatenated(cells, start) for name, cells in pieces.items()}
+
+    sizes = [len(part.rows) for part in parts.values()]
+    places = np.repeat(list(parts), sizes), np.concatenate([part.rows for part in parts.values()])
+    sheet = Sheet(header, columns, pd.MultiIndex.from_arrays(places))
+    for name, part in parts.items():
+        sheet.notes += [f"{name}: {note}" for note in part.notes]
+        sheet.semicolons |= part.semicolons
+        for column, classes in part.class_names.items():
+            sheet.class_names[column] = list(dict.fromkeys([*sheet.class_names.get(column, ()), *classes]))
+    sheet.originals = [original for part in parts.values() for original in part.originals]
+    return sheet
+
+
+def _concatenated(pieces: list[pd.Series], size: int) -> pd.Series:
+    cells = pd.concat(pieces)
+    if len(cells) < size:
+        cells = cells.astype(object) if cells.dtype.kind in "biu" else cells  # or they would become floats
+        cells = cells.reindex(range(size))
+    return cells.astype("category") if pieces[0].dtype == "category" else cells
+
+
+def _require_alike(parts: dict[str, Sheet], choices: Choices, everywhere: set[str]) -> None:
+    """Refuse tables whose columns differ. JSON records are free to, and so is a column that was not chosen."""
+    for part in parts.values():
+        for name in choices.clues(part.header):
+            if header_key(name) not in everywhere:
+                part.columns.pop(name, None)
+    tables = {file: part for file, part in parts.items() if not part.is_json}
+    first = next(iter(tables), "")
+    for file, part in tables.items():
+        expected = {header_key(name): name for name in tables[first].columns}
+        found = {header_key(name): name for name in part.columns}
+        if odd := sorted((expected | found)[key] for key in expected.keys() ^ found.keys()):
             raise TaskOrderError(f"{file} and {first} differ in the columns {few(odd)}. Make them alike.")
-        for name, cells in columns.items():
-            cells.append(part.columns[name if name in part.columns else own[header_key(name)]])
-    joined = {name: pd.concat(cells, ignore_index=True) for name, cells in columns.items()}
-    return {
-        name: each.astype("category") if columns[name][0].dtype == "category" else each for name, each in joined.items()
-    }

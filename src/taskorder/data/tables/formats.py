@@ -1,9 +1,11 @@
 """A file to a sheet, by its ending."""
 
+import json
 import re
 import warnings
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -123,7 +125,27 @@ def _arrow(path: Path, choices: Choices) -> Sheet:
             cells[name] = cells[name].astype("category")
         elif name in cells and about["numpy_type"].startswith("period["):
             cells[name] = pd.Series(pd.PeriodDtype(about["numpy_type"]).__from_arrow__(table[name]))
-    return sheets.from_columns(list(names), {name: cells[names[name]] for name in needed}, size, choices)
+    columns = {name: cells[names[name]] for name in needed}
+    labelled = _class_labels(data.schema)
+    class_names = {name: labelled[names[name]] for name in needed if names[name] in labelled}
+    for name, classes in class_names.items():
+        columns[name] = columns[name].map(dict(enumerate(classes))).astype("category")  # -1 becomes a gap
+    original = None
+    if choices.numbered:
+        as_stored = {name: table[name] if name in stored else cells[name] for name in names.values() if name in cells}
+        original = sheets.Original(list(names), size, pa.table(as_stored))
+    return replace(sheets.from_columns(list(names), columns, size, choices, original), class_names=class_names)
+
+
+def _class_labels(schema: pa.Schema) -> dict[str, list[str]]:
+    """Return the classes' names of each `ClassLabel` column, which Hugging Face's data sets store as numbers."""
+    about = json.loads((schema.metadata or {}).get(b"huggingface", "{}"))
+    features = about.get("info", {}).get("features", {})
+    return {
+        name: feature["names"]
+        for name, feature in features.items()
+        if isinstance(feature, dict) and feature.get("_type") == "ClassLabel"
+    }
 
 
 def _stata(path: Path, choices: Choices) -> Sheet:

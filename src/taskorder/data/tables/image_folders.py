@@ -6,17 +6,19 @@ from dataclasses import replace
 from itertools import takewhile
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
+from taskorder.core.arrays import Ints
 from taskorder.core.errors import TaskOrderError
 from taskorder.data.encoders.files import IMAGE, Files
+from taskorder.data.split_names import SPLIT_WORD, paired, split_name
 from taskorder.data.tables.choices import Choices
 from taskorder.data.tables.columns import few, natural
 from taskorder.data.tables.endings import APART, CLASS
 from taskorder.data.tables.sheets import Sheet
 
 FILE, TASK = "image", "task"
-_SPLIT = re.compile(r"(?i)(?<![a-z])((train|test)(ing)?|val(id(ation)?)?|dev|eval)(?=set|[^a-z]|$)")
 _LAYOUT = "Lay the images out as class/file, or as task/class/file."
 
 
@@ -30,39 +32,47 @@ def read_images(path: Path, choices: Choices) -> Sheet:
     if not folders:
         raise TaskOrderError(f"Its images are in no folders. {_LAYOUT}")
     if any(own[1:] for own in folders.values()):  # test/file has no class
-        folders = {name: own for name, own in folders.items() if own[1:] or not _SPLIT.search(own[0])}
-    notes = [f"Left out what is no image of a class: {few(others)}."] if (others := _others(files, folders)) else []
+        folders = {name: own for name, own in folders.items() if own[1:] or not SPLIT_WORD.search(own[0])}
+    others = [name for name in files.names if name not in folders]
+    notes = [f"Left out what is no image of a class: {few(others)}."] if others else []
     depth = Counter(map(len, folders.values())).most_common(1)[0][0]
     if odd := next((name for name, own in folders.items() if len(own) != depth), None):
         raise TaskOrderError(f"{odd} is not as deep as the other images. {_LAYOUT}")
     levels = [list(level) for level in zip(*folders.values(), strict=True)]
-    for level in [level for level in levels if _are_splits(level) and depth > 1]:
-        notes.append(f"The folders {few(sorted(set(level)))} are taken together, and split anew.")
-        levels.remove(level)
+    levels, sides = _without_splits(levels)
     levels = [level for level in levels[:-2] if len(set(level)) > 1] + levels[-2:]
     if len(levels) > 2:
         raise TaskOrderError(f"{next(iter(folders))} is {len(levels)} folders deep. {_LAYOUT}")
     columns = {FILE: list(folders), CLASS: levels[-1]}
     if levels[1:] or top > 0:
         above = _folders(names[0])[:top]
-        above = [name for name in above if not _SPLIT.fullmatch(name)] or above
+        above = [name for name in above if not SPLIT_WORD.fullmatch(name)] or above
         tasks = levels[0] if levels[1:] else above[-1:] * len(folders)
         columns |= {TASK: tasks, APART: list(map("/".join, zip(tasks, levels[-1], strict=True)))}
     cells = {name: pd.Series(values, dtype=object) for name, values in columns.items()}
-    return Sheet(list(cells), cells, pd.Index(columns[FILE]), notes, files=files, of_images=True)
+    return Sheet(
+        list(cells), cells, pd.Index(columns[FILE]), notes, files=files, of_images=True, sides=sides, passed_over=others
+    )
 
 
 def _folders(name: str) -> list[str]:
     return name.split("/")[:-1]
 
 
-def _are_splits(level: list[str]) -> bool:
-    """As seg_train and seg_test are, and mnist_train and usps_train are not."""
-    return all(map(_SPLIT.search, set(level))) and len({_SPLIT.sub("", name).casefold() for name in set(level)}) == 1
+def _without_splits(levels: list[list[str]]) -> tuple[list[list[str]], Ints | None]:
+    """Return the levels of folders without their splits' names, and each image's `Side` if they had any.
 
-
-def _others(files: Files, images: dict[str, list[str]]) -> list[str]:
-    return [name for name in files.names if name not in images]
+    A level of seg_train and seg_test goes, and one of mnist_train, mnist_test and usps_train leaves mnist and usps.
+    """
+    for place, level in enumerate(levels if len(levels) > 1 else ()):
+        parsed = {name: split_name(name) for name in set(level)}
+        rests = {each.rest.casefold() for each in parsed.values()}
+        are_all_splits = all(each.side for each in parsed.values())
+        if are_all_splits and (len(rests) == 1 or paired(parsed)):
+            remaining = [[parsed[name].rest for name in level]] if len(rests) > 1 else []
+            sides = np.array([parsed[name].side for name in level])
+            return [*levels[:place], *remaining, *levels[place + 1 :]], sides
+    return levels, None
 
 
 def image_choices(sheet: Sheet, given: Choices, is_first: bool) -> Choices:

@@ -167,7 +167,8 @@ def _read(source: Source, choices: Choices, earlier: Coding | None) -> TaskSet:
         other = " With no task column, deal the classes by --classes-per-task N." if absent == ["task"] else ""
         raise TaskOrderError(f"Name the {' and the '.join(absent)} column, as in --{absent[0]} COLUMN.{other}")
     try:
-        sheet = read_sheet(path, choices) if path else from_frame(source, choices)
+        reading = replace(choices, features=(), exclude=(), components=None) if choices.numbered else choices
+        sheet = _read_sheet(path, reading) if path else from_frame(source, reading)
         if of_images:
             choices = image_choices(sheet, choices, is_first=not earlier)
         if dealt:
@@ -181,7 +182,7 @@ def _is_unread_archive(path: Path) -> bool:
     return bool(re.search(r"(?i)\.(zip|tar(\.\w+)?|tgz|7z|rar)$", path.name)) and not zipfile.is_zipfile(path)
 
 
-def read_sheet(path: Path, choices: Choices) -> Sheet:
+def _read_sheet(path: Path, choices: Choices) -> Sheet:
     if holds_images(path, choices.target):
         return read_images(path, choices)
     if not path.is_dir():

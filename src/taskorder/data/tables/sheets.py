@@ -7,11 +7,12 @@ from dataclasses import dataclass, field
 from itertools import chain, islice, pairwise
 from pathlib import Path
 from statistics import median
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 import pyarrow as pa
 
+from taskorder.core.arrays import Ints
 from taskorder.core.errors import TaskOrderError
 from taskorder.core.limits import check_size
 from taskorder.data.encoders.files import Files
@@ -29,6 +30,20 @@ class NoRows(TaskOrderError):
     """Which is no fault in one part of a table."""
 
 
+class NotATable(TaskOrderError):
+    """JSON that holds something other than rows, such as a list of labels. In a folder it is passed over."""
+
+
+class Original(NamedTuple):
+    """One file's rows as it has them. Where `values` is None, the sheet's columns are all that is known of those."""
+
+    header: list[str]
+    size: int
+    values: list[dict[str, Any]] | pa.Table | None = None
+    is_text: bool = False
+    """Whether its cells have no types of their own, as in CSV."""
+
+
 @dataclass
 class Sheet:
     """`rows` says where each row stands: its number, or (file, number) in a folder. `header` has every column."""
@@ -42,6 +57,18 @@ class Sheet:
     """Where the paths in its cells start."""
     of_images: bool = False
     """Whether it lists a folder of images. Its `rows` are then files, and its cells are names that stand as written."""
+    originals: list[Original] = field(default_factory=list)
+    """Each file's, in the order of the rows."""
+    sides: Ints | None = None
+    """Each row's `Side`, if the names of files or folders give any."""
+    class_names: dict[str, list[str]] = field(default_factory=dict)
+    """Of the columns for which the file lists its classes, in that order."""
+    passed_over: list[str] = field(default_factory=list)
+    """What a folder holds beside its rows."""
+
+    @property
+    def is_json(self) -> bool:
+        return any(isinstance(original.values, list) for original in self.originals)
 
     def fault(self, position: int, column: str, problem: str) -> TaskOrderError:
         at = self.rows[position]
@@ -67,8 +94,11 @@ def from_frame(frame: pd.DataFrame, choices: Choices) -> Sheet:
     return from_columns(header, dict(zip(header, plain, strict=True)), len(frame), choices)
 
 
-def from_columns(header: list[str], columns: dict[str, pd.Series], size: int, choices: Choices) -> Sheet:
-    return _without_total(Sheet(header, columns, pd.RangeIndex(1, size + 1)), choices)
+def from_columns(
+    header: list[str], columns: dict[str, pd.Series], size: int, choices: Choices, original: Original | None = None
+) -> Sheet:
+    sheet = Sheet(header, columns, pd.RangeIndex(1, size + 1), originals=[original] if original else [])
+    return _without_total(sheet, choices)
 
 
 def from_arrow(cells: pa.Array | pa.ChunkedArray) -> pd.Series:
@@ -190,13 +220,17 @@ def _without_total(sheet: Sheet, choices: Choices) -> Sheet:
         raise NoRows("There are no rows.")
     needed, end = choices.needed(sheet.header, len(sheet.rows)), None
     spelt = choices.spelt_as(sheet.header)
-    for name in sheet.columns.keys() & {sheet.header[0], spelt.task} - {spelt.text}:
-        last = (cells := sheet.columns[name]).iloc[-1]
-        if header_key(last) in _TOTALS and cells.isin([last]).sum() == 1:
+    is_scripts_own = choices.numbered and bool(sheet.originals)  # no spreadsheet wrote such a file
+    for name in () if is_scripts_own else sheet.columns.keys() & {sheet.header[0], spelt.task} - {spelt.text}:
+        cells = sheet.columns[name]
+        last = cells.iloc[-1]
+        if isinstance(last, str) and header_key(last) in _TOTALS and cells.isin([last]).sum() == 1:
             among_sentences = name != spelt.task and cells.astype(str).str.count(" ").median() >= 3
             end = end if among_sentences else -1
     if end:
         sheet.notes.append(f"Left out row {sheet.rows[-1]}, the last, as a row of totals.")
     sheet.columns = {name: sheet.columns[name].iloc[:end] for name in needed if name in sheet.columns}
     sheet.rows = sheet.rows[:end]
+    is_text = all(isinstance(cells.dtype, pd.StringDtype) for cells in sheet.columns.values())
+    sheet.originals = sheet.originals or [Original(sheet.header, len(sheet.rows), is_text=is_text)]
     return sheet

@@ -76,7 +76,10 @@ def read_target(
     if len(values) == 1:
         raise TaskOrderError(f"The target '{name}' is always {labels[0]}, so there is nothing to learn.")
     ranked = np.arange(len(values))
-    if text:
+    listed = sheet.class_names.get(name, [])
+    if set(labels) <= set(listed):
+        ranked = np.argsort([listed.index(label) for label in labels])
+    elif text:
         ranked = np.array(sorted(ranked, key=lambda i: _rank(labels[i], two=len(labels) == 2)))
     numbers, classes = np.argsort(ranked)[codes].astype(float), [labels[i] for i in ranked]
     if len(values) == 2:

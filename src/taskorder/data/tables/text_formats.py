@@ -1,10 +1,9 @@
-"""Files of text to sheets: separated values, JSON Lines and ARFF."""
+"""Files of text to sheets: separated values, JSON and ARFF."""
 
 import bz2
 import csv
 import gzip
 import io
-import json
 import lzma
 import re
 import zipfile
@@ -22,12 +21,17 @@ from taskorder.core.errors import TaskOrderError
 from taskorder.data.tables import sheets
 from taskorder.data.tables.choices import Choices
 from taskorder.data.tables.endings import SAVE_AS, TEXT
+from taskorder.data.tables.json_records import read_json
 from taskorder.data.tables.sheets import HEAD, Row, Sheet
 
 _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
 _LONGEST = 100_000_000  # letters in a cell. The csv module's own limit is too short for a vector
 _TABLES = ("csv", "tsv", "txt", "tab", "dat", "data", "")  # endings under which separated values are usual
 _NO_TABLE = r"\A\W?\s*[{\[<]|[\0-\x08]|(?im:^@relation\s)|\A\S+( \d+:\S+){2}"  # JSON, XML, no text, ARFF or LIBSVM
+_QUOTED = r"""'(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*\""""
+_ARFF_COMMENT = re.compile(rf"(?P<quoted>{_QUOTED})|[ \t]+%[^\r\n]*")
+_ARFF_TABS = re.compile(rf"(?P<quoted>{_QUOTED})|\t+")
+_ARFF_ROW = re.compile(rf"""(?m)^(?:{_QUOTED}|[^,'"{{%\r\n])+(?=\r?$)""")
 
 
 def read_text(path: Path, choices: Choices) -> Sheet:
@@ -43,8 +47,10 @@ def read_text(path: Path, choices: Choices) -> Sheet:
         with io.TextIOWrapper(opened(path, "rb"), encoding, newline="") as file:
             inside = Path(file.name if opened is _only_member else path.name if opened is open else path.stem)
             kind = ending[1].lower() if ending else inside.suffix[1:].lower()
-            if kind in _READERS:
-                sheet = sheets.from_frame(_READERS[kind](file), choices)
+            if kind in ("json", "jsonl", "ndjson"):
+                sheet = read_json(file.read(), choices, is_lines=kind != "json")
+            elif kind == "arff":
+                sheet = sheets.from_frame(_arff(file), choices)
             else:
                 sheet = _separated(file, choices, is_table=kind in _TABLES)
     except (UnicodeError, LookupError):
@@ -105,26 +111,25 @@ def _holds_rows(cells: list[str], delimiter: str, separator: str) -> bool:
     return len(wide) > max(1, len(lines) / 2)
 
 
-def _json_lines(file: IO[str]) -> pd.DataFrame:
-    """Each value keeps its type, which pandas' own reader would change to suit its column."""
-    records = []
-    for number, line in ((number, line) for number, line in enumerate(file, 1) if line.strip()):
-        try:
-            records.append({**json.loads(line)})
-        except (ValueError, TypeError):
-            raise TaskOrderError(f"Line {number} is not one whole JSON object. Put one on each line.") from None
-    return pd.DataFrame(records, dtype=object)
-
-
 def _arff(file: IO[str]) -> pd.DataFrame:
-    """The library would cut an integer's decimals off, and knows no dates and no tab after a keyword."""
-    text = re.sub(r"(?im)^(@\w+)\t", r"\1 ", file.read())
-    for kind, read_as in (("integer", "numeric"), (r"date([ \t]+\S.*)?", "string")):
-        text = re.sub(rf"""(?im)^(@attribute\s+('.*?'|".*?"|\S+)\s+){kind}\s*$""", rf"\1{read_as}", text)
+    """Read ARFF, after rewriting what the library refuses or would change.
+
+    It knows no dates, ranges, tabs or comments at a line's end, and would cut an integer's decimals off.
+    """
+    text = _ARFF_COMMENT.sub(lambda found: found["quoted"] or "", file.read())
+    text = _ARFF_TABS.sub(lambda found: found["quoted"] or " ", text)
+    for kind, read_as in ((r"(integer|real|numeric)( *[\[(].*)?", "numeric"), (r"date( +\S.*)?", "string")):
+        text = re.sub(rf"""(?im)^( *@attribute\s+('.*?'|".*?"|\S+)\s+){kind}\s*$""", rf"\1{read_as}", text)
+    head, *data = re.split(r"(?im)^ *@data\b", text, maxsplit=1)
+    text = "@data".join([head, *(_ARFF_ROW.sub(_with_commas, rows) for rows in data)])
     found = arff.loads(text)
     frame = pd.DataFrame(found["data"], columns=[name for name, _ in found["attributes"]])
     return frame.astype({name: "category" for name, kind in found["attributes"] if isinstance(kind, list)})
 
 
+def _with_commas(row: re.Match[str]) -> str:
+    """Return a row of ARFF whose values are parted by white space alone, with commas."""
+    return ",".join(re.findall(rf"{_QUOTED}|\S+", row[0]))
+
+
 _OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open, ".zip": _only_member}
-_READERS = {"jsonl": _json_lines, "ndjson": _json_lines, "arff": _arff}

@@ -24,8 +24,8 @@ class Trainings:
     def log(self, state: str, command: str) -> Path:
         return self.root / "logs" / f"{state}.{command}.log"
 
-    def rows(self, key: str) -> Path:
-        return self.root / "rows" / f"{key}.parquet"
+    def rows(self, key: str, format_: str) -> Path:
+        return self.root / "rows" / f"{key}.{format_}"
 
     def scoring(self, key: str) -> dict[str, Any]:
         """Return all that was saved with some scores, or an empty mapping if there are none."""

@@ -105,7 +105,7 @@ class TrainerPlan(Plan):
         orderers = [member.hash for member in self.plugins.orderers.values()]
         names = [task.name for task in self.tasks] if self._at_hand else self.spec.tasks
         trainers = [
-            (plan.hashes, plan.goal, [plan.files_key(*pair) for pair in product(names, SPLITS)])
+            (plan.hashes, plan.goal, plan.spec.rows, [plan.files_key(*pair) for pair in product(names, SPLITS)])
             for plan in (self, *self.stand_ins.values())
         ]
         return digest(
@@ -232,7 +232,10 @@ class TrainerPlan(Plan):
     @functools.cache  # noqa: B019 - a plan lasts as long as its process
     def rows_key(self, task: int, split: str) -> str:
         taken = self.rows and self.spec.takes("train" if split == "train" else "score", "rows")
-        return self.rows.key(self.rows_of(task), split) if self.rows and taken else ""
+        return self.rows.key(self.rows_of(task), split, self.spec.rows) if self.rows and taken else ""
+
+    def rows_file(self, task: int, split: str) -> Path:
+        return self.trainings.rows(self.rows_key(task, split), self.spec.rows)
 
     @functools.cache  # noqa: B019
     def files_key(self, task: str, split: str) -> str:

@@ -1,154 +1,152 @@
-"""A FILE's rows for a user's commands: split as for any learner within a budget, and kept in their own columns."""
+"""A FILE's rows for a user's commands: which of them each task has in each split, and the files that hold them."""
 
 import functools
 import hashlib
-from contextlib import suppress
-from dataclasses import replace
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.parquet as pq
 
-from taskorder.core.errors import TaskOrderError
-from taskorder.core.fingerprint import digest
-from taskorder.core.tasks import TaskSet, pooled
+from taskorder.core.arrays import Ints
+from taskorder.core.files import atomic_write
+from taskorder.core.tasks import Task, TaskSet, pooled
 from taskorder.data.deal import classes_of
-from taskorder.data.named import load, published
+from taskorder.data.named import load
 from taskorder.data.protocols import as_learned
 from taskorder.data.regrouping import Group, Regrouping
+from taskorder.data.split_names import Side
 from taskorder.data.splits import Parts
 from taskorder.data.tables import read
 from taskorder.data.tables.choices import Choices
-from taskorder.data.tables.columns import ColumnReader, Numbers
+from taskorder.data.tables.columns import few
 from taskorder.data.tables.image_folders import FILE
-from taskorder.data.tables.sheets import Sheet
+from taskorder.data.tables.sheets import Original, Sheet
 from taskorder.experiment.scenario import standardises
 from taskorder.pipeline.plan.config import Config
 from taskorder.pipeline.plan.datasets import Dataset
+from taskorder.pipeline.trainer.spec import JSON_LINES, SPLITS
+from taskorder.pipeline.trainer.values import Values, as_json_lines, table_hash
+from taskorder.report.tables import Table
+
+MAX_FILES_SHOWN = 30
 
 
 class Rows:
-    """`parts` is what orderers see. `_numbered` says which rows of the table each task has in each split."""
+    """`parts` is what orderers see. The commands get the file's own values."""
 
     def __init__(self, dataset: Dataset, config: Config) -> None:
-        self.dataset = dataset
         if dataset.shipped:
             tasks = load.unprojected(dataset.name, **dataset.options, numbered=True)
         else:
             tasks = read.unprojected(dataset.raw[0], **dataset.options, numbered=True)
-        self.notes, self._coded = list(tasks.notes), None if tasks._coding else tasks
-        parts = Parts.of(
-            as_learned(tasks if tasks._coding else _numbered(tasks), "retention"), config["seed"], config["heads"]
-        )
+        self.dealt = tasks.dealt
+        self.encoders = tasks._encoders
+        self.classes = classes_of(as_learned(tasks, "retention"))
+        self._notes = list(tasks.notes)
+        self._sheet: Sheet = tasks._sheet or _sheet_of_features(tasks)
+        if self._sheet.of_images:
+            self._sheet.originals = [_listing(self._sheet, tasks._coding.choices.target)]
+        self._values = Values(self._sheet, Choices.of(**dataset.options | {"first": None}))
+
+        numbered = as_learned(tasks if tasks._sheet else _numbered(tasks), "retention")
+        sides = np.zeros(len(self._sheet.rows), dtype=np.int64) if self._sheet.sides is None else self._sheet.sides
+        self._sides = sides
+        parts = Parts.of(numbered, config["seed"], config["heads"], [sides[_places(task)] for task in numbered])
         self._numbered = parts.changed(lambda tasks: [task._as(task.name, task.X[:, -1:], task.y) for task in tasks])
-        self.dealt, self.encoders, self.classes = (
-            tasks.dealt,
-            tasks._encoders,
-            classes_of(as_learned(tasks, "retention")),
-        )
-        self._target = tasks._coding.choices.target if tasks._coding else "target"
-        features = -1 if self._target else 0  # with no target, they tell an orderer nothing
-        parts = parts.changed(lambda tasks: [task._as(task.name, task.X[:, :features], task.y) for task in tasks])
+        parts = parts.changed(lambda tasks: [task._as(task.name, task.X[:, :-1], task.y) for task in tasks])
         scale = standardises((config | dataset.entry)["scale"], False, dataset.shipped)
         self.parts = parts.scaled(scale, tasks._components) if parts.problem.features else parts
 
     @property
-    def _choices(self) -> Choices:
-        return Choices.of(**self.dataset.options | {"first": None})
+    def notes(self) -> list[str]:
+        """What was inferred in reading, and what Parquet has changed in the tables that were made so far."""
+        keys = list(self._values.optional_keys)
+        nulls = f"In Parquet, a row that lacks {few(keys)} has null there. To keep such keys out, write 'rows: jsonl'."
+        return [*self._notes, nulls] if keys else self._notes
 
-    @functools.cached_property
-    def _table(self) -> pa.Table:
-        if self._coded:
-            return _of_features(self._coded)
-        if isinstance(self._source, pd.DataFrame):
-            return pa.Table.from_pandas(self._source, preserve_index=False)
-        if not (sheet := self._sheet).of_images:
-            return _own_columns(sheet, self._choices)
-        return pa.table({"file": sheet.columns[FILE], "target": sheet.columns[self._target]})
+    @property
+    def passed_over(self) -> list[str]:
+        return self._sheet.passed_over
 
-    @functools.cached_property
-    def _source(self) -> pd.DataFrame | Path:
-        name = self.dataset.name
-        return published.source(name, *load.raw_files(name))[0] if self.dataset.shipped else self.dataset.raw[0]
+    def places(self, task: str | Group, split: str) -> Ints:
+        """Return the places in the file of a task's rows, by its name or by the classes that it is made of."""
+        if isinstance(task, str):
+            rows = next(each for each in getattr(self._numbered, split) if each.name == task)
+        else:
+            rows = self._regrouped.task(*self._regrouped.order([task]), split)
+        places = _places(rows)
+        return np.sort(places) if self._sides[places].all() else places  # the user's own split keeps its order
 
-    @functools.cached_property
-    def _sheet(self) -> Sheet:
-        """With all columns, whichever are features."""
-        assert isinstance(self._source, Path)
-        choices = replace(self._choices, features=(), exclude=(), components=None)
-        return read.read_sheet(self._source, choices)
+    def users_splits(self, task: str) -> list[str]:
+        """Return the splits of a task that the user made. We cut the others from its training rows."""
+        own = {"validation": Side.VALIDATION, "test": Side.TEST}
+        return [split for split in SPLITS[1:] if (self._sides[self.places(task, split)] == own[split]).any()]
 
     @functools.cached_property
     def _regrouped(self) -> Regrouping:
         return self._numbered.regrouping()
 
     def table(self, task: str | Group, split: str) -> pa.Table:
-        """Of a task by its name, or of one that is made of other classes."""
-        if isinstance(task, str):
-            rows = next(own for own in getattr(self._numbered, split) if own.name == task)
-        else:
-            rows = self._regrouped.task(*self._regrouped.order([task]), split)
-        table = self._table.take(rows.X[:, 0].astype(int))
-        if self._coded or isinstance(self._source, pd.DataFrame) or not self._sheet.of_images:
+        table = self._values.table(self.places(task, split))
+        if not self._sheet.of_images:
             return table
         return table.append_column("image", [list(map(self._sheet.files.read, table["file"].to_pylist()))])
 
-    def key(self, task: str | Group, split: str) -> str:
-        """Of the values alone, so that neither an upgrade nor a change to other rows costs a training."""
-        table = self.table(task, split)
-        return digest(table.column_names, list(map(_values_hash, table.columns)))
+    def _json_lines(self, task: str | Group, split: str) -> bytes:
+        if self._sheet.of_images:
+            return as_json_lines(self.table(task, split).to_pylist())
+        return as_json_lines(self._values.records(self.places(task, split)))
+
+    def key(self, task: str | Group, split: str, format_: str) -> str:
+        """Return a hash of these rows alone, so that a change to other rows costs no training."""
+        if format_ == JSON_LINES:
+            return hashlib.sha256(self._json_lines(task, split)).hexdigest()[:16]
+        return table_hash(self.table(task, split))
+
+    def write(self, task: str | Group, split: str, format_: str, path: Path) -> None:
+        with atomic_write(path) as temporary:
+            if format_ == JSON_LINES:
+                temporary.write_bytes(self._json_lines(task, split))
+            else:
+                pq.write_table(self.table(task, split), temporary)
 
 
-def _values_hash(column: pa.ChunkedArray) -> str:
-    if pa.types.is_floating(column.type) or pa.types.is_integer(column.type):
-        return hashlib.sha256(column.to_numpy().tobytes()).hexdigest()
-    return digest([hashlib.sha256(cell).hexdigest() if type(cell) is bytes else cell for cell in column.to_pylist()])
+def _places(rows: Task) -> Ints:
+    return rows.X[:, -1].astype(np.int64)
 
 
 def _numbered(tasks: TaskSet) -> TaskSet:
+    """Return tasks that came from no table, with each row's place as a last feature."""
     ends = np.cumsum(list(map(len, tasks)))
     rows = (np.column_stack([task.X, np.arange(end - len(task), end)]) for task, end in zip(tasks, ends, strict=True))
     return tasks._holding(task._as(task.name, X, task.y) for task, X in zip(tasks, rows, strict=True))
 
 
-def _of_features(tasks: TaskSet) -> pa.Table:
-    """For data that come from no table."""
+def _sheet_of_features(tasks: TaskSet) -> Sheet:
+    """Return a sheet for tasks that came from no table."""
     rows = pooled(tasks.tasks)
     columns = dict(zip(tasks.features, rows.X.T, strict=True))
     columns["task"] = np.repeat(tasks.names, list(map(len, tasks)))
-    return pa.table(columns | {"target": np.array(tasks.classes)[rows.y.astype(int)] if tasks.classes else rows.y})
+    columns["target"] = np.array(tasks.classes)[rows.y.astype(int)] if tasks.classes else rows.y
+    original = Original(list(columns), len(rows), pa.table(columns))
+    return Sheet(original.header, {}, pd.RangeIndex(len(rows)), originals=[original])
 
 
-def _own_columns(sheet: Sheet, choices: Choices) -> pa.Table:
-    """In a file of text, numbers become numbers, unless they are codes or are named as text."""
-    columns = {name: sheet.columns[name] for name in sheet.header if name in sheet.columns}
-    if all(isinstance(cells.dtype, pd.StringDtype) for cells in columns.values()):
-        reader, spelt = (
-            ColumnReader(replace(sheet, columns=dict(columns)), choices.decimal),
-            choices.spelt_as(sheet.header),
-        )
-        codes = {*spelt.categorical, spelt.text}
-        for name, column in {name: reader.column(name) for name in columns if name not in codes}.items():
-            is_code = columns[name].str.fullmatch(r"\s*(0\d+|\d{16,})\s*").any()
-            if isinstance(column, Numbers) and column.kind != "dates" and not is_code:
-                with suppress(TaskOrderError):  # it stays text
-                    columns[name] = _typed(column.values)
-    return pa.table({name: _as_arrow(cells) for name, cells in columns.items()})
+def _listing(sheet: Sheet, target: str) -> Original:
+    """Return the file and the class of each image of a folder."""
+    table = pa.table({"file": sheet.columns[FILE], "target": sheet.columns[target]})
+    return Original(table.column_names, len(table), table)
 
 
-def _typed(values: np.ndarray) -> pd.Series:
-    if values.ndim > 1:
-        return pd.Series(list(values))
-    return pd.Series(values.astype(int) if (np.abs(values) < 2**53).all() and not (values % 1).any() else values)
-
-
-def _as_arrow(cells: pd.Series) -> pa.Array:
-    """A workbook's column may hold empty text among numbers, or be of no one type."""
-    try:
-        return pa.array(cells)
-    except pa.ArrowException:
-        filled = cells.mask(cells.astype(str) == "", None)
-        with suppress(pa.ArrowException):
-            return pa.array(filled)
-        return pa.array(cells.astype(str))
+def overview(rows: Rows, tasks: Sequence[str]) -> str:
+    """Say what was read: each task's rows in each split, who made that split, and what was passed over."""
+    lines = []
+    for task in tasks:
+        own = rows.users_splits(task)
+        origins = {0: "ours", 1: f"your {''.join(own)} set; the other is cut from training", 2: "yours"}
+        lines.append([task, origins[len(own)], *(f"{len(rows.places(task, split)):,}" for split in SPLITS)])
+    text = Table("", ["Task", "Split", "Train", "Validation", "Test"], [lines], left=2).plain()
+    return f"{text}\nPassed over: {few(rows.passed_over, MAX_FILES_SHOWN)}." if rows.passed_over else text

@@ -18,6 +18,8 @@ from taskorder.pipeline.trainer.command import PLACEHOLDER, placeholders
 
 COMMANDS = ("train", "score")
 SPLITS = ("train", "validation", "test")
+PARQUET = "parquet"
+JSON_LINES = "jsonl"
 _MAY_TAKE = {
     "train": ("init", "task", "seed", "out", "rows"),
     "score": ("model", "task", "tasks", "split", "seed", "rows"),
@@ -48,6 +50,7 @@ class Spec:
     scales: dict[str, float] = field(default_factory=dict)
     """Of the tasks that state one."""
     start: str = ""
+    rows: str = PARQUET
     lower_is_better: bool = False
     inputs: list[str] = field(default_factory=list)
     resources: dict[str, Any] = field(default_factory=dict)

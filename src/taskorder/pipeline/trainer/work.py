@@ -6,7 +6,6 @@ from itertools import chain, product
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from taskorder.core.errors import TaskOrderError
-from taskorder.core.files import atomic_write
 from taskorder.learners.base.prefix_tree import Order
 from taskorder.pipeline.trainer.plan import State, TrainerPlan
 from taskorder.pipeline.trainer.spec import SPLITS
@@ -22,13 +21,10 @@ class Work(NamedTuple):
     """All that its jobs need, apart from the files of rows."""
 
     def write_rows(self) -> None:
-        import pyarrow.parquet as pq
-
         plan = self.plan
         for task, split in product(set(chain(*self.round.orders)), SPLITS):
-            if plan.rows and (key := plan.rows_key(task, split)) and not plan.trainings.rows(key).exists():
-                with atomic_write(plan.trainings.rows(key)) as temporary:
-                    pq.write_table(plan.rows.table(plan.rows_of(task), split), temporary)
+            if plan.rows and plan.rows_key(task, split) and not plan.rows_file(task, split).exists():
+                plan.rows.write(plan.rows_of(task), split, plan.spec.rows, plan.rows_file(task, split))
 
 
 def all_work(plan: TrainerPlan) -> Iterator[Work]:
@@ -92,7 +88,7 @@ def _steps(
     has_diverged = functools.cache(plan.trainings.has_diverged)
 
     def rows(task: int, split: str) -> str:
-        return str(plan.trainings.rows(plan.rows_key(task, split)))
+        return str(plan.rows_file(task, split))
 
     steps = {}
     parents = set[Order]()
