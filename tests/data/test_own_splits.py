@@ -82,3 +82,12 @@ def test_neither_a_subject_nor_a_text_that_subjects_share_is_on_both_sides(tmp_p
     assert min(len(train), len(test)) > 150
     assert set(train // 10).isdisjoint(test // 10)
     assert set(phrases[train]).isdisjoint(phrases[test])
+
+
+def test_a_test_file_may_have_other_columns_and_no_labels(tmp_path):
+    for task in "ab":
+        (tmp_path / task).mkdir()
+        (tmp_path / task / "train.tsv").write_text("x\tlabel\n" + "0.5\t0\n1.5\t1\n" * 4)
+        (tmp_path / task / "test.tsv").write_text("index\tx\n7\t0.25\n9\t0.75\n")
+    tasks = to.read_tasks(tmp_path, target="label")
+    assert (sizes(tasks), tasks.features) == ({"a": 8, "b": 8}, ("x",))

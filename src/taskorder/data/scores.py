@@ -58,6 +58,8 @@ def read_scores(path: Path, lower_is_better: bool = False, scales: Sequence[str]
 def _table(sheet: Sheet, decimal: str | None, title: str) -> pd.DataFrame:
     """Return a row for each score. A table with no column `task` and no column `score` has a column for each task."""
     spelt = {header_key(name): name for name in sheet.header}
+    if "learner" not in spelt and "method" in spelt:
+        spelt["learner"] = spelt["method"]
     is_wide = spelt.keys().isdisjoint(("task", "score"))
     if not is_wide and (lacking := [name for name in (*NAMES, *NUMBERS) if name not in spelt]):
         raise TaskOrderError(f"It has no column '{lacking[0]}'. It needs learner, run, step, trained, task and score.")
@@ -88,13 +90,15 @@ def _table(sheet: Sheet, decimal: str | None, title: str) -> pd.DataFrame:
         return table
     trained = set(table.trained)
     scored = {task: name for task, name in tasks.items() if task in trained or columns[name].kind == "numbers"}
+    if words := [name for task, name in tasks.items() if task not in scored]:
+        sheet.notes.append(f"Left out the columns {few(words)}. If one tells learners apart, name it learner.")
     return pd.concat([table.assign(task=task, score=values(name)) for task, name in scored.items()], ignore_index=True)
 
 
 def _task_columns(sheet: Sheet, trained: set[str]) -> dict[str, str]:
     """Return each task's column in a table that has one for each, by the task's name as `trained` spells it."""
     spellings = {header_key(task): task for task in trained}
-    others = {*NAMES, *NUMBERS, "seed"}
+    others = {*NAMES, *NUMBERS, "seed", "method"}
     names = [name for name in sheet.header if header_key(name) not in others and not name.startswith("Unnamed: ")]
     columns = {name if name in trained else spellings.get(header_key(name), name): name for name in names}
     if trained.isdisjoint(columns):

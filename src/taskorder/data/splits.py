@@ -137,7 +137,7 @@ def _with_rows(tasks: list[Task]) -> list[Task]:
     if empty := [task.name for task in tasks if not len(task)]:
         raise TooFewRows(
             f"Task '{empty[0]}' has too few rows, groups or times for training, validation and testing. "
-            "Add rows, or leave it out."
+            "Add rows, leave it out, or set group or time to 'none'."
         )
     return tasks
 

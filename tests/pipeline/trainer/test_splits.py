@@ -195,10 +195,70 @@ def test_a_training_row_that_repeats_a_test_row_of_the_users_is_left_out(tmp_pat
     assert (found["a", "test"], len(of_task(found, "a")), len(of_task(found, "b"))) == (letters("a", 2), 24, 24)
 
 
-def test_tasks_whose_names_only_look_like_splits(tmp_path):
-    names = ["blood_test", "mnist_train", "test", "usps_train"]
-    rows = read(save(tmp_path, {f"{name}.jsonl": letters(name) for name in names}))
-    assert [task.name for task in rows.parts.train] == names
+def test_a_test_input_is_not_trained_on_whatever_else_differs(tmp_path):
+    files = {f"{task}/train.json": [row | {"source": "web"} for row in letters(task)] for task in "ab"}
+    found = handed(read(save(tmp_path, files | {f"{task}/test.json": letters(task, 8) for task in "ab"})))
+    assert_apart(found, lambda row: row["input"])
+
+
+@pytest.mark.parametrize(
+    "names", [("train", "test", "unsupervised"), ("train_sft", "test_sft", ""), ("train", "holdout", "")]
+)
+def test_a_column_of_splits_may_have_other_values(tmp_path, names):
+    rows = [row | {"split": names[n % 3], "task": "ab"[n // 24]} for n, row in enumerate(letters("a", 48))]
+    found = handed(read(save(tmp_path, {"t.jsonl": rows}) / "t.jsonl", task="task"))
+    assert [row["split"] for row in found["a", "test"]] == [names[1]] * 8
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["{}_test", "{}_train_0", "{}_train_1"],
+        ["{}_test_matched", "{}_train", "{}_dev"],
+        ["{}/test_hard", "{}/train", "{}/dev"],
+        ["{}/testData", "{}/trainData"],
+        ["{}/test", "{}/train", "{}/test_predictions", "{}/eval_results"],
+    ],
+)
+def test_which_file_is_the_test_set(tmp_path, names):
+    files = {f"{name.format(task)}.jsonl": letters(name.format(task), 12) for task in "ab" for name in names}
+    found = handed(read(save(tmp_path, files)))
+    assert {task for task, _ in found} == {"a", "b"}
+    assert found["a", "test"] == letters(names[0].format("a"), 12)
+    assert not any("eval_results" in row["input"] for row in of_task(found, "a"))
+
+
+@pytest.mark.parametrize("options", [{}, {"target": "output"}])
+@pytest.mark.parametrize("label", [{}, {"output": -1}])
+def test_a_test_set_with_no_labels_is_replaced(tmp_path, options, label):
+    unlabelled = [{"input": f"Unseen {n}", **label} for n in range(5)]
+    files = {"a/train.json": letters("a"), "a/dev.json": letters("d", 6), "a/test.json": unlabelled}
+    found = handed(read(save(tmp_path, files | {"b/all.json": letters("b")}), **options))
+    assert texts(of_task(found, "a")) == texts(letters("a") + letters("d", 6))
+
+
+def test_a_stock_question_does_not_tie_its_rows_together(tmp_path):
+    rows = [
+        {"question": "Which is true?" if n % 2 else f"What is {n}?", "notes": [n], "answer": "A"} for n in range(100)
+    ]
+    found = handed(read(save(tmp_path, {"a.jsonl": rows, "b.jsonl": letters("b")})))
+    assert [len(found["a", split]) for split in SPLITS] == [50, 25, 25]
+
+
+def test_answers_in_a_csv_file_that_only_look_like_amounts_stay_text(tmp_path):
+    table = pd.DataFrame({"task": ["a", "b"] * 8, "input": range(16), "output": [f"${n}" for n in range(16)]})
+    table.to_csv(tmp_path / "t.csv", index=False)
+    assert texts(of_task(handed(read(tmp_path / "t.csv", task="task")), "a")) == texts(table[::2].to_dict("records"))
+
+
+@pytest.mark.parametrize(
+    "names", [["blood_test", "mnist_train", "test", "usps_train"], ["bus", "car", "train"], ["dev", "ops", "test"]]
+)
+def test_tasks_whose_names_only_look_like_splits(tmp_path, names):
+    files = {f"{name}.jsonl": [row | {"task": name} for row in letters(name)] for name in names}
+    save(tmp_path, files | {"archive/train.jsonl": letters("old")})
+    for options in ({}, {"task": "task"})[: 1 if "test" in names else 2]:
+        assert [task.name for task in read(tmp_path, **options).parts.train] == names
 
 
 def test_images_under_test_are_only_tested_on(tmp_path):
@@ -263,10 +323,15 @@ def test_users_who_share_texts_stay_on_one_side_too(tmp_path):
     assert sum(map(len, found.values())) > 300
 
 
-def test_the_same_prompt_stays_on_one_side_whatever_the_answer(tmp_path):
-    rows = [chat(f"Q{n // 3}", f"A{n}") | {"id": n, "task": "ab"[n // 48]} for n in range(96)]
+@pytest.mark.parametrize("column", ["messages", "chosen"])
+def test_the_same_prompt_stays_on_one_side_whatever_the_answer(tmp_path, column):
+    def turns(n):
+        question, answer = chat(f"Q{n // 3}", f"A{n}")["messages"]
+        return [question, answer | {"content": None, "id": f"call_{n}"}, {"role": "tool", "content": str(n)}, answer]
+
+    rows = [{column: turns(n), "reward": n / 7, "task": "ab"[n // 48]} for n in range(96)]
     found = handed(read(save(tmp_path, {"t.jsonl": rows}) / "t.jsonl", task="task"))
-    assert_apart(found, lambda row: row["messages"][0]["content"])
+    assert_apart(found, lambda row: row[column][0]["content"])
 
 
 def test_dates_count_without_a_target(tmp_path):

@@ -40,7 +40,8 @@ class Assignment:
         self.choices = choices = given.spelt_as(sheet.header)
         self.sheet_sides, split_column = own_splits.take_sides(sheet, choices)
         """Each row's `Side`, by its place in the sheet."""
-        names = [name for name in given.candidates(sheet.header) if name != split_column or name in choices.features]
+        names = [name for name in given.candidates(sheet.header) if name != split_column]
+        names = [name for name in names if name in choices.features or not self._is_only_of_tests(name)]
         reader = ColumnReader(sheet, choices.decimal, choices.target)
         tasks = reader.categories(choices.task, fold_case=False)
         limits.check_size(len(tasks.levels), 0)
@@ -62,13 +63,18 @@ class Assignment:
             used = {name: each for name, each in used.items() if name in choices.roles and not isinstance(each, Nested)}
         wanted = complete({choices.task: tasks} | used, sheet, choices, wanted)
         self.equalities = self._equalities()
-        rows = np.flatnonzero(self._without_copies_of_held_out(wanted))
+        rows = np.flatnonzero(self._without_copies_of_held_out(wanted, tasks.codes))
         times = _times(choices.time, used[choices.time]) if choices.time else None
         self.rows: Ints = rows[np.lexsort([key[rows] for key in (times, tasks.codes) if key is not None])]
         self.owners: Ints = tasks.codes[self.rows]
         self.target = self._target(earlier)
         self._named_times = None if times is None else times[self.rows]
         self._named_group = used.get(choices.group)
+
+    def _is_only_of_tests(self, name: str) -> bool:
+        """Return whether only the user's test files have this column, as only GLUE's have `index`."""
+        is_test = self.sheet_sides == Side.TEST
+        return bool(is_test.any() and self.sheet.columns[name][~is_test].isna().all())
 
     def _without_unusable_tests(self, owners: Ints) -> Bools:
         """Return the sheet's rows that are wanted. Built-in learners make their own splits, but not of test rows."""
@@ -77,7 +83,7 @@ class Assignment:
             if is_test.any():
                 self.notes.append(f"Left out your {is_test.sum():,} test rows. The other rows are split anew.")
             return ~is_test
-        unlabelled = own_splits.unlabelled_tests(self.sheet, self.sheet_sides, owners)
+        unlabelled = own_splits.unlabelled_tests(self.sheet, self.choices.target, self.sheet_sides, owners)
         if unlabelled.any():
             self.notes.append(f"Left out {unlabelled.sum():,} test rows, since their test sets have no labels.")
         return ~unlabelled
@@ -87,15 +93,23 @@ class Assignment:
         if "group" in self.choices.off:
             return []
         if self.choices.numbered:
-            columns = {name: each for name, each in (self.candidates | self.unused).items() if name not in self.dates}
+            columns = {
+                name: each
+                for name, each in (self.candidates | self.unused).items()
+                if name not in self.dates or inputs.is_input(name)
+            }
             return inputs.equal_inputs(columns, bool(self.choices.target))
         contents = {name: each for name, each in self.candidates.items() if isinstance(each, Contents)}
         return inputs.equal_contents(contents, is_whole_input=len(self.candidates) == 1)
 
-    def _without_copies_of_held_out(self, wanted: Bools) -> Bools:
+    def _without_copies_of_held_out(self, wanted: Bools, owners: Ints) -> Bools:
         if not (self.choices.numbered and self.equalities and self.sheet_sides.any()):
             return wanted
-        copies = wanted & own_splits.copies_of_held_out(self.sheet_sides * wanted, self.equalities[-1].codes)
+        copies = np.zeros_like(wanted)
+        for equality in self.equalities:
+            if equality.what == inputs.INPUTS:  # a passage that two questions share is no copy
+                codes = dependence.without_stock_phrases(equality, owners)
+                copies |= wanted & own_splits.copies_of_held_out(self.sheet_sides * wanted, codes)
         if copies.any():
             self.notes.append(
                 f"Left out {copies.sum():,} rows whose input is among your test or validation rows too. "
@@ -138,7 +152,8 @@ class Assignment:
             if self.target.is_known:
                 counts = dependence.follows(times, self.owners, self.target.y, self.target.loss == "logistic")
             else:
-                counts = dependence.can_be_cut(times, self.owners)
+                is_content = inputs.is_answer(name) or inputs.is_input(name)
+                counts = not is_content and dependence.can_be_cut(times, self.owners)
             if counts:
                 why = " The target follows those dates." if self.target.is_known else ""
                 self.notes.append(f"{BY_TIME.format(name)}{why} For random rows, set time to 'none'.")
@@ -151,6 +166,13 @@ class Assignment:
             return None
         groups = self._subjects()
         has_subjects = groups is not None
+        sides = self.sheet_sides[self.rows]
+        if (
+            groups is not None
+            and self.choices.numbered
+            and dependence.spans(groups, np.maximum(sides, Side.TRAIN)).any()
+        ):
+            self.notes.append("Your own splits stand all the same, though some subjects are in more than one of them.")
         if features and not any(isinstance(column, Contents) for column in self.candidates.values()):
             groups = dependence.with_copies(groups, self.owners, features, self.target.y, self.notes)
         equalities = [each._replace(codes=each.codes[self.rows]) for each in self.equalities]

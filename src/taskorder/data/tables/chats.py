@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-_MODEL_ROLES = ("assistant", "gpt", "model", "bot")
+_MODEL_ROLES = ("assistant", "gpt", "model", "bot", "tool", "function", "function_call", "observation")
 
 
 def holds_chats(cells: pd.Series) -> bool:
@@ -19,17 +19,17 @@ def holds_chats(cells: pd.Series) -> bool:
 
 
 def prompt_of(chat: Any) -> str:
-    """Return a conversation as text, without the model's last answer. One that has nothing else is given whole.
+    """Return a conversation as text, without the turns of the model and its tools.
+
+    One that has no other turns is given whole.
 
     >>> prompt_of([{"role": "user", "content": "Hi"}, {"role": "assistant", "content": "Hello"}])
     'Hi'
     """
     if not _is_list(chat):
         return "" if pd.isna(chat) else canonical(chat)
-    end = len(chat)
-    while end and _role(chat[end - 1]) in _MODEL_ROLES:
-        end -= 1
-    return "\n".join(map(_content, chat[:end] if end else chat))
+    prompts = [turn for turn in chat if _role(turn) not in _MODEL_ROLES]
+    return "\n".join(map(_content, prompts or chat))
 
 
 def canonical(value: Any) -> str:

@@ -34,6 +34,7 @@ class Contents(Categories):
     kind: str = TEXTS
     files: list[Path] = field(default_factory=list)
     """Those that were named in cells."""
+    is_chat: bool = False
 
     @functools.cached_property
     def keys(self) -> list[str]:

@@ -7,12 +7,12 @@ import pandas as pd
 
 from taskorder.core.arrays import Bools, Floats, Ints
 from taskorder.core.errors import TaskOrderError
+from taskorder.data.tables.contents import MANY
 from taskorder.data.tables.inputs import Equality
 
 CORRELATION, SURE = 0.1, 3.0  # the least correlation of neighbours in time, and the least in standard errors
 LARGEST = 2 / 3  # the share of a task's rows in one subject; a value that has more is likely a placeholder
 CHAIN = 0.2  # the share of a task's rows that equal texts may tie together across subjects
-FEWEST_TIMES = 4
 _TOGETHER = "Rows with the same '{}' stay on one side of each split."
 BY_CHANCE = 0.01  # of the pairs of equal rows, at most this share may be expected by chance
 FINE = 0.05  # two rows agree less often than this in a column of fine values
@@ -74,9 +74,9 @@ def with_equal(
     """
     shared: Ints | None = None
     for equality in equalities:
-        codes = _filled(equality.codes)
+        codes = _filled(without_stock_phrases(equality, owners))
         again = len(codes) - len(np.unique(codes))
-        if not again or (equality.is_whole_input and groups is not None and not _spans(codes, groups).any()):
+        if not again or (equality.is_whole_input and groups is not None and not spans(codes, groups).any()):
             continue
         if not equality.is_whole_input and _largest(owners, codes) > LARGEST:
             continue  # as with one instruction for a whole task
@@ -91,15 +91,24 @@ def with_equal(
         notes += [note] if note not in notes else []
     if groups is None or shared is None:
         return groups
-    spans = _spans(shared, groups)
+    is_shared = spans(shared, groups)
     notes.append(
-        f"In {spans.sum():,} rows, several subjects have the same input. A split leaves such a row out if its subject "
-        "and its input fall on different sides."
+        f"In {is_shared.sum():,} rows, several subjects have the same input. "
+        "A split leaves such a row out if its subject and its input fall on different sides."
     )
-    return np.column_stack([groups, np.where(spans, shared, -1)])
+    return np.column_stack([groups, np.where(is_shared, shared, -1)])
 
 
-def _spans(codes: Ints, groups: Ints) -> Bools:
+def without_stock_phrases(equality: Equality, owners: Ints) -> Ints:
+    """Return the codes, with -1 for a part of the input that many of a task's rows have, such as an instruction."""
+    if equality.is_whole_input:
+        return equality.codes
+    counts = pd.Series(owners).groupby([owners, equality.codes]).transform("size").to_numpy()
+    is_stock = (counts > MANY) & (counts > CHAIN * np.bincount(owners)[owners])
+    return np.where(np.isin(equality.codes, equality.codes[is_stock]), -1, equality.codes)
+
+
+def spans(codes: Ints, groups: Ints) -> Bools:
     """Return for each row whether its code occurs in more than one group."""
     return pd.Series(groups).groupby(codes).transform("nunique").to_numpy() > 1
 
@@ -119,8 +128,9 @@ def follows(times: Floats, owners: Ints, y: Floats, classes: bool) -> bool:
 
 
 def can_be_cut(times: Floats, owners: Ints) -> bool:
-    """Return whether every task has enough different times for training, validation and testing."""
-    return bool(pd.Series(times).groupby(owners).nunique().min() >= FEWEST_TIMES)
+    """Return whether no one time, nor the lack of one, has over a quarter of any task's rows."""
+    shares = pd.Series(times).groupby(owners).value_counts(normalize=True, dropna=False)
+    return bool(shares.max() <= 1 / 4)
 
 
 def _distinct(owners: Ints, groups: Ints) -> Ints:

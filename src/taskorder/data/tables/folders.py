@@ -32,7 +32,7 @@ def read_folder(folder: Path, choices: Choices, files_are_tasks: bool) -> Sheet:
     for table in layout.tables:
         name = table.path.relative_to(folder)
         try:
-            parts[str(name)] = _part(table.path, name.parent.parts, choices)
+            parts[str(name)] = _part(table, name.parent.parts, choices)
             tables.append(table)
         except NotATable:
             layout.passed_over.append(table.path)
@@ -40,14 +40,20 @@ def read_folder(folder: Path, choices: Choices, files_are_tasks: bool) -> Sheet:
             if (files_are_tasks and not table.side) or not isinstance(error, NoRows):
                 raise TaskOrderError(f"{name}: {error}") from None
     if not parts:
-        raise TaskOrderError("It holds no table with rows. Check the path.")
+        names = few(sorted(path.name for path in layout.passed_over))
+        others = f" These are neither tables nor arrays of JSON objects: {names}." if names else ""
+        raise TaskOrderError(f"It holds no table with rows. Check the path.{others}")
     if len({(table.path.parent, table_name(table.path)) for table in tables}) < len(tables) and files_are_tasks:
         raise TaskOrderError("Two files have the same name but for their ending. Keep one of them.")
 
-    sheet = _joined(parts, choices)
+    if not choices.numbered:
+        _require_alike(
+            {name: parts[name] for name, table in zip(parts, tables, strict=True) if table.side != Side.TEST}, choices
+        )
+    sheet = _joined(parts)
     sheet.passed_over = sorted(str(path.relative_to(folder)) for path in layout.passed_over)
     if sheet.passed_over:
-        sheet.notes.insert(0, f"Left out what is not a table of rows: {few(sheet.passed_over)}.")
+        sheet.notes.insert(0, f"Left out what is not a table of the data: {few(sheet.passed_over)}.")
     sizes = [len(part.rows) for part in parts.values()]
     if files_are_tasks:
         sheet.columns[""] = pd.Series(np.repeat([table.task for table in tables], sizes))
@@ -64,11 +70,16 @@ def _require_tasks(folder: Path, tables: list[TableFile]) -> None:
     check_size(len({table.task for table in tables}), 0)
 
 
-def _part(path: Path, folders: tuple[str, ...], choices: Choices) -> Sheet:
+def _part(table: TableFile, folders: tuple[str, ...], choices: Choices) -> Sheet:
     """Read one file. Each partition among the `folders` that it is in, such as shop=007, gives a column of text."""
     pairs = (folder.split("=", 1) for folder in folders if "=" in folder)
     keys = {key: "" if value == _NO_VALUE else unquote(value) for key, value in pairs}
-    sheet = read_file(path, choices.without(list(keys)))
+    try:
+        sheet = read_file(table.path, choices.without(list(keys)))
+    except TaskOrderError:
+        if table.side != Side.TEST or not choices.target:
+            raise
+        sheet = read_file(table.path, choices.without([*keys, choices.target]))  # a test set may come with no labels
     if not keys:
         return sheet
     for key, value in keys.items():
@@ -84,11 +95,8 @@ def _part(path: Path, folders: tuple[str, ...], choices: Choices) -> Sheet:
     return replace(sheet, header=header, originals=[original._replace(header=header, values=values)])
 
 
-def _joined(parts: dict[str, Sheet], choices: Choices) -> Sheet:
-    """Return the parts as one sheet. A column that a part lacks is empty there, where parts may differ at all."""
-    everywhere = set.intersection(*(set(map(header_key, part.columns)) for part in parts.values()))
-    if not choices.numbered:
-        _require_alike(parts, choices, everywhere)
+def _joined(parts: dict[str, Sheet]) -> Sheet:
+    """Return the parts as one sheet. A column that a part lacks is empty there."""
     spellings: dict[str, str] = {}
     for part in parts.values():
         spellings = {header_key(name): name for name in part.header} | spellings
@@ -125,8 +133,10 @@ def _concatenated(pieces: list[pd.Series], size: int) -> pd.Series:
     return cells.astype("category") if pieces[0].dtype == "category" else cells
 
 
-def _require_alike(parts: dict[str, Sheet], choices: Choices, everywhere: set[str]) -> None:
+def _require_alike(parts: dict[str, Sheet], choices: Choices) -> None:
     """Refuse tables whose columns differ. JSON records are free to, and so is a column that was not chosen."""
+    columns = [set(map(header_key, part.columns)) for part in parts.values()]
+    everywhere = set.intersection(*columns) if columns else set()
     for part in parts.values():
         for name in choices.clues(part.header):
             if header_key(name) not in everywhere:

@@ -12,7 +12,7 @@ import pandas as pd
 from taskorder.core.arrays import Ints
 from taskorder.core.errors import TaskOrderError
 from taskorder.data.encoders.files import IMAGE, Files
-from taskorder.data.split_names import SPLIT_WORD, paired, split_name
+from taskorder.data.split_names import SPLIT_WORD, Side, SplitName, paired, split_name
 from taskorder.data.tables.choices import Choices
 from taskorder.data.tables.columns import few, natural
 from taskorder.data.tables.endings import APART, CLASS
@@ -66,12 +66,15 @@ def _without_splits(levels: list[list[str]]) -> tuple[list[list[str]], Ints | No
     """
     for place, level in enumerate(levels if len(levels) > 1 else ()):
         parsed = {name: split_name(name) for name in set(level)}
+        splits = paired(parsed)
         rests = {each.rest.casefold() for each in parsed.values()}
-        are_all_splits = all(each.side for each in parsed.values())
-        if are_all_splits and (len(rests) == 1 or paired(parsed)):
-            remaining = [[parsed[name].rest for name in level]] if len(rests) > 1 else []
-            sides = np.array([parsed[name].side for name in level])
-            return [*levels[:place], *remaining, *levels[place + 1 :]], sides
+        if all(each.side for each in parsed.values()) and len(rests) == 1:
+            splits = {name: each._replace(rest="") for name, each in parsed.items()}
+        if not splits or (place == len(levels) - 1 and len(splits) < len(parsed)):  # a class may be called train
+            continue
+        own = [splits.get(name, SplitName(Side.OPEN, name)) for name in level]
+        remaining = [[each.rest for each in own]] if all(each.rest for each in own) else []
+        return [*levels[:place], *remaining, *levels[place + 1 :]], np.array([each.side for each in own])
     return levels, None
 
 

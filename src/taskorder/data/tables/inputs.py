@@ -16,7 +16,11 @@ _ANSWER_NAME = re.compile(
     r"(gold |correct |expected |target )?(output|answer|response|completion|target|label|solution|reference|summary)s?"
     r"( text| name)?|chosen|rejected|reply|translation|ground truth"
 )
-_INPUT_NAME = re.compile(r"(instruction|input|prompt|question|query|text|sentence|premise|hypothesis|context)s? ?\d?")
+_INPUT_NAME = re.compile(
+    r"(instruction|input|prompt|question|query|problem|text|sentence|premise|hypothesis|context|passage"
+    r"|article|document|choice|option|message|conversation)s? ?\d?"
+)
+INPUTS = "inputs"
 COUNTER_NAME = re.compile(r"(row )?index|idx|key|row")
 
 
@@ -33,6 +37,10 @@ def is_answer(name: str) -> bool:
     return bool(_ANSWER_NAME.fullmatch(words_of(name)))
 
 
+def is_input(name: str) -> bool:
+    return bool(_INPUT_NAME.fullmatch(words_of(name)))
+
+
 def equal_contents(contents: Mapping[str, Contents], is_whole_input: bool) -> list[Equality]:
     """Return an equality for each column of texts or images."""
     return [Equality(column.copies, column.kind, is_whole_input) for column in contents.values()]
@@ -44,17 +52,22 @@ def equal_inputs(columns: Mapping[str, Column], has_target: bool) -> list[Equali
     A table of numbers and a few categories that has a target gets none, since its rows can be equal by chance.
     """
     columns = {name: each for name, each in columns.items() if not _numbers_rows(name)}
-    inputs = {name: each for name, each in columns.items() if not is_answer(name)} or columns
+    inputs = {name: each for name, each in columns.items() if _is_chat(each) or not is_answer(name)} or columns
     contents = {name: each for name, each in inputs.items() if isinstance(each, Contents)}
-    named = {name: each for name, each in inputs.items() if _INPUT_NAME.fullmatch(words_of(name))}
+    named = {name: each for name, each in inputs.items() if _is_chat(each) or is_input(name)}
     if not inputs or (has_target and not named and _are_features(inputs.values())):
         return []
     equalities = equal_contents(contents, is_whole_input=False)
     if named and named.keys() != inputs.keys():  # the other columns may only say where a row came from
         codes = _joint(named.values())
         if contents.keys() <= named.keys() or codes.max() >= MANY:
-            equalities.append(Equality(codes, "inputs"))
-    return [*equalities, Equality(_joint(inputs.values()), "inputs", is_whole_input=True)]
+            equalities.append(Equality(codes, INPUTS))
+    return [*equalities, Equality(_joint(inputs.values()), INPUTS, is_whole_input=True)]
+
+
+def _is_chat(column: Column) -> bool:
+    """Return whether it holds chats' prompts. Those are inputs even under a name like `chosen`."""
+    return isinstance(column, Contents) and column.is_chat
 
 
 def _numbers_rows(name: str) -> bool:

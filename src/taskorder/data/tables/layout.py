@@ -1,7 +1,7 @@
 """Which files of a folder hold rows, and which task and split each belongs to, by their names alone."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -45,23 +45,29 @@ def _add_folder(layout: Layout, folder: TableFile, files_are_tasks: bool, depth:
     names = {path: name for path, name in names.items() if name}
     names_are_tasks = files_are_tasks and not folder.task
     splits = {} if folder.side else _splits_among(set(names.values()), names_are_tasks)
-    has_bare_train = SplitName(Side.TRAIN, "") in splits.values()
-    has_tables = any(path.is_file() and path.suffix != ".json" for path in names)
+    is_one_data_set = _are_whole_splits(splits.values())
+    has_tables = any(path.is_file() and path.suffix not in (".json", ".txt") for path in names)
     for path in entries:
         name = names.get(path, "")
         split = splits.get(name, SplitName(folder.side, name))
         entry = TableFile(path, folder.task or split.rest, split.side)
-        is_extra = has_bare_train and not split.side and path.is_file()  # such as labels.json
-        if not name or is_extra:
+        is_extra = is_one_data_set and not split.side  # such as labels.json
+        if not name or is_extra or name.startswith(("README", "LICENSE")):
             layout.passed_over.append(path)
         elif path.is_file():
             layout.tables.append(entry)
         elif "=" in name:  # a partition, such as shop=007
             _add_folder(layout, folder._replace(path=path), files_are_tasks, depth)
-        elif depth < MAX_DEPTH and _holds_data(path, is_asked=name in splits or not (has_tables or has_bare_train)):
+        elif depth < MAX_DEPTH and _holds_data(path, is_asked=name in splits or not has_tables):
             _add_folder(layout, entry, files_are_tasks, depth + 1)
         else:
             layout.passed_over.append(path)
+
+
+def _are_whole_splits(names: Collection[SplitName]) -> bool:
+    """Return whether there is both a plain `train` and a plain name of a held-out split."""
+    sides = {each.side for each in names if each.side and not each.rest}
+    return Side.TRAIN in sides and len(sides) > 1
 
 
 def _entries(folder: Path) -> Iterator[Path]:
@@ -91,7 +97,7 @@ def _holds_data(folder: Path, is_asked: bool) -> bool:
     names = [table_name(path) if path.is_file() else path.name for path in _entries(folder)]
     if is_asked:
         return any(names)
-    return _saved_by_datasets(folder) is not None or SplitName(Side.TRAIN, "") in map(split_name, names)
+    return _saved_by_datasets(folder) is not None or _are_whole_splits(list(map(split_name, names)))
 
 
 def _saved_by_datasets(folder: Path) -> list[Path] | None:

@@ -1,7 +1,7 @@
 """Which of a sheet's columns are read, as what, and which of them are of use as features."""
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -14,9 +14,10 @@ from taskorder.data.tables.choices import ID_NAME, Choices, header_key, words_of
 from taskorder.data.tables.coding import Coding
 from taskorder.data.tables.columns import Categories, Column, ColumnReader, Nested, few
 from taskorder.data.tables.contents import kind_of, read_contents
-from taskorder.data.tables.inputs import COUNTER_NAME
+from taskorder.data.tables.inputs import COUNTER_NAME, is_input
 from taskorder.data.tables.sheets import Sheet
 from taskorder.data.tables.target import FEWEST, as_classes
+from taskorder.data.tables.text import MISSING, MISSING_OR_NAMES
 
 _AN_ID = "it looks like an ID. Name it among the features to keep it."
 _OPTIONS = {TEXTS: "--text", IMAGES: "--images"}
@@ -40,7 +41,11 @@ def select(reader: ColumnReader, choices: Choices, names: list[str], owners: Int
     notes = sheet.notes if choices.target else []  # with no target, nothing that is said of features matters
     categorical = {*choices.categorical, *{choices.group} - {*names}}
     asked = {*choices.roles, *choices.features, *categorical, choices.text, choices.images}
-    kinds = _kinds(sheet, choices, [name for name in names if name not in categorical], earlier)
+    open_names = [name for name in names if name not in categorical]
+    with_chats = [name for name in open_names if name not in choices.roles and chats.holds_chats(sheet.columns[name])]
+    for name in with_chats:
+        sheet.columns[name] = pd.Series(list(map(chats.prompt_of, sheet.columns[name])), dtype=object)
+    kinds = _kinds(sheet, choices, open_names, with_chats, earlier)
     wanted = [name for name in dict.fromkeys([*choices.roles, *names]) if name not in (choices.task, *kinds)]
     columns = {}
     for name in wanted:
@@ -79,7 +84,7 @@ def select(reader: ColumnReader, choices: Choices, names: list[str], owners: Int
     alone = len(kinds) == 1 and bool(choices.encoder or constant == len(others))
     for name, kind in kinds.items():
         if name in asked or alone or (choices.numbered and kind == TEXTS and not choices.encoder):
-            columns[name] = read_contents(sheet, name, kind)
+            columns[name] = replace(read_contents(sheet, name, kind), is_chat=name in with_chats)
             continue
         notes.append(f"Left out '{name}': it holds {kind}. To encode them, name it by {_OPTIONS[kind]}.")
         with suppress(TaskOrderError, TypeError):  # it may still be the group
@@ -99,7 +104,8 @@ def _column(reader: ColumnReader, name: str, as_categories: bool, may_be_nested:
     cells = reader.sheet.columns[name]
     try:
         column = reader.categories(name) if as_categories else reader.column(name)
-        if column.kind != "dates" and (for_script or column.kind == "vectors"):
+        is_used = column.kind != "dates" or is_input(name)  # other dates are read only if they become the time
+        if is_used and (for_script or column.kind == "vectors"):
             column.gaps()  # which reads it
     except TaskOrderError:
         if not may_be_nested or not (for_script or _is_nested(cells)):
@@ -123,18 +129,18 @@ def _are_json_words(sheet: Sheet, name: str) -> bool:
     if not sheet.is_json or not all(isinstance(cell, str) for cell in cells):
         return False
     words = cells.astype("str").str.strip()
-    return bool(words.str.fullmatch(r"0\d+").any() or not words.str.contains(r"\d|^$").all())
+    words = words[~words.str.lower().isin([*MISSING, *MISSING_OR_NAMES])]
+    return bool(words.str.fullmatch(r"0\d+").any() or not words.str.contains(r"\d").all())
 
 
 def _is_optional(column: Column, sheet: Sheet, choices: Choices) -> bool:
     return sheet.is_json and choices.missing != "drop" and bool(column.gaps().mean() >= RARE)
 
 
-def _kinds(sheet: Sheet, choices: Choices, names: list[str], earlier: Coding | None) -> dict[str, str]:
-    """Return the columns that hold texts or images. A chat becomes a text, and a script finds its images itself."""
-    with_chats = [name for name in names if name not in choices.roles and chats.holds_chats(sheet.columns[name])]
-    for name in with_chats:
-        sheet.columns[name] = pd.Series(list(map(chats.prompt_of, sheet.columns[name])), dtype=object)
+def _kinds(
+    sheet: Sheet, choices: Choices, names: list[str], with_chats: list[str], earlier: Coding | None
+) -> dict[str, str]:
+    """Return the columns that hold texts or images. A script finds its images itself."""
     if earlier:
         kinds = {header_key(name): own.kind for name, own in earlier.encoders.items()}
         return {name: kinds[header_key(name)] for name in names if header_key(name) in kinds}

@@ -55,6 +55,12 @@ class Rows:
         sides = np.zeros(len(self._sheet.rows), dtype=np.int64) if self._sheet.sides is None else self._sheet.sides
         self._sides = sides
         parts = Parts.of(numbered, config["seed"], config["heads"], [sides[_places(task)] for task in numbered])
+        unused = sum(map(len, numbered)) - sum(map(len, (*parts.train, *parts.validation, *parts.test)))
+        if unused:
+            self._notes.append(
+                f"{unused:,} rows are in no split, since their subject, their time and their input call for different "
+                "ones. To use them, set time or group to 'none'."
+            )
         self._numbered = parts.changed(lambda tasks: [task._as(task.name, task.X[:, -1:], task.y) for task in tasks])
         parts = parts.changed(lambda tasks: [task._as(task.name, task.X[:, :-1], task.y) for task in tasks])
         scale = standardises((config | dataset.entry)["scale"], False, dataset.shipped)

@@ -19,9 +19,11 @@ from taskorder.core.errors import TaskOrderError
 from taskorder.core.fingerprint import digest
 from taskorder.data.tables.choices import Choices, header_key
 from taskorder.data.tables.columns import ColumnReader, Numbers, few
+from taskorder.data.tables.inputs import is_answer, is_input
 from taskorder.data.tables.sheets import Original, Sheet
 
 Record = dict[str, Any]
+_PLAIN_NUMBER = r"(-?\d+(\.\d+)?([eE][-+]?\d+)?)?"
 _USE_JSONL = "Write 'rows: jsonl' in the trainer, to get JSON Lines."
 _JSON_NAMES = {str: "strings", int: "numbers", float: "numbers", bool: "booleans", list: "lists", dict: "objects"}
 
@@ -190,6 +192,8 @@ def _typed_table(sheet: Sheet, original: Original, rows: Ints, choices: Choices)
         typed = {name: reader.column(name) for name in columns if name not in (*spelt.categorical, spelt.text)}
         for name, column in typed.items():
             is_code = columns[name].str.fullmatch(r"\s*(0\d+|\d{16,})\s*").any()
+            if (is_answer(name) or is_input(name)) and name != spelt.target:  # an answer of $5 or None is no number
+                is_code |= not columns[name].str.fullmatch(_PLAIN_NUMBER).all()
             if isinstance(column, Numbers) and column.kind != "dates" and not is_code:
                 with suppress(TaskOrderError):  # it stays text
                     columns[name] = _typed(column.values)
