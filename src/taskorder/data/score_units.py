@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from taskorder.core.errors import TaskOrderError, unknown
+from taskorder.core.names import few
 from taskorder.core.scales import PAST_FULL_MARKS, ROUNDING, mixed_scales
-from taskorder.data.tables.columns import few
 
 RunsByLearner = dict[str, list[dict[str, Any]]]
 ALL = ""

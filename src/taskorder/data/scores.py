@@ -10,10 +10,11 @@ import pandas as pd
 
 from taskorder.core.arrays import Floats
 from taskorder.core.errors import TaskOrderError
+from taskorder.core.names import few
 from taskorder.data.score_units import in_our_units
 from taskorder.data.tables import text
 from taskorder.data.tables.choices import Choices, header_key
-from taskorder.data.tables.columns import ColumnReader, Numbers, few
+from taskorder.data.tables.columns import ColumnReader, Numbers
 from taskorder.data.tables.endings import title_of
 from taskorder.data.tables.formats import read_file
 from taskorder.data.tables.sheets import Sheet

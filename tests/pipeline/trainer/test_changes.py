@@ -104,7 +104,7 @@ def test_files_that_are_named_for_a_task(user, run, options, files, edited):
 def test_a_file_that_the_command_wrote_once_is_watched_from_then_on(user, run):
     user.append("train.py", NEVER_RUN.format('open("conf.yaml")'))
     user.append("trouble.tmp", "if not os.path.exists('conf.yaml'): open('conf.yaml', 'w').write('default')")
-    run()
+    assert "conf.yaml" in run()
     run()
     write(user, {"conf.yaml": "edited"})
     assert "conf.yaml" in run(ok=False)

@@ -10,10 +10,11 @@ import numpy as np
 from taskorder.core import limits
 from taskorder.core.arrays import Floats, Ints
 from taskorder.core.errors import TaskOrderError
+from taskorder.core.names import few
 from taskorder.data.encoders.encoder import Encoder
 from taskorder.data.scaling import Scaling
 from taskorder.data.tables.choices import Choices
-from taskorder.data.tables.columns import Categories, Column, Numbers, few, folded
+from taskorder.data.tables.columns import Categories, Column, Numbers, folded
 from taskorder.data.tables.contents import Contents
 
 

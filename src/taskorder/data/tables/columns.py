@@ -4,7 +4,7 @@ import datetime
 import functools
 import re
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from decimal import Decimal
 from numbers import Real
@@ -85,10 +85,6 @@ class Numbers:
 
 
 Column = Numbers | Categories
-
-
-def few(names: Sequence[object], most: int = 8) -> str:
-    return ", ".join(map(str, names[:most])) + (f" and {len(names) - most} more" if len(names) > most else "")
 
 
 def natural(name: str) -> str:

@@ -11,9 +11,9 @@ import pyarrow as pa
 
 from taskorder.core.errors import TaskOrderError
 from taskorder.core.limits import check_size
+from taskorder.core.names import few
 from taskorder.data.split_names import Side
 from taskorder.data.tables.choices import Choices, header_key
-from taskorder.data.tables.columns import few
 from taskorder.data.tables.endings import table_name
 from taskorder.data.tables.formats import read_file
 from taskorder.data.tables.layout import TableFile, layout_of

@@ -15,9 +15,10 @@ import pandas as pd
 import pyarrow as pa
 
 from taskorder.core.errors import TaskOrderError, unknown
+from taskorder.core.names import few
 from taskorder.data.tables import matlab, sheets
 from taskorder.data.tables.choices import Choices
-from taskorder.data.tables.columns import UnsavedFormula, few
+from taskorder.data.tables.columns import UnsavedFormula
 from taskorder.data.tables.endings import TYPED
 from taskorder.data.tables.sheets import HEAD, Row, Sheet
 from taskorder.data.tables.text_formats import read_text

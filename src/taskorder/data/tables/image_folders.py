@@ -11,10 +11,11 @@ import pandas as pd
 
 from taskorder.core.arrays import Ints
 from taskorder.core.errors import TaskOrderError
+from taskorder.core.names import few
 from taskorder.data.encoders.files import IMAGE, Files
 from taskorder.data.split_names import SPLIT_WORD, Side, SplitName, paired, split_name
 from taskorder.data.tables.choices import Choices
-from taskorder.data.tables.columns import few, natural
+from taskorder.data.tables.columns import natural
 from taskorder.data.tables.endings import APART, CLASS
 from taskorder.data.tables.sheets import Sheet
 

@@ -14,6 +14,7 @@ import pandas as pd
 from taskorder.core.errors import TaskOrderError
 from taskorder.core.files import Damaged
 from taskorder.core.limits import check_size
+from taskorder.core.names import few
 from taskorder.core.tasks import FEW_ROWS, Loss, Task, TaskSet, with_first
 from taskorder.data import prepared
 from taskorder.data.deal import ClassesPerTask, deal, members_of
@@ -22,7 +23,6 @@ from taskorder.data.encoders.models import TEXTS
 from taskorder.data.scaling import Scaling, to_be_projected
 from taskorder.data.tables.choices import Choices, header_key
 from taskorder.data.tables.coding import Coding
-from taskorder.data.tables.columns import few
 from taskorder.data.tables.endings import holds_images
 from taskorder.data.tables.folders import read_folder
 from taskorder.data.tables.formats import read_file

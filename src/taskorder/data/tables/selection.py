@@ -8,11 +8,12 @@ import pandas as pd
 
 from taskorder.core.arrays import Ints
 from taskorder.core.errors import TaskOrderError
+from taskorder.core.names import few
 from taskorder.data.encoders.models import IMAGES, TEXTS
 from taskorder.data.tables import chats
 from taskorder.data.tables.choices import ID_NAME, Choices, header_key, words_of
 from taskorder.data.tables.coding import Coding
-from taskorder.data.tables.columns import Categories, Column, ColumnReader, Nested, few
+from taskorder.data.tables.columns import Categories, Column, ColumnReader, Nested
 from taskorder.data.tables.contents import kind_of, read_contents
 from taskorder.data.tables.inputs import COUNTER_NAME, is_input
 from taskorder.data.tables.sheets import Sheet

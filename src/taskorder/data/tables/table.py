@@ -8,12 +8,13 @@ import pandas as pd
 from taskorder.core import limits
 from taskorder.core.arrays import Floats
 from taskorder.core.errors import TaskOrderError
+from taskorder.core.names import few
 from taskorder.core.tasks import Task, TaskSet
 from taskorder.data.tables import coding
 from taskorder.data.tables.assignment import Assignment, complete
 from taskorder.data.tables.choices import Choices
 from taskorder.data.tables.coding import Coding, Part
-from taskorder.data.tables.columns import Categories, ColumnReader, few
+from taskorder.data.tables.columns import Categories, ColumnReader
 from taskorder.data.tables.contents import Contents
 from taskorder.data.tables.selection import select
 from taskorder.data.tables.sheets import Sheet, column_names

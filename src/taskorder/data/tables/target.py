@@ -5,9 +5,10 @@ import numpy as np
 from taskorder.core import limits
 from taskorder.core.arrays import Floats, Ints
 from taskorder.core.errors import TaskOrderError
+from taskorder.core.names import few
 from taskorder.core.tasks import Loss
 from taskorder.data.tables.coding import places
-from taskorder.data.tables.columns import Categories, Column, few, folded, natural
+from taskorder.data.tables.columns import Categories, Column, folded, natural
 from taskorder.data.tables.sheets import Sheet
 from taskorder.data.tables.text import MISSING, MISSING_OR_NAMES
 

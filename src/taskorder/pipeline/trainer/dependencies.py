@@ -11,6 +11,7 @@ from typing import Any
 from taskorder.core.errors import TaskOrderError
 from taskorder.core.files import stamp
 from taskorder.core.fingerprint import digest, files_in, folder_stamp
+from taskorder.core.names import few
 from taskorder.pipeline.trainer import inputs
 from taskorder.pipeline.trainer.mentions import watched_by
 from taskorder.pipeline.trainer.revisions import Revision, Revisions
@@ -19,7 +20,6 @@ from taskorder.pipeline.trainer.watched import Stamps, Watched, is_script_or_con
 
 RETRAIN = "retrain"
 REUSE = "reuse"
-MAX_FILES_SHOWN = 5
 
 
 class Dependencies:
@@ -57,14 +57,23 @@ class Dependencies:
         files = sorted({file for revision in self.revisions.values() for file in revision.changed_files})
         if not files or self.changes:
             return
-        names = ", ".join(files[:MAX_FILES_SHOWN])
-        if len(files) > MAX_FILES_SHOWN:
-            names += f" and {len(files) - MAX_FILES_SHOWN:,} more"
         raise TaskOrderError(
-            f"Files that your commands may read have changed since the stored scores were made: {names}. "
+            f"Files that your commands may read have changed since the stored scores were made: {few(files)}. "
             f"If that can change a score, give --changes {RETRAIN}. If it cannot, give --changes {REUSE}. "
             "In the workflow's config, that is the key 'changes'."
         )
+
+    @property
+    def notes(self) -> list[str]:
+        """Name the files that are taken for the commands' outputs, since a user's own could be among them."""
+        watched = {self.store.name_of(file) for stamps in self._stamps.values() for file in stamps}
+        outputs = sorted(watched & self.store.writes.outputs.keys() - self.store.writes.logs)
+        if not outputs:
+            return []
+        return [
+            f"These files were written while jobs ran, and are taken for your commands' own: {few(outputs)}. "
+            "If you added one yourself, the jobs saw different data, so list it under 'inputs' and run again."
+        ]
 
     @property
     def is_saved(self) -> bool:

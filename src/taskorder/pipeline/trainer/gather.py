@@ -39,7 +39,7 @@ def gather(plan: TrainerPlan) -> None:
         write_samples(draft, {})
         notices = [*decision(runs.verdicts[0]), the_order(about["winner"]["order"]), *divergence(about)]
         notices.append(checkpoint_of(about, plan.output))
-        runs.write(draft, title, plan.config, data_hash, plan.notes, notices)
+        runs.write(draft, title, plan.config, data_hash, [*plan.notes, *plan.dependencies.notes], notices)
 
 
 def _order_free(plan: TrainerPlan) -> dict[str, Floats]:

@@ -47,9 +47,8 @@ class Job:
         if self.halt_file.exists():
             sys.exit(1)
         self.output.with_suffix(".started").touch()
-        if any(
-            map(self.trainings.has_diverged, self.step["history"][:-1])
-        ):  # its order has lost, so no training is spent
+        earlier_steps = self.step["history"][:-1]
+        if any(map(self.trainings.has_diverged, earlier_steps)):  # its order has lost, so no training is spent
             for split in self.step["score"]:
                 self._save_scores(split, [math.nan] * len(self.step["order"]), equals_init=False)
         else:

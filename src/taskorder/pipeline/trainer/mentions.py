@@ -23,6 +23,7 @@ _VARIABLE = re.compile(r"\$\{[^{}\n]*\}|\{\w*\}|\$\([^()\n]*\)+|\$\w+|%[sd]|\*+"
 _WORD = re.compile(rf"[\w.~/@+{_BLANK}-]+")
 _PATH = re.compile(rf"[./~]*\w|{_BLANK}[^/]*\.\w+$")
 """A path starts with a name, or is a file's name with an ending. So "/" and f"{seconds}s" are none."""
+_ENDING = re.compile(r"(_\w+)?(\.\w+)+")
 _COMMENT_OR_OUTPUT = re.compile(r"(^|\s)(#.*|\d?>>? *\S+)")
 _WRITING = ("w", "wb", "wt", "a", "ab", "at")
 _CLIMBS = re.compile(r"""parents\[|\.parent\.parent|dirname\([\w.]*dirname|["'/]\.\.["')]""")
@@ -86,7 +87,8 @@ def _mentioned_in(file: Path, spec: Spec) -> Iterator[str]:
     has_configs = "hydra" in text or file.suffix in (*CONFIG_ENDINGS, ".json")
     names = set(_names_in(strings, has_modules=bool(_RUNS_MODULES.search(text)), has_configs=has_configs))
     if file.suffix == ".py":
-        names |= {*spec.tasks, *(f"{task}.{_BLANK}" for task in spec.tasks)}  # as in open(task + ".csv")
+        endings = ["", *(name for name in names if _ENDING.fullmatch(name))]
+        names |= {task + ending for task in spec.tasks for ending in endings}  # as in open(task + ".csv")
     folders = {spec.folder, file.parent}
     if _CLIMBS.search(text):
         folders.update(file.parents[:3])

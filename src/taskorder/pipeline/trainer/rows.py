@@ -12,6 +12,7 @@ import pyarrow.parquet as pq
 
 from taskorder.core.arrays import Ints
 from taskorder.core.files import atomic_write
+from taskorder.core.names import few
 from taskorder.core.tasks import Task, TaskSet, pooled
 from taskorder.data.deal import classes_of
 from taskorder.data.named import load
@@ -21,7 +22,6 @@ from taskorder.data.split_names import Side
 from taskorder.data.splits import Parts
 from taskorder.data.tables import read
 from taskorder.data.tables.choices import Choices
-from taskorder.data.tables.columns import few
 from taskorder.data.tables.image_folders import FILE
 from taskorder.data.tables.sheets import Original, Sheet
 from taskorder.experiment.scenario import standardises

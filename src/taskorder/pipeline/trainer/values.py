@@ -17,8 +17,9 @@ import pyarrow as pa
 from taskorder.core.arrays import Ints
 from taskorder.core.errors import TaskOrderError
 from taskorder.core.fingerprint import digest
+from taskorder.core.names import few
 from taskorder.data.tables.choices import Choices, header_key
-from taskorder.data.tables.columns import ColumnReader, Numbers, few
+from taskorder.data.tables.columns import ColumnReader, Numbers
 from taskorder.data.tables.inputs import is_answer, is_input
 from taskorder.data.tables.sheets import Original, Sheet
 
