@@ -37,7 +37,8 @@ class Assignment:
     def __init__(self, sheet: Sheet, given: Choices, earlier: Coding | None) -> None:
         self.sheet = sheet
         self.notes = sheet.notes
-        self.choices = choices = given.spelt_as(sheet.header)
+        choices = given.spelt_as(sheet.header)
+        self.choices = choices
         self.sheet_sides, split_column = own_splits.take_sides(sheet, choices)
         """Each row's `Side`, by its place in the sheet."""
         names = [name for name in given.candidates(sheet.header) if name != split_column]
@@ -89,7 +90,7 @@ class Assignment:
         return ~unlabelled
 
     def _equalities(self) -> list[inputs.Equality]:
-        """Return them by the rows' places in the sheet."""
+        """Return the equalities that keep rows together, by the rows' places in the sheet."""
         if "group" in self.choices.off:
             return []
         if self.choices.numbered:
@@ -150,11 +151,11 @@ class Assignment:
                 self.notes.append(f"Tests are on random rows, since '{name}' cannot serve as the time. {error}")
                 continue
             if self.target.is_known:
-                counts = dependence.follows(times, self.owners, self.target.y, self.target.loss == "logistic")
+                is_the_time = dependence.follows(times, self.owners, self.target.y, self.target.loss == "logistic")
             else:
                 is_content = inputs.is_answer(name) or inputs.is_input(name)
-                counts = not is_content and dependence.can_be_cut(times, self.owners)
-            if counts:
+                is_the_time = not is_content and dependence.can_be_cut(times, self.owners)
+            if is_the_time:
                 why = " The target follows those dates." if self.target.is_known else ""
                 self.notes.append(f"{BY_TIME.format(name)}{why} For random rows, set time to 'none'.")
                 return np.where(np.isfinite(times), times, np.nanmin(times))

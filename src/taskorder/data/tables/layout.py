@@ -76,17 +76,15 @@ def _entries(folder: Path) -> Iterator[Path]:
 
 def _splits_among(names: set[str], names_are_tasks: bool) -> dict[str, SplitName]:
     """Return the sibling names that are splits. Where a name may be a task's, it needs a partner, as in `paired`."""
-    if names_are_tasks:
-        splits = paired(names)
-        if SplitName(Side.TRAIN, "") not in splits.values():
-            return splits
+    partnered = paired(names)
+    if names_are_tasks and SplitName(Side.TRAIN, "") not in partnered.values():
+        return partnered
     parsed = {name: split_name(name) for name in names if "=" not in name}
     has_train = any(each.side == Side.TRAIN for each in parsed.values())
-    clear = paired(names)
     return {
         name: SplitName(each.side, "")
         for name, each in parsed.items()
-        if each.side and (has_train or name in clear or not each.rest)
+        if each.side and (has_train or name in partnered or not each.rest)
     }
 
 

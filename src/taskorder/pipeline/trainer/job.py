@@ -58,7 +58,8 @@ class Job:
         self._delete_unneeded()
 
     def _train_and_score(self) -> None:
-        at_start = self.stamps = self.watched.stamps()
+        at_start = self.watched.stamps()
+        self.stamps = at_start
         with self._noting_writes("train"):
             checkpoint = self.checkpoints.find(self.state) or self._train()
         with self._noting_writes("score"):

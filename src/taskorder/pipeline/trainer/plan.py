@@ -216,6 +216,7 @@ class TrainerPlan(Plan):
         for round_ in study.rounds():
             states = dict(round_.train())
             scorings = [self.trainings.scoring(self.scores_key(state, "validation")) for state in states.values()]
+            # Release 0.3.0 stored its scores without `equals_init`.
             released = [scoring for scoring in scorings if scoring and "equals_init" not in scoring]
             spent += len(released)
             if spent > share or len(released) < len(states):

@@ -76,7 +76,8 @@ class Revisions:
         changed_files: list[str] = []
         if history:
             differences = {each: self._differences(files, now, new_tasks) for each, files in reversed(history.items())}
-            name = min(differences, key=lambda each: bool(differences[each]))  # the latest that matches, or the latest
+            matching = [each for each, changed in differences.items() if not changed]  # the latest comes first
+            name = matching[0] if matching else list(history)[-1]
             changed_files = differences[name]
         if changed_files and retrain:
             name = digest(first_name, len(history))
@@ -124,7 +125,8 @@ class Revisions:
         output_folders = _folders_of(self.writes.all_by_commands) - input_folders
 
         def has_changed(name: str) -> bool:
-            versions = [*([files[name]] if name in files else []), *outputs.get(name, ())]
+            versions = [files[name]] if name in files else []
+            versions.extend(outputs.get(name, ()))
             if versions:
                 return not any(each.stamp == now.get(name) or each.matches(self.base / name) for each in versions)
             folders = _folders_of([name])
