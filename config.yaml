@@ -19,8 +19,9 @@ require_all_datasets: false # true: a data set that cannot be had is an error
 learners: [ella]
 custom_learners: {} # names for your own, such as {mine: my_learner.py:Mine}
 
-trainer: null # a trainer.yaml: your own commands train and score, in place of `learners`. It implies the preset trainer
-budget: null # with a trainer, the most trainings; null means 3 for each task
+trainer: null # a trainer.yaml: your own commands train and score, in place of `learners`. It implies the preset trainer. A list compares several
+strategies: null # with a trainer: all, or some of mixed, merged, replay, sequence, averaged and reviewed; null means the trainer's own
+budget: null # with a trainer, the most trainings; null means 3 for each task, and those of any further strategy
 changes: null # with a trainer, retrain or reuse: your answer when a run stops because a file may have changed the scores
 
 # Random always runs. Parameters go in the name, as in qr[classes=5] or diversity[reverse=true].

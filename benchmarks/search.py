@@ -8,7 +8,7 @@ import argparse
 import functools
 import json
 from concurrent.futures import ProcessPoolExecutor
-from itertools import islice
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -22,11 +22,9 @@ from taskorder.core.tasks import pooled
 from taskorder.data.splits import split_tasks
 from taskorder.experiment.scenario import Scenario
 from taskorder.experiment.simulate import simulate
-from taskorder.learners.base.prefix_tree import PrefixTree
 from taskorder.learners.registry import load
 from taskorder.orderers.base import Orderer, declare
 from taskorder.orderers.registry import load as load_orderer
-from taskorder.orderers.search.searches import Search
 from taskorder.orderers.search.space import Space
 from taskorder.report.files import save_figure
 from taskorder.report.style import legend, panels
@@ -37,19 +35,6 @@ TITLES = {"split_digits": "Digits", "split_fashion": "Fashion"}
 SEEDS, RANDOM_SEEDS = 2, 40  # so that a gain over the mean order holds little of Random's own luck
 BUDGETS = (5, 10, 15, 25, 50, 325)
 EWC, REPLAY, TORCH = "network[method=ewc,strength=10]", "network[method=replay]", "examples/torch_learner.py"
-
-
-class RandomSearch(Search):
-    """The rival: the best of as many random orders as the budget allows. They share their starts too."""
-
-    hears_steps = False
-
-    def __init__(self, space, budget):
-        super().__init__(len(space.numbers), space.objective)
-        self.orders = PrefixTree(type("Idle", (), {"start": None})).within(islice(space.drawn(), budget), budget)
-
-    def _next_round(self):
-        return [] if self.values else self.orders
 
 
 def rival(search_of):
@@ -67,7 +52,7 @@ def rival(search_of):
 def orderer_of(name, tasks):
     kind, _, budget = name.partition(" at ")
     if kind == "random search":
-        return Orderer(name, rival(lambda space: RandomSearch(space, int(budget))))
+        return Orderer(name, rival(lambda space: replace(space, adapts=False).search(int(budget), lambda: None)))
     if kind == "another deal":
 
         def search(space):

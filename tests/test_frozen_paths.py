@@ -3,6 +3,7 @@
 import csv
 import json
 import random
+import re
 
 import pandas as pd
 import pytest
@@ -15,6 +16,8 @@ from tests.support import ROOT, classified, toy
 RECORDED = ROOT / "tests/frozen/paths.json"
 EFFECTS = "random_effects[nu=1,tau=0.1]"
 SHOPS = [str(ROOT / "examples/shops.csv"), "--task=shop", "--target=sales"]
+NEWER = re.compile(r"/(strategy|start_score)")
+"""The verdicts on strategies, which have tests of their own."""
 WORLD = worlds.Formula("real", 0)
 
 
@@ -23,7 +26,7 @@ def check(case, found):
     for place, leaf in expected.items():
         if isinstance(leaf, float):
             expected[place] = pytest.approx(leaf, rel=1e-6, abs=1e-9, nan_ok=True)
-    assert flat(found) == expected
+    assert {place: leaf for place, leaf in flat(found).items() if not NEWER.search(place)} == expected
 
 
 def flat(value, path=""):

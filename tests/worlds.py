@@ -1,6 +1,7 @@
 """Worlds of five tasks in which the worth of order is known, for a trainer, a class and runs that a user brings.
 
-A world gives `score(seed, order, split, task)`. Another `number` draws all its luck afresh, as other data would.
+A world gives `score(seed, order, split, task)`, and if it knows strategies, the same with the name of one. Another
+`number` draws all its luck afresh, as other data would.
 """
 
 import functools
@@ -12,10 +13,12 @@ import pandas as pd
 import taskorder as to
 from taskorder.core.metrics import USERS_SCORE
 from taskorder.core.problem import Problem
+from taskorder.core.strategies import Strategy
 from taskorder.data.scores import read_scores
 from taskorder.data.splits import Parts
 from taskorder.experiment.budget.account import account_of, runs_of
-from taskorder.experiment.budget.proposals import proposal, space_of
+from taskorder.experiment.budget.proposals import proposal_for_commands, space_of
+from taskorder.experiment.budget.recipes import Recipe
 from taskorder.experiment.budget.study import Study
 from taskorder.orderers.registry import resolve
 from taskorder.pipeline.collect.few_runs import FewRuns
@@ -37,8 +40,10 @@ class Formula:
     def noise(self, *key):
         return random.Random(repr((self.number, *key))).gauss(0, 1)
 
-    def score(self, seed, order, split, task):
-        order = list(order)
+    def score(self, seed, order, split, task, strategy=None):
+        order = [strategy, *order] if strategy else list(order)
+        if strategy and self.kind == "lucky_rows" and strategy != "replay":
+            order.append(strategy)  # its model is like no order's
         measured = 0.005 * self.noise(seed, order, split, task)
         if self.kind == "lucky_run":
             return 0.7 + 0.03 * self.noise(seed, order) + measured
@@ -128,7 +133,7 @@ def world_of(kind, number):
 
 
 class Commands:
-    """What a trainer's two commands would do under one seed, with no jobs. A state is its order."""
+    """What a trainer's commands would do under one seed, with no jobs. A state is its path of steps."""
 
     start = ()
     stack_size = 10**9
@@ -142,22 +147,39 @@ class Commands:
         return [(*state, task) for state, task in zip(states, tasks, strict=True)]
 
     def score(self, state, rows, tasks):
-        order = [self.names[task] for task in state]
-        scores = {task: self.world.score(self.seed, order, rows, self.names[task]) for task in state}
-        return np.array([scores.get(task, np.nan) for task in tasks])
+        recipe = Recipe.of(state)
+        order = [self.names[task] for task in recipe.order]
+        learned = order or (self.names if state else [])
+        strategy = [] if recipe.name == "sequence" else [recipe.name]
+        scores = {task: self.world.score(self.seed, order, rows, task, *strategy) for task in learned}
+        return np.array([scores.get(self.names[task], np.nan) for task in tasks])
+
+
+def space_for(names, draws=0):
+    """Return the orders of tasks that have no rows. `draws` seeds the search and the random orders."""
+    tasks = [to.Task(name, np.empty((0, 0)), []) for name in names]
+    return space_of(tasks, Problem("squared", protocol="retention"), draws)
+
+
+def studied(world, space, budget, seeds=range(10), strategies=("sequence",), orderer="rehearsal"):
+    """Return the finished study of a trainer whose commands score as the world does."""
+    proposals = {orderer: proposal_for_commands(resolve(orderer), space, None)}
+    trainer = functools.partial(Commands, world, space.names)
+    study = Study(space, proposals, trainer, budget, seeds, strategies=list(map(Strategy, strategies)))
+    study.run()
+    return study
+
+
+def judged(study):
+    runs = FewRuns("tasks", USERS_SCORE, {name: resolve(name) for name in study.proposals})
+    runs.add("trainer", runs_of(study), account_of(study))
+    return runs.verdicts[0]
 
 
 def as_trainer(world, budget, names=TASKS, seeds=10, draws=0):
-    """Return the verdicts and the winning order. `draws` seeds the search and the random orders."""
-    tasks = [to.Task(name, np.empty((0, 0)), []) for name in names]
-    space = space_of(tasks, Problem("squared", protocol="retention"), draws)
-    orderer = resolve("rehearsal")
-    trainer = functools.partial(Commands, world, names)
-    study = Study(space, {orderer.name: proposal(orderer, space)}, trainer, budget, range(seeds))
-    study.run()
-    runs = FewRuns("tasks", USERS_SCORE, {orderer.name: orderer})
-    runs.add("trainer", runs_of(study), account_of(study))
-    return runs.verdicts[0], account_of(study)["winner"]["order"]
+    """Return the verdicts and the winning order."""
+    study = studied(world, space_for(names, draws), budget, range(seeds))
+    return judged(study), study.space.names_of(study.winner)
 
 
 def as_class(world, budget):

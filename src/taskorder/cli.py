@@ -99,7 +99,12 @@ _SETTINGS = {
     "seed": _Shared(int, "N", "The master seed. Default: 0.", least=0),
 }
 _WORK = {
-    "trainer": _Shared(list[str], "FILE", "A trainer.yaml: your own commands train and score. It implies retention."),
+    "trainer": _Shared(
+        list[str], "FILE", "A trainer.yaml: your own commands train and score. compare takes it more than once."
+    ),
+    "strategies": _Shared(
+        list[str], "all|A,B", "For a trainer: of mixed, merged, replay, sequence, averaged and reviewed."
+    ),
     "budget": _Shared(
         int, "N", "The most trainings. It implies retention. Default, per task: a trainer's 3, a class's 11.", least=1
     ),
@@ -124,16 +129,16 @@ def _with_shared_options(command: Callable[..., None]) -> Callable[..., None]:
 
 def _request(source: str | None, dry_run: bool, shared: dict[str, Any]) -> Request:
     """Return the request that the shared options make."""
-    trainer = _at_most_one("trainer", shared["trainer"])
     return Request(
         source=source,
         reading={name: shared[name] for name in _READING if shared[name] not in (None, [])},
-        protocol=shared["protocol"] or default_protocol(has_budget=bool(trainer or shared["budget"])),
+        protocol=shared["protocol"] or default_protocol(has_budget=bool(shared["trainer"] or shared["budget"])),
         heads=Request.heads if shared["heads"] is None else shared["heads"],
         scale=shared["scale"],
         seed=shared["seed"] or Request.seed,
         ella=EllaOptions(*(shared[name] for name in EllaOptions._fields)),
-        trainer=trainer,
+        trainers=shared["trainer"] or (),
+        strategies=split_list(",".join(shared["strategies"] or ())),
         budget=shared["budget"],
         changes=shared["changes"],
         cores=shared["cores"],
@@ -156,8 +161,9 @@ def _refuse(option: str, is_given: object, why: str) -> None:
 
 def _refuse_unused(request: Request) -> None:
     """Refuse the shared options that would have no effect."""
-    if not request.trainer:
+    if not request.trainers:
         _refuse("changes", request.changes, "needs a --trainer")
+        _refuse("strategies", request.strategies, "needs a --trainer")
         if request.budget:
             why = "needs a --trainer here, since a learner within a budget runs in this process"
             _refuse("profile", request.profile, why)
@@ -210,6 +216,7 @@ def order(
     whole-order search, it is what the learner retains of that task in the end. Standard error then says what to do,
     what that is worth and how sure it is, and last what was inferred from the data.
     """
+    _at_most_one("trainer", shared["trainer"])
     only_orderer = _at_most_one("orderer", orderer)
     only_learner = _at_most_one("learner", learner)
     request = replace(
@@ -220,7 +227,7 @@ def order(
         reduce=reduce,
         out=out,
     )
-    if request.trainer or request.budget:
+    if request.trainers or request.budget:
         _refuse("goal", goal, "is for the transfer protocol, and under retention every task counts")
     else:
         _refuse("profile", request.profile, "needs a --trainer here")
@@ -257,7 +264,7 @@ def compare(
         splits=splits,
         repeats=repeats,
     )
-    if request.trainer or request.budget:
+    if request.trainers or request.budget:
         _refuse("splits", splits and splits > 1, "is not for a trainer or a budget, which have one split")
     else:
         _refuse("dry_run", dry_run, "needs a --trainer or a --budget here")

@@ -87,7 +87,7 @@ def test_a_trainer_gets_the_rows_of_a_file_with_a_pin():
     entry = {"name": "ten", "path": str(TEN), "target": "label", "classes_per_task": 2, "first": ["8+9"]}
     rows = Rows(Dataset(entry), {"seed": 0, "heads": "class", "scale": "auto"})
     assert rows.parts.problem.first == ("8+9",)
-    assert set(rows.table("8+9", "train")["label"].to_pylist()) == {8, 9}
+    assert set(rows.table(rows.places("8+9", "train"))["label"].to_pylist()) == {8, 9}
 
 
 def test_dealing_anew_keeps_the_sizes_and_the_base_task():

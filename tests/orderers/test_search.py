@@ -14,8 +14,9 @@ from taskorder.core.problem import Problem
 from taskorder.learners.base.prefix_tree import PrefixTree
 from taskorder.orderers.search.driver import Driver, run
 from taskorder.orderers.search.guided import Guided, most_held
+from taskorder.orderers.search.precedence import Precedence
 from taskorder.orderers.search.score_model import ScoreModel
-from taskorder.orderers.search.searches import Exhaustive, Search, random_orders
+from taskorder.orderers.search.searches import Listed, Search, random_orders
 from taskorder.orderers.search.stand_ins import PACES, LinearStandIns, linear_screen
 from tests.support import classified, toy
 
@@ -49,12 +50,14 @@ class Logging:
         return self.score(State(order), "validation", order).mean()
 
     def screen(self):
-        run(search := Exhaustive(tuple(range(len(self.helps))), Objective(), hears_steps=True), self)
+        run(search := Listed(list(permutations(range(len(self.helps)))), Objective(), hears_steps=True), self)
         return search.as_screen()
 
 
 def guided(budget, screen=None, size=5, seed=0, reverse=False):
-    return Guided(random_orders(range(size), np.random.default_rng(seed)), Objective(reverse), budget, lambda: screen)
+    drawn = random_orders(range(size), np.random.default_rng(seed))
+    precedence = Precedence(tuple(range(size)), {})
+    return Guided(drawn, Objective(reverse), budget, lambda: screen, ScoreModel([1] * size), precedence)
 
 
 @pytest.mark.parametrize("stack_size", [1, 7, 1000])
@@ -76,7 +79,7 @@ def test_a_kept_state_is_free_and_the_budget_is_refused_before_any_training():
 
 
 SEARCHES = {
-    Exhaustive: lambda size, budget, reverse: Exhaustive(tuple(range(size)), Objective(reverse)),
+    Listed: lambda size, budget, reverse: Listed(list(permutations(range(size))), Objective(reverse)),
     Guided: lambda size, budget, reverse: guided(budget, size=size, reverse=reverse),
 }
 
@@ -87,7 +90,7 @@ def test_every_search_is_tested():
 
 @pytest.mark.parametrize(
     ("kind", "size", "budget"),
-    [(Exhaustive, 4, 64), *((Guided, *pair) for pair in [(2, 3), (3, 9), (5, 5), (5, 15), (5, 300), (12, 300)])],
+    [(Listed, 4, 64), *((Guided, *pair) for pair in [(2, 3), (3, 9), (5, 5), (5, 15), (5, 300), (12, 300)])],
 )
 @pytest.mark.parametrize("sign", [1, -1])
 def test_every_search_keeps_to_its_budget_and_gives_the_best_that_it_tried(kind, size, budget, sign):
@@ -153,7 +156,7 @@ def test_the_search_does_not_depend_on_the_unit_of_the_scores():
 
 
 def test_the_model_of_the_scores_is_a_ridge_on_its_formula():
-    trainer, model, X, y = Logging(), ScoreModel(5), [], []
+    trainer, model, X, y = Logging(), ScoreModel([1] * 5), [], []
     for prefix in (order[:n] for order in islice(random_orders(TASKS, np.random.default_rng(0)), 3) for n in (1, 3, 5)):
         model.add(prefix, scores := dict(zip(prefix, trainer.score(State(prefix), "validation", prefix), strict=True)))
         for age, task in enumerate(prefix[::-1]):
@@ -201,10 +204,11 @@ def test_searches_that_share_a_driver_share_their_trainings_and_each_follows_its
     trainer = Logging(size=4)
     scales = {0: 0.01}
     objectives = [Objective(), Objective(reverse=True), Objective(scales=scales)]
-    searches = [Exhaustive(TASKS[:4], objective) for objective in objectives]
-    driver = Driver(searches, PrefixTree(trainer))
+    searches = [Listed(list(permutations(TASKS[:4])), objective) for objective in objectives]
+    tree = PrefixTree(trainer)
+    driver = Driver(searches, tree.within)
     for orders in driver.rounds():
-        states = dict(driver.tree.train(orders, driver.keeps))
+        states = dict(tree.train(orders, driver.keeps))
         for prefix in driver.awaited:
             driver.tell(prefix, dict(zip(prefix, trainer.score(states[prefix], "validation", prefix), strict=True)))
 

@@ -126,10 +126,11 @@ def depth(wildcards):
     return len(step.order) if step else 0
 
 
-def parent_job(wildcards):
+def source_jobs(wildcards):
+    """The jobs of the same round whose checkpoints a job reads."""
     steps = rounds.steps(wildcards.round)
-    step = steps.get(wildcards.state)
-    return [rounds.root / wildcards.round / step.parent] if step and step.parent in steps else []
+    sources = steps[wildcards.state].sources if wildcards.state in steps else []
+    return [rounds.root / wildcards.round / state for state in sources if state in steps]
 
 
 def gathered(plan):

@@ -4,7 +4,7 @@
 
 rule training:
     input:
-        parent_job,
+        source_jobs,
     output:
         rounds.root / "{round}/{state}",
     log:
@@ -16,9 +16,9 @@ rule training:
     retries: 0  # a second try would exceed the budget
     conda:
         ENV
-    threads: session.plan.spec.resources.get("threads", 1) if TRAINER else 1
+    threads: (session.plan.threads or 1) if TRAINER else 1
     resources:
-        **(session.plan.spec.job_resources if TRAINER else {}),
+        **(session.plan.job_resources if TRAINER else {}),
     shell:
         "step training {output:q} {threads} 2>&1 | tee {log:q}"
 

@@ -56,7 +56,8 @@ properties:
   custom_orderers: &sources {type: object, additionalProperties: *text}
   learners: *some_names
   custom_learners: *sources
-  trainer: {type: [string, "null"], minLength: 1}
+  trainer: {type: [string, array, "null"], minLength: 1, minItems: 1, items: *text}
+  strategies: {type: [array, "null"], minItems: 1, items: *text}
   first: *names
   budget: {type: [integer, "null"], minimum: 1}
   changes: {type: [string, "null"], enum: [retrain, reuse, null]}

@@ -14,10 +14,17 @@ properties:
       properties:
         name: {type: string, pattern: "^[^\\x00-\\x1f]+$", description: a name on one line}
         scale: {type: number, exclusiveMinimum: 0}
+        weight: {type: number, minimum: 0}
+        after: {type: array, items: {type: string}}
+        lower_is_better: {type: boolean}
+        train: {type: boolean}
   train: &command
     anyOf: [{type: string}, {type: array, minItems: 1, items: {type: string}}]
     description: a command, or a list of its words. In a list, put quotation marks around a word that has braces
   score: *command
+  merge: *command
+  strategies: {type: array, minItems: 1, items: {type: string}}
+  replay: {type: number, exclusiveMinimum: 0, maximum: 1}
   start: {type: string}
   rows: {enum: [parquet, jsonl]}
   lower_is_better: {type: boolean}

@@ -47,7 +47,8 @@ class Request:
     """The FILE: a path, or the name of a shipped data set."""
     reading: Mapping[str, Any] = field(default_factory=dict)
     """The arguments of `read_tasks` that were given."""
-    trainer: str | None = None
+    trainers: Sequence[str] = ()
+    strategies: Sequence[str] = ()
     changes: str | None = None
     splits: int | None = None
     repeats: int | None = None

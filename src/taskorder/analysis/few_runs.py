@@ -8,19 +8,21 @@ import numpy as np
 import pandas as pd
 
 from taskorder.analysis import gains, luck
-from taskorder.analysis.landscape import NumberedRuns, final_scores
+from taskorder.analysis.landscape import NumberedRuns
 from taskorder.analysis.matrices import MEASURES
+from taskorder.analysis.strategies import Scores, StrategyRuns, strategies_of
 from taskorder.core.arrays import Floats
 from taskorder.core.metrics import Metric
+from taskorder.core.objective import Objective
 from taskorder.orderers import RANDOM
 
 
 class RunTable:
     """A run has its `order` by name, its `matrix`, its seed as `repeat`, and the `orderers` that it stands for.
 
-    A run on which orders were chosen also has each task's final `validation` score. `about` is the study's account
-    of itself. For runs that a user brings, it has at most each task's number of `test_rows`. A task's scores are
-    divided by its entry in `scales`, if it has one.
+    A run on which orders were chosen also has each task's final `validation` score, and any run may have those of
+    tasks that are `only_scored`, both by name. `about` is the study's account of itself. For runs that a user brings,
+    it has at most each task's number of `test_rows`. What a run retains is the value of the `objective`.
     """
 
     def __init__(
@@ -28,17 +30,21 @@ class RunTable:
         found: Iterable[dict[str, Any]],
         about: Mapping[str, Any],
         metric: Metric,
-        scales: Mapping[str, float],
+        objective: Objective,
     ) -> None:
         self.about = about
         self.metric = metric
+        self.objective = objective
+        self.strategies = strategies_of(about)
         self.winner: str | None = about.get("winner", {}).get("orderer")
         """The orderer whose order won."""
-        runs = pd.DataFrame([_measured(run, scales) for run in found])
+        runs = pd.DataFrame([_measured(run, objective) for run in found])
         self.runs = runs.drop_duplicates(["order", "repeat", "retained"], ignore_index=True).assign(split=0)
         """A row for each run. One that is listed twice is no second seed."""
         self.finals = np.stack(list(self.runs.finals))
-        """The final test scores, (runs, tasks), with the tasks sorted by name."""
+        """The final test scores over their divisors, (runs, tasks), with the tasks sorted by name."""
+        weights = np.array(list(map(objective.weight, self.runs.tasks[0])))
+        self.weights = weights / weights.mean()
         self.is_choosing = self.runs.validated.notna().to_numpy()
         """For each run, whether it is of the seed under which the orders were chosen."""
         orders = pd.factorize(self.runs.order)[0]
@@ -59,22 +65,33 @@ class RunTable:
 
     @functools.cached_property
     def assumed_test_rows(self) -> int | None:
-        """The test rows from which their luck is bounded, or None if validation scores can tell it.
+        """The test rows from which their luck is bounded, or None if validation scores can tell it."""
+        return self._assumed_rows(list(self.runs.validation_finals[self.is_choosing]), self.finals[self.is_choosing])
 
-        They cannot if they equal the test scores, as from a command that has only one set of rows.
-        """
-        validation = self.runs.validation_finals[self.is_choosing]
-        if len(validation) > 1 and (np.stack(list(validation)) != self.finals[self.is_choosing]).any():
+    def _assumed_rows(self, validation: list[Floats], test: Floats) -> int | None:
+        """Validation scores tell nothing if they equal the test scores, as from a command with one set of rows."""
+        if len(validation) > 1 and (np.stack(validation) != test).any():
             return None
         return self.about.get("test_rows") or luck.SMALL_TEST_SET
 
     @functools.cached_property
     def rows_luck(self) -> luck.Variance:
-        if self.assumed_test_rows is not None:
-            are_shares = not self.metric.lower_is_better and 0 <= self.finals.min() <= self.finals.max() <= 1
-            return luck.bounded_rows_luck(self.finals, self.assumed_test_rows, are_shares)
-        validation = np.stack(list(self.runs.validation_finals[self.is_choosing]))
-        return luck.measured_rows_luck(validation, self.finals[self.is_choosing], self.endings)
+        """That among the orders."""
+        return self.rows_luck_among([])
+
+    def rows_luck_among(self, strategies: Iterable[StrategyRuns]) -> luck.Variance:
+        """Return the luck of the rows among the orders and the models of these strategies."""
+        others = [each for each in strategies if not each.is_best_order]
+        validation = list(self.runs.validation_finals[self.is_choosing])
+        validation += [finals(each.validation, self.objective) for each in others]
+        other_tests = [finals(each.test, self.objective) for each in others]
+        test = np.vstack([self.finals[self.is_choosing], *other_tests])
+        rows = self._assumed_rows(validation, test)
+        if rows is None:
+            weights = self.weights
+            return luck.measured_rows_luck(weights * np.stack(validation), weights * test, self.endings + len(others))
+        are_shares = not self.metric.lower_is_better and 0 <= self.finals.min() <= self.finals.max() <= 1
+        return luck.bounded_rows_luck(self.finals, rows, are_shares, self.weights)
 
     @property
     def ranks_agree(self) -> bool:
@@ -119,14 +136,20 @@ class RunTable:
         return {name for run in self.about.get("diverged", ()) for name in run["orderers"]} - {RANDOM}
 
 
-def _measured(run: dict[str, Any], scales: Mapping[str, float]) -> dict[str, Any]:
-    """Return the run with its measures and final scores, all from scores that are divided by their scales."""
-    divisors = np.array([scales.get(task, 1) for task in run["order"]])
-    matrix = run["matrix"] / divisors
-    measures = {name: measure(matrix) for name, measure in MEASURES.items()}
-    measures["finals"] = final_scores(matrix, run["order"])[0]
+def finals(scores: Scores, objective: Objective) -> Floats:
+    """Return the scores over their divisors, with the tasks sorted by name."""
+    return np.array([scores[task] / objective.divisor(task) for task in sorted(scores)])
+
+
+def _measured(run: dict[str, Any], objective: Objective) -> dict[str, Any]:
+    """Return the run with its measures and final scores, all from scores that are divided by their divisors."""
+    matrix = run["matrix"] / np.array(list(map(objective.divisor, run["order"])))
+    measures: dict[str, Any] = {name: measure(matrix) for name, measure in MEASURES.items()}
+    scores = dict(zip(run["order"], run["matrix"][-1], strict=True)) | run.get("only_scored", {})
+    measures |= {"retained": objective.value(scores), "finals": finals(scores, objective), "tasks": sorted(scores)}
     if "validation" not in run:
         return run | measures | {"validated": np.nan, "validation_finals": None}
-    validation = run["validation"] / divisors
-    sorted_by_name = final_scores(validation[None], run["order"])[0]
-    return run | measures | {"validated": validation.mean(), "validation_finals": sorted_by_name}
+    validation = run["validation"]
+    return (
+        run | measures | {"validated": objective.value(validation), "validation_finals": finals(validation, objective)}
+    )

@@ -11,7 +11,7 @@ from dataclasses import replace
 
 from taskorder.analysis.evidence import Evidence, FewRunsEvidence
 from taskorder.analysis.intervals import FEWEST_FOR_A_VERDICT
-from taskorder.analysis.rules import chance, enough, order, order_by_few_runs, order_free, sharing
+from taskorder.analysis.rules import chance, enough, order, order_by_few_runs, order_free, sharing, strategy
 from taskorder.analysis.verdicts import Answer, Reason, Verdicts
 from taskorder.orderers import RANDOM
 
@@ -56,6 +56,7 @@ def judge_few_runs(evidence: FewRunsEvidence) -> Verdicts:
         splits=1,
         reversed=list(evidence.reversed),
     )
+    verdicts = strategy.which_strategy_wins(verdicts, evidence)
     verdicts = order_free.is_an_order_needed_by_few_runs(verdicts, evidence)
     verdicts = order_by_few_runs.what_does_the_winner_gain(verdicts, evidence)
     verdicts = order_by_few_runs.does_order_matter(verdicts, evidence)

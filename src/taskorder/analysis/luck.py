@@ -53,14 +53,15 @@ def measured_rows_luck(validation: Floats, test: Floats, endings: int) -> Varian
     return Variance(max(by_task.value, together), by_task.freedom)
 
 
-def bounded_rows_luck(test: Floats, rows: int, are_shares: bool) -> Variance:
+def bounded_rows_luck(test: Floats, rows: int, are_shares: bool, weights: Floats | float = 1.0) -> Variance:
     """Bound the luck of the rows from their number for each task. `test` has the final scores, (runs, tasks).
 
     A share such as accuracy is binomial. Of any other score, one row's standard deviation is taken to be its mean.
+    The tasks' `weights` have a mean of 1.
     """
     means = test.mean(axis=0)
     of_one_row = means * (1 - means) if are_shares else means**2
-    return Variance(float(of_one_row.sum()) / rows / len(means) ** 2)
+    return Variance(float((weights**2 * of_one_row).sum()) / rows / len(means) ** 2)
 
 
 def doubt_beyond_luck(table: Anova, rows_luck: Variance, endings: int) -> float:

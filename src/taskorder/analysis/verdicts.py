@@ -104,9 +104,22 @@ class Verdicts:
     """Under retention, what the learner retains in its best order. That is what is set against the line."""
     better_learner: str | None = None
 
+    strategy: str | None = None
+    """Within a budget, that of the model which is best on the validation rows."""
+    strategy_scores: dict[str, float] = field(default_factory=dict)
+    """The test score of each strategy's best model, from the best on the validation rows."""
+    strategy_is_better: Answer = Answer.UNCLEAR
+    """Whether the winner clearly beats the best order, or, if it is that order, the runner-up."""
+    strategy_lead: float | None = None
+    strategy_seeds: int = 0
+    """The further seeds under which the lead is measured. If there are none, it is that of the first."""
+    start_score: float | None = None
+    """That of a trainer's `start`, before any training."""
+
     @classmethod
     def from_json(cls, entry: dict[str, Any]) -> Self:
-        words: dict[str, Any] = {key: Answer(entry[key]) for key in ("sharing", "order", "beats_line")}
+        answers = entry.keys() & {"sharing", "order", "beats_line", "strategy_is_better"}
+        words: dict[str, Any] = {key: Answer(entry[key]) for key in answers}
         words["reason"] = Reason(entry["reason"])
         return cls(**entry | words)
 

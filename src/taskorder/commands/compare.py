@@ -14,7 +14,7 @@ from taskorder.report.summary import outcome_of_few_runs
 def compare(request: Request, out: Path) -> None:
     """Write a result folder, and say what it holds."""
     terminal = Terminal(request.dry_run)
-    if request.trainer:
+    if request.trainers:
         terminal.show(outcome_of_few_runs(with_trainer(request, out), out))
         return
     source = Source.of(request)

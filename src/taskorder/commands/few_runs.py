@@ -51,7 +51,7 @@ def within_budget(setup: Setup, source: Source, out: Path) -> Results:
     with _replacing(out) as draft:
         for plan in plans:
             plan.train(collector)
-        config = {key: getattr(request, key) for key in ("repeats", "trainer", "budget", "seed", "heads")}
+        config = {key: getattr(request, key) for key in ("repeats", "budget", "seed", "heads")} | {"trainer": None}
         collector.write(draft, source.title, config, source.data_hash, setup.listener.notes)
     return load_results(out)
 

@@ -26,8 +26,8 @@ CLASS_ORDER_FILE = "class_order.txt"
 def order(request: Request) -> None:
     """Print the order, and say what it is worth."""
     terminal = Terminal(request.dry_run)
-    if request.trainer:
-        out = request.out or Path("results", Path(request.trainer).stem)
+    if request.trainers:
+        out = request.out or Path("results", Path(request.trainers[0]).stem)
         _show_winner(with_trainer(request, out), out, terminal)
         return
     source = Source.of(request)

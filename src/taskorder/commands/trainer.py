@@ -14,7 +14,7 @@ from taskorder.core.errors import TaskOrderError
 from taskorder.core.plugins import ORDERERS
 from taskorder.pipeline.plan.config import STANDS_ALONE, resolve
 from taskorder.pipeline.runtime.locks import locked
-from taskorder.pipeline.trainer.forecast import forecast_of
+from taskorder.pipeline.trainer.forecast import forecasts_of
 from taskorder.pipeline.trainer.plan import TrainerPlan
 from taskorder.pipeline.trainer.rows import overview
 from taskorder.store.ownership import require_ours
@@ -33,11 +33,11 @@ def with_trainer(request: Request, out: Path) -> Results:
     config = _config(request)
     plan = TrainerPlan(resolve(config | {"output": str(out)}))
     plan.check()
-    placement = _placement(request, threads=plan.spec.resources.get("threads"))
-    say(forecast_of(plan, placement.at_once))
+    placement = _placement(request, plan.threads)
+    for forecast in forecasts_of(plan, placement.at_once):
+        say("\n".join(forecast.lines))
     if request.dry_run:
-        if plan.rows:
-            say("\n".join(["", overview(plan.rows, [task.name for task in plan.tasks]), "", *plan.notes]).rstrip())
+        _say_what_was_read(plan)
         sys.exit()
 
     require_ours(out, plan.files()[plan.output])
@@ -50,11 +50,22 @@ def with_trainer(request: Request, out: Path) -> Results:
         return load_results(out)
 
 
+def _say_what_was_read(plan: TrainerPlan) -> None:
+    rows = plan.setting.rows
+    if rows:
+        in_file = {task.name for task in rows.parts.train}
+        names = [name for name in plan.trainers[0].task_names if name in in_file]
+        say("\n".join(["", overview(rows, names), "", *plan.notes]).rstrip())
+
+
 def _config(request: Request) -> dict[str, Any]:
     """Return the workflow's config, with paths that hold from any folder."""
     keys = ("repeats", "budget", "changes", "protocol", "heads", "scale", "seed")
     config = {key: getattr(request, key) for key in keys if getattr(request, key) is not None}
-    config["trainer"] = str(Path(str(request.trainer)).expanduser().absolute())
+    trainers = [str(Path(trainer).expanduser().absolute()) for trainer in request.trainers]
+    config["trainer"] = trainers if len(trainers) > 1 else trainers[0]
+    if request.strategies:
+        config["strategies"] = list(request.strategies)
     config[STANDS_ALONE] = True
     if request.orderers:
         config["orderers"] = list(request.orderers)

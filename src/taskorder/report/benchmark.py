@@ -10,8 +10,9 @@ from taskorder.core.parts import Runner, in_turn
 from taskorder.report import sentences
 from taskorder.report.cases import best_cases, cases, learners_of, run_counts
 from taskorder.report.drawing import draw_by_case, draw_whole
+from taskorder.report.few_runs.sentences import at_their_best
 from taskorder.report.few_runs.sentences import ranking as by_order
-from taskorder.report.few_runs.tables import runs_table
+from taskorder.report.few_runs.tables import runs_table, strategies_table, tasks_table
 from taskorder.report.files import save_tables
 from taskorder.report.fonts import use_fonts_for
 from taskorder.report.outcome import Finding
@@ -84,13 +85,17 @@ def _retention(results: Results, folder: Path) -> dict[str, Any]:
 
 def _few_runs(results: Results, folder: Path) -> dict[str, Any]:
     retained = runs_table(results)
-    save_tables(folder / "retention", retained)
+    by_strategy = list(filter(None, map(strategies_table, cases(results))))
+    by_task = list(filter(None, map(tasks_table, cases(results))))
+    save_tables(folder / "retention", retained, *by_strategy, *by_task)
     several = len(learners_of(results)) > 1
     return {
         "findings": _findings(results),
+        "has_strategies": bool(by_strategy),
+        "by_task": by_task,
         "retained": retained,
         "spreads": _spreads(results, folder),
-        "ranking": several and by_order(results),
+        "ranking": several and f"{by_order(results)} {at_their_best(results)}",
     }
 
 

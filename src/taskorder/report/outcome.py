@@ -8,7 +8,8 @@ from taskorder.analysis.orders import Top
 from taskorder.analysis.verdicts import Verdicts
 from taskorder.report import verdicts as words
 from taskorder.report.class_order import hand_off
-from taskorder.report.few_runs.sentences import basis, divergence
+from taskorder.report.few_runs import strategies
+from taskorder.report.few_runs.sentences import basis, divergence, order_title, unvaried
 from taskorder.report.tables import Table
 
 THE_ORDER = "The order"
@@ -31,22 +32,29 @@ class Finding:
     further: Mapping[str, str] = field(default_factory=dict)
     """Questions that the verdicts do not answer, with their answers. An empty answer is left out."""
     table: Table | None = None
-    """The orderers side by side."""
+    """The orderers side by side, or the strategies."""
     code: str = ""
     """Python that hands the class order to other libraries."""
 
     @classmethod
     def within_budget(cls, verdicts: Verdicts, account: Mapping[str, Any], pinned: Sequence[str]) -> Self:
-        return cls(verdicts=verdicts, orders={THE_ORDER: account["winner"]["order"]}, pinned=pinned, account=account)
+        orders = {order_title(account): account["winner"]["order"]}
+        return cls(verdicts=verdicts, orders=orders, pinned=pinned, account=account)
 
     @property
     def decision(self) -> list[str]:
         """What to do, what that is worth, and how sure it is."""
+        account = self.account or {}
+        on_strategy = strategies.decision(self.verdicts, account)
         return [
+            *on_strategy,
             *words.decision(self.verdicts),
             *(words.the_order(order, title) for title, order in self.orders.items()),
             *words.comes_first(self.pinned, self.verdicts.protocol),
-            *divergence(self.account or {}),
+            *unvaried(account),
+            *divergence(account),
+            *([] if on_strategy else strategies.beside_the_start(self.verdicts, account)),
+            *strategies.left_out(account),
         ]
 
     @property

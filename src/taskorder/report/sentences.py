@@ -14,8 +14,9 @@ from taskorder.orderers import BEST_AND_WORST
 from taskorder.report import verdicts
 from taskorder.report.cases import CaseResults
 from taskorder.report.class_order import hand_off
+from taskorder.report.few_runs.tables import strategies_table
 from taskorder.report.names import learner_title
-from taskorder.report.outcome import THE_ORDER, Finding
+from taskorder.report.outcome import Finding
 from taskorder.report.units import Units
 from taskorder.store.results import Results, case_title
 
@@ -47,9 +48,11 @@ def finding_of(case: CaseResults) -> Finding:
     found = case.verdicts
     about = case.about
     finding = Finding(verdicts=found, pinned=about.get("first", ()), code=_code(case))
+    if "winner" in about:
+        within_budget = Finding.within_budget(found, about, finding.pinned)
+        return replace(within_budget, code=finding.code, table=strategies_table(case))
     if found.runs:
-        orders_shown = {THE_ORDER: about["winner"]["order"]} if "winner" in about else _best_and_worst_seen(case)
-        return replace(finding, orders=orders_shown, account=about)
+        return replace(finding, orders=_best_and_worst_seen(case), account=about)
 
     top = None
     if found.reason == Reason.GAIN and found.protocol == "transfer" and not (about.get("dealt") or finding.pinned):

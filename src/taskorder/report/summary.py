@@ -33,12 +33,15 @@ def outcome_of_few_runs(results: Results, folder: Path, with_table: bool = True)
     ran = cases(results)
     comparisons: list[Table | str] = [runs_table(results)] if with_table else []
     if len(ran) > 1:
-        comparisons.append(few_runs.ranking(results))
-    checkpoint = few_runs.checkpoint(ran[0].about, folder)
+        comparisons += filter(None, [few_runs.ranking(results), few_runs.at_their_best(results)])
+    files = []
+    for case in ran:
+        whose = f"{case.learner}: " if len(ran) > 1 else ""
+        files += [whose + line for line in few_runs.checkpoints(case.about, folder)]
     return Outcome(
         findings=list(map(finding_of, ran)),
         comparisons=comparisons,
-        files=[checkpoint, _report(folder)] if checkpoint else [_report(folder)],
+        files=[*files, _report(folder)],
         notes=ran[0].about["notes"],
     )
 

@@ -33,13 +33,17 @@ def decision(found: Verdicts) -> list[str]:
 def _no_order_needed(found: Verdicts) -> list[str]:
     if found.best_score is None or found.beats_line != Answer.NO or not found.line:
         return []
-    units = _units(found)
+    units = units_of(found)
     first = "If your score is accuracy, a model" if units.metric.is_users else "A model"
     return [
         f"{first} that has no order does better: {ORDER_FREE[found.line]} on the features ({found.line}) retains "
         f"{units.with_article} of {units.phrase(found.scores[found.line])}, and {found.learner} "
-        f"{units.phrase(found.best_score)} in its best order. If you keep to {found.learner}:"
+        f"{units.phrase(found.best_score)} {_at_its_best(found)}. If you keep to {found.learner}:"
     ]
+
+
+def _at_its_best(found: Verdicts) -> str:
+    return "under its best strategy" if len(found.strategy_scores) > 1 else "in its best order"
 
 
 def _on_order(found: Verdicts) -> list[str]:
@@ -67,9 +71,13 @@ def _short(name: str) -> str:
     return f"{first} and {len(others)} more" if len(name) > LONG and others[1:] else name
 
 
-def the_order(order: Sequence[str], whose: str = "The order") -> str:
+def order_text(order: Sequence[str]) -> str:
     more = f", and {len(order) - SHOWN:,} more" if order[SHOWN:] else ""
-    return f"{whose}: {' > '.join(map(_short, order[:SHOWN]))}{more}."
+    return f"{' > '.join(map(_short, order[:SHOWN]))}{more}"
+
+
+def the_order(order: Sequence[str], whose: str = "The order") -> str:
+    return f"{whose}: {order_text(order)}."
 
 
 def comes_first(names: Sequence[str], protocol: str) -> list[str]:
@@ -120,12 +128,12 @@ def details(found: Verdicts, top: Top | None = None, step: str = "task") -> dict
     return {question: answer for question, answer in answers.items() if answer}
 
 
-def _units(found: Verdicts) -> Units:
+def units_of(found: Verdicts) -> Units:
     return Units(metric_named(found.metric), found.score or found.best_score or found.winner_score or 0)
 
 
 def _at_chance(found: Verdicts) -> list[str]:
-    units = _units(found)
+    units = units_of(found)
     assert units.metric.chance  # or there would be no such verdict
     chance = units.metric.chance.value
     others = [LINES.get(name, name) for name in found.above_chance]
@@ -140,7 +148,7 @@ def _at_chance(found: Verdicts) -> list[str]:
 
 def _effect(found: Verdicts) -> str:
     """Of the orderer that the figures are of."""
-    units, gain = _units(found), found.gain or 0
+    units, gain = units_of(found), found.gain or 0
     early = " early on" if found.protocol == "transfer" else ""
     return f"{'gains' if gain >= 0 else 'loses'} {units.size_of(gain)}{early} against a random order"
 
@@ -148,7 +156,7 @@ def _effect(found: Verdicts) -> str:
 def _interval(found: Verdicts) -> str:
     if found.gain_low is None or found.gain_high is None:
         return ""
-    sign, units = 1 if (found.gain or 0) >= 0 else -1, _units(found)
+    sign, units = 1 if (found.gain or 0) >= 0 else -1, units_of(found)
     low, high = sorted((sign * found.gain_low, sign * found.gain_high))
     return f" (95% interval {units.interval(low, high)})"
 
@@ -165,7 +173,7 @@ def _clear(found: Verdicts) -> list[str]:
     if found.saving is not None and found.saving_low is not None and found.saving_high is not None:
         ends = bracketed(found.saving_low, found.saving_high, ".0f")
         worth = f"On average it needs {found.saving:.0f}% fewer tasks (95% interval {ends}). {worth}"
-    lasting = _units(found).size_of(found.gain_on_other_rows or 0)
+    lasting = units_of(found).size_of(found.gain_on_other_rows or 0)
     return [
         first,
         worth,
@@ -179,7 +187,7 @@ def is_fair_choice(found: Verdicts) -> bool:
 
 
 def _not_clear(found: Verdicts) -> list[str]:
-    units, name, leads = _units(found), found.orderer, (found.gain_low or 0) > 0
+    units, name, leads = units_of(found), found.orderer, (found.gain_low or 0) > 0
     seen = f"{name} {_effect(found)}{_interval(found)}" if name else "No orderer was set against a random order"
     bound = "" if found.bound is None else units.at_most(found.bound)
     if found.reason == Reason.FEW_SPLITS:
@@ -218,7 +226,7 @@ def _not_clear(found: Verdicts) -> list[str]:
 def _from_few_runs(found: Verdicts) -> list[str]:
     if found.reason == Reason.ONE_ORDER:
         return ["Only one order was run, so there is no verdict on order.", *_worth_of_winner(found)]
-    units = _units(found)
+    units = units_of(found)
     cannot = "The runs cannot tell whether order matters"
     spread = units.size_of(found.spread or 0)
     parts = (
@@ -243,11 +251,14 @@ def _worth_of_winner(found: Verdicts) -> list[str]:
     """Give the winning run's test score, and its order's gain if further seeds have measured that."""
     if found.winner_score is None:
         return []
-    units = _units(found)
-    scores = f"On the test rows, the winning run has {units.with_article} of {units.phrase(found.winner_score)}"
+    units = units_of(found)
+    has_strategies = len(found.strategy_scores) > 1
+    run = "the best order's run" if has_strategies else "the winning run"
+    others = "the other runs of orders" if has_strategies else "the other runs"
+    scores = f"On the test rows, {run} has {units.with_article} of {units.phrase(found.winner_score)}"
     if found.others_low is not None and found.others_high is not None:
         ends = dict.fromkeys(map(units.phrase, sorted((found.others_low, found.others_high), key=units.shown)))
-        scores += f", and the other runs have {' to '.join(ends)}"
+        scores += f", and {others} have {' to '.join(ends)}"
     if found.gain is None:
         return [f"{scores}."]
     return [
@@ -259,7 +270,7 @@ def _worth_of_winner(found: Verdicts) -> list[str]:
 def _sharing(found: Verdicts) -> str:
     if not found.scores or found.protocol != "transfer":
         return ""
-    units, learner, line = _units(found), found.learner, LINES[found.line or ""]
+    units, learner, line = units_of(found), found.learner, LINES[found.line or ""]
     first = {
         Answer.YES: "Sharing helps."
         if found.shared_by == learner
@@ -290,7 +301,7 @@ def _sharing(found: Verdicts) -> str:
 def _retained(found: Verdicts) -> str:
     if found.protocol != "retention" or found.score is None or found.reason == Reason.CHANCE:
         return ""
-    units = _units(found)
+    units = units_of(found)
     retained = f"{units.with_article} of {units.phrase(found.score)}"
     usual = "After all tasks in a random order"
     if found.runs and not found.orderer:
@@ -306,16 +317,16 @@ def _retained(found: Verdicts) -> str:
 def _order_free(found: Verdicts) -> str:
     if found.best_score is None:
         return ""
-    units = _units(found)
+    units = units_of(found)
     lines = listing([f"{name} {units.phrase(score)}" for name, score in found.scores.items()])
-    against = f" In its best order, {found.learner} beats them all." * (found.beats_line == Answer.YES)
+    against = f" {_at_its_best(found).capitalize()}, {found.learner} beats them all." * (found.beats_line == Answer.YES)
     what = "as accuracies on the same test rows" if units.metric.is_users else "on the same test rows"
     return f"Models that are the same after any order retain, {what}: {lines}.{against}"
 
 
 def _others(found: Verdicts) -> str:
     def named(gains: Mapping[str, float]) -> str:
-        sizes = [f"{name} by {_units(found).size_of(gain)}" for name, gain in gains.items() if name != found.orderer]
+        sizes = [f"{name} by {units_of(found).size_of(gain)}" for name, gain in gains.items() if name != found.orderer]
         return listing(sizes) if sizes else ""
 
     groups = {"Clearly better than a random order too": found.better, "Clearly worse": found.worse}

@@ -2,7 +2,8 @@
 
 Format 1 knew one learner, ELLA, and one reference line. It told the roles of orderers by their names.
 Format 2 had no verdicts, and none of the runs on other rows that they need.
-The first folders of format 3 have those runs in `curves`, but not their gain in `summary`.
+The first folders of format 3 have those runs in `curves`, but not their gain in `summary`. Under retention, they
+know only the strategy `sequence`.
 """
 
 import json
@@ -52,6 +53,8 @@ def present_frames(frames: dict[str, "pd.DataFrame"], provenance: dict[str, Any]
             frames["summary"] = frames["summary"].assign(**dict.fromkeys(_NEW_IN_SUMMARY, absent))
     if "curves" in frames and _CHECK_IN_SUMMARY[0] not in frames["summary"]:
         frames = frames | {"summary": frames["summary"].assign(**dict.fromkeys(_CHECK_IN_SUMMARY, absent))}
+    if "matrices" in frames and "strategy" not in frames["summary"]:
+        frames = frames | {"summary": frames["summary"].assign(strategy="sequence")}
     if not _is_first_benchmark(provenance):
         return frames
     frames = {name: frame.assign(learner="ella") for name, frame in frames.items()}

@@ -58,7 +58,8 @@ _TRANSFER = {
 }
 _RETENTION = {
     "summary": "learner orderer retained gain gain_low gain_high forgetting backward_transfer forward_transfer "
-    "trainings joint verdict role splits repeats metric cell labels aopd mopd nearest_mean joint_ridge random_ridge",
+    "trainings joint verdict role splits repeats metric cell labels aopd mopd nearest_mean joint_ridge random_ridge "
+    "strategy",
     "matrices": "learner orderer split repeat order matrix retained forgetting backward_transfer forward_transfer "
     "trainings labels other_rows",
     "landscape": "learner split repeat order retained forgetting backward_transfer forward_transfer",

@@ -79,7 +79,7 @@ def jobs_in_process(monkeypatch):
                 folder = Path(tempfile.mkdtemp(dir=".taskorder"))
                 each.hand_over(folder)
                 steps = each.file.steps
-                for state in sorted(steps, key=lambda state: steps[state].order):
+                for state in sorted(steps, key=lambda state: (steps[state].command == "merge", steps[state].order)):
                     training.main(folder / state, 1, [])
             gather.main(plan.key_file("gather"), {"plan": plan.arguments, "key": plan.key("gather")}, [])
         return []

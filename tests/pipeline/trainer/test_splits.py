@@ -34,7 +34,7 @@ def handed(rows, format_="jsonl"):
     with tempfile.TemporaryDirectory() as folder:
         for task in rows.parts.train:
             for split in SPLITS:
-                rows.write(task.name, split, format_, file := Path(folder, "rows"))
+                rows.write(rows.places(task.name, split), format_, file := Path(folder, "rows"))
                 if format_ == "jsonl":
                     found[task.name, split] = list(map(json.loads, file.read_text().splitlines()))
                 else:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from taskorder.analysis.evidence import Evidence, FewRunsEvidence
+from taskorder.analysis.few_runs import finals
 from taskorder.analysis.rules.common import LARGE_LEAD
 from taskorder.analysis.standings import SLIGHT, is_above, lead
 from taskorder.analysis.verdicts import Answer, Verdicts
@@ -36,7 +37,8 @@ def is_an_order_needed_by_few_runs(verdicts: Verdicts, evidence: FewRunsEvidence
         return is_large or is_above(one, other, table.metric, SLIGHT)
 
     by_order = pd.DataFrame(table.finals).groupby(table.numbered.orders).mean().to_numpy()
-    return _compared(verdicts, by_order, evidence.order_free, table.metric, beats)
+    others = [finals(each.test, table.objective) for each in table.strategies if not each.is_best_order]
+    return _compared(verdicts, [*by_order, *others], evidence.order_free, table.metric, beats)
 
 
 def _compared(

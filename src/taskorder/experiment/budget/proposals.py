@@ -72,13 +72,24 @@ def proposal(orderer: Orderer, space: Space, screen: Callable[[], Screen | None]
     orderer.check([task.name for task in space.tasks])
     if reason := why_not_plannable(orderer):
         raise TaskOrderError(reason)
-    objective = replace(Objective.of(orderer.parameters), scales=space.objective.scales)
+    objective = replace(space.objective, reverse=Objective.of(orderer.parameters).reverse)
     if not orderer.traits.trainings:
-        return SettledOrder(objective, _settled_order(orderer, space))
+        return SettledOrder(objective, space.precedence.obeyed(_settled_order(orderer, space)))
     searched = replace(space, objective=objective, groups=space.groups if orderer.moves_classes else None)
     screen = screen or functools.cache(_screening(searched, **orderer.parameters))
     start = functools.partial(searched.search, screen=screen, hears_steps=True)
     return PlannedSearch(objective, start, orderer.parameters.get("budget", math.inf))
+
+
+def proposal_for_commands(orderer: Orderer, space: Space, screen: Callable[[], Screen | None] | None) -> Proposal:
+    """Return the proposal for a user's commands, which under one head over all classes get no linear stand-ins.
+
+    On fine-tuned models with such a head, those rank the orders backwards, and yet often pass the test of trust.
+    """
+    is_by_default = not screen and not orderer.parameters.get("stand_in")
+    if is_by_default and space.problem.heads == "class" and not orderer.moves_classes:
+        return proposal(orderer, space, screen=lambda: None)
+    return proposal(orderer, space, screen)
 
 
 def _screening(

@@ -22,13 +22,18 @@ FEWEST_CONFIRMING_ORDERS = 2
 
 
 class Shares:
-    """The shares of one study's budget. Unless it `confirms`, the searches may take all of it."""
+    """The shares of one study's budget. Unless it `confirms`, the searches may take all that is not `reserved`."""
 
-    def __init__(self, space: Space, proposals: Mapping[str, Proposal], budget: int, confirms: bool) -> None:
+    def __init__(
+        self, space: Space, proposals: Mapping[str, Proposal], budget: int, confirms: bool, reserved: int = 0
+    ) -> None:
         self.space = space
         self.size = len(space.tasks)
         self.proposals = proposals
-        self.budget = budget
+        self.reserved = reserved
+        """The trainings of the other strategies."""
+        self.budget = budget - reserved
+        """The trainings that are for orders."""
         self._wanted = {name: each.own_budget for name, each in proposals.items() if isinstance(each, PlannedSearch)}
         self._settled = trainings_for(each.order for each in proposals.values() if isinstance(each, SettledOrder))
         self.confirming = self._confirming() if confirms else 0
@@ -55,9 +60,10 @@ class Shares:
         lacking = self.size * len(self._wanted) - left
         if lacking > 0 and not tries_every_order:
             what = f"one order of {self.size} tasks" if len(self.proposals) == 1 else "one order from each orderer"
-            raise TaskOrderError(
-                f"A budget of {self.budget} is too small for {what}. Give at least {self.budget + lacking}."
-            )
+            if self.reserved:
+                what += f", beside the {self.reserved} trainings of the other strategies"
+            given = self.budget + self.reserved
+            raise TaskOrderError(f"A budget of {given} is too small for {what}. Give at least {given + lacking}.")
         shares: dict[str, int] = {}
         for name in sorted(self._wanted, key=self._wanted.__getitem__):  # the modest ones leave more to the others
             fair = self.budget if tries_every_order else left // (len(self._wanted) - len(shares))

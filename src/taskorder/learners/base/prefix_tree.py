@@ -15,10 +15,18 @@ _MOST = 20  # more tasks have more orders than any budget reaches
 
 
 class PrefixTree(Generic[State]):
-    """It counts the trainings, and makes no more than its budget. A state is dropped once no order needs it."""
+    """It counts the trainings, and makes no more than its budget. A state is dropped once no order needs it.
 
-    def __init__(self, trainer: Trainer[State], budget: float = math.inf) -> None:
-        self.trainer, self.budget, self.trainings = trainer, budget, 0
+    `price` returns the trainings that the last step of a prefix counts as, if that is not always 1.
+    """
+
+    def __init__(
+        self, trainer: Trainer[State], budget: float = math.inf, price: Callable[[Order], int] | None = None
+    ) -> None:
+        self.trainer = trainer
+        self.budget = budget
+        self.trainings = 0
+        self._price = price
         self._kept: dict[Order, State] = {(): trainer.start}
 
     @property
@@ -26,18 +34,15 @@ class PrefixTree(Generic[State]):
         return self.budget - self.trainings
 
     def cost(self, orders: Collection[Order]) -> int:
-        """The trainings that `train` would make."""
-        return len({prefix for order in orders for prefix in beyond(self._kept, order)})
+        """Return the trainings that `train` would make."""
+        return self._cost_of({prefix for order in orders for prefix in beyond(self._kept, order)})
 
-    def within(self, orders: Iterable[Order], most: float = math.inf) -> list[Order]:
-        """These orders, each once, up to the first that would take the cost above `most` or above what is left."""
-        taken, prefixes = dict[Order, None](), set[Order]()
-        for order in orders:
-            prefixes.update(beyond(self._kept, order))
-            if len(prefixes) > min(most, self.left):
-                break
-            taken[order] = None
-        return list(taken)
+    def _cost_of(self, prefixes: Collection[Order]) -> int:
+        return sum(map(self._price, prefixes)) if self._price else len(prefixes)
+
+    def within(self, orders: Iterable[Order]) -> list[Order]:
+        """Return these orders of tasks, each once, up to the first that would cost more than is left."""
+        return affordable(orders, self.left, self._kept)
 
     def train(
         self, orders: Collection[Order], keep: Callable[[Order], bool] = lambda prefix: False
@@ -58,7 +63,7 @@ class PrefixTree(Generic[State]):
                 level = dict(zip(new, self.trainer.train(parents, [prefix[-1] for prefix in new]), strict=True))
                 latest |= {prefix: state for prefix, state in level.items() if prefix == last[: len(prefix)]}
                 self._kept |= {prefix: state for prefix, state in level.items() if keep(prefix)}
-                self.trainings += len(new)
+                self.trainings += self._cost_of(new)
                 yield from level.items()
         self._kept = {prefix: state for prefix, state in self._kept.items() if not prefix or keep(prefix)}
 
@@ -75,6 +80,22 @@ def prefixes_of(order: Order) -> list[Order]:
 def trainings_for(orders: Iterable[Order]) -> int:
     """Return the trainings that these orders take, when each shared prefix is trained once."""
     return len({prefix for order in orders for prefix in prefixes_of(order)})
+
+
+def affordable(orders: Iterable[Order], budget: float, held: Container[Order] = ((),)) -> list[Order]:
+    """Return these orders, each once, up to the first that would exceed the budget. `held` prefixes cost nothing.
+
+    >>> affordable([(0, 1, 2), (0, 2, 1), (1, 0, 2)], 7)
+    [(0, 1, 2), (0, 2, 1)]
+    """
+    taken: dict[Order, None] = {}
+    prefixes = set[Order]()
+    for order in orders:
+        prefixes.update(beyond(held, order))
+        if len(prefixes) > budget:
+            break
+        taken[order] = None
+    return list(taken)
 
 
 def beyond(held: Container[Order], order: Order) -> list[Order]:

@@ -14,12 +14,13 @@ class Driver:
     """Runs searches side by side on one prefix tree, so that they share its trainings and its budget.
 
     It trains nothing itself, since a training may be a job on a cluster. The caller trains each round on the tree,
-    and tells the scores before it takes the next round. `run` does that in memory.
+    and tells the scores before it takes the next round. `run` does that in memory. `within` returns those of some
+    orders that the tree's budget allows.
     """
 
-    def __init__(self, searches: Iterable[Search], tree: PrefixTree[Any]) -> None:
+    def __init__(self, searches: Iterable[Search], within: Callable[[Iterable[Order]], list[Order]]) -> None:
         self.searches = list(searches)
-        self.tree = tree
+        self.within = within
         self.asked: dict[Search, list[Order]] = {}
         """Each search's orders in the present round, as far as the budget allows them."""
         self._trained = set[Order]()
@@ -34,7 +35,7 @@ class Driver:
             wanted = [*settled, *chain(*asked.values())]
             if not wanted:
                 return
-            orders = self.tree.within(order for order in wanted if order not in self._trained)
+            orders = self.within(order for order in wanted if order not in self._trained)
             if not self._trained:
                 orders = fill(orders)
             self._trained.update(orders)
@@ -74,7 +75,7 @@ def run(search: Search, trainer: Trainer[Any], counted: Sequence[int] = ()) -> i
     `counted` are the tasks that are scored at the end of an order, if those are not just its own.
     """
     tree = PrefixTree(trainer)
-    driver = Driver([search], tree)
+    driver = Driver([search], tree.within)
     for orders in driver.rounds():
         awaited = set(driver.awaited)
         for prefix, state in tree.train(orders, driver.keeps):

@@ -16,6 +16,7 @@ from scipy.sparse import eye_array, hstack
 from taskorder.core.arrays import Floats
 from taskorder.core.objective import Objective
 from taskorder.learners.base.prefix_tree import Order, beyond
+from taskorder.orderers.search.precedence import Precedence
 from taskorder.orderers.search.score_model import ScoreModel
 from taskorder.orderers.search.searches import MIN_AGREEMENT, Scores, Screen, Search
 
@@ -45,8 +46,8 @@ class _Check(NamedTuple):
 class Guided(Search):
     """An adaptive search. It trains no prefix twice, and so goes on only from the prefixes that it keeps.
 
-    `drawn` yields random orders, all of which start with the same `pinned` number of tasks. `screen` is called once the
-    search starts. Without `same_tasks`, as for class orders, random orders take the place of the score model.
+    `drawn` yields random orders, all of which start with the same `pinned` number of tasks, and obey `precedence`.
+    `screen` is called once the search starts. Without a `model`, as for class orders, random orders take its place.
     """
 
     is_adaptive = True
@@ -57,7 +58,8 @@ class Guided(Search):
         objective: Objective,
         budget: int,
         screen: Callable[[], Screen | None],
-        same_tasks: bool = True,
+        model: ScoreModel | None,
+        precedence: Precedence,
         pinned: int = 0,
     ) -> None:
         self.first_drawn = next(drawn)
@@ -66,7 +68,8 @@ class Guided(Search):
         self.budget = budget
         self.left = budget
         self.pinned = pinned
-        self.model = ScoreModel(max(self.first_drawn) + 1) if same_tasks else None
+        self.precedence = precedence
+        self.model = model
         self._make_screen = screen
         self._trained: dict[Order, None] = {(): None}
         """Every prefix that it has asked for, in that sequence."""
@@ -82,15 +85,12 @@ class Guided(Search):
     def _liked(self) -> list[Order]:
         """The stand-ins' best order for each ending, from the best."""
         by_ending: dict[Order, Order] = {}
-        for order in self.screen.orders if self.screen else ():
+        for order in map(self.precedence.obeyed, self.screen.orders if self.screen else ()):
             by_ending.setdefault(order[-ENDING_LENGTH:], order)
         return list(by_ending.values())
 
     @property
-    def best(self) -> Order:
-        """The best order so far. Before any is tried, it is the one that would be tried first."""
-        if self.values:
-            return super().best
+    def first(self) -> Order:
         return self._liked[0] if self._liked else self.first_drawn
 
     @property
@@ -143,7 +143,10 @@ class Guided(Search):
             return False
         if not self.model:  # where classes move, some next task is always untried
             return True
-        return any((*prefix, task) not in self._trained for task in self.first_drawn if task not in prefix)
+        return any(self._is_untried(prefix, task) for task in self.first_drawn)
+
+    def _is_untried(self, prefix: Order, task: int) -> bool:
+        return (*prefix, task) not in self._trained and self.precedence.allows(prefix, task)
 
     def _promising(self, model: ScoreModel) -> list[Order]:
         """Return new branches from the prefixes at hand, ranked by their expected gain for each training."""
@@ -154,10 +157,10 @@ class Guided(Search):
             if len(prefix) < self.pinned or not self._may_go_on(prefix, []):
                 continue
             rest = [task for task in ranked if task not in prefix]
-            untried = [task for task in rest if (*prefix, task) not in self._trained]
+            untried = [task for task in rest if self._is_untried(prefix, task)]
             for task in untried[:MAX_TAIL_LENGTH]:
                 ending = [other for other in rest if other != task]
-                costs[*prefix, task, *ending] = len(rest)
+                costs[self.precedence.obeyed((*prefix, task, *ending))] = len(rest)
         if not costs:
             return []
         orders = list(costs)

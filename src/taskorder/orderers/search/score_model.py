@@ -29,10 +29,16 @@ NO_TASK = -1
 
 
 class ScoreModel:
-    """Predicts which orders are promising. Tasks are numbered below `size`. No unit or origin of scores matters."""
+    """Predicts which orders are promising. No unit or origin of scores matters.
 
-    def __init__(self, size: int) -> None:
-        self.size = size
+    `weights` has each task's weight in the objective, by its number. The tasks that are `only_scored` are never in
+    an order, and count as old ones.
+    """
+
+    def __init__(self, weights: Sequence[float], only_scored: Sequence[int] = ()) -> None:
+        self.size = len(weights)
+        self.weights = np.array(weights) / np.mean(weights)
+        self.only_scored = only_scored
         self._observations: list[tuple[int, ...]] = []
         """For each score: the task, its age, and the DEPTH tasks learned last."""
         self._scores: list[float] = []
@@ -41,14 +47,15 @@ class ScoreModel:
         """Take the tasks' scores after a prefix."""
         newest_first = prefix[::-1]
         latest = (newest_first + (NO_TASK,) * DEPTH)[:DEPTH]
-        for age, task in enumerate(newest_first):
+        ages = {task: age for age, task in enumerate(newest_first)} | dict.fromkeys(self.only_scored, DEPTH)
+        for task, age in ages.items():
             score = scores.get(task, math.nan)
             if math.isfinite(score):
                 self._observations.append((task, age, *latest))
                 self._scores.append(score)
 
     def fit(self) -> None:
-        """Estimate `noise`, and `effects[i, j]`, which is C[j] + D[i, j]."""
+        """Estimate `noise`, and `effects[i, j]`, which is C[j] + D[i, j] times the weight of task i."""
         size = self.size
         X = self._design()
         y = np.array(self._scores) - np.mean(self._scores or 0)
@@ -56,7 +63,7 @@ class ScoreModel:
         fitted = lsqr(X, y, damp=NOISE_PRIOR, atol=1e-10, btol=1e-10)[0].round(DECIMALS)
         self.noise = math.sqrt(abs(y @ (y - X @ fitted)) / max(1, len(y)))
         common = COMMON_PRIOR * fitted[size : 2 * size]
-        self.effects = fitted[2 * size : -DEPTH].reshape(size, size) + common
+        self.effects = self.weights[:, None] * (fitted[2 * size : -DEPTH].reshape(size, size) + common)
         np.fill_diagonal(self.effects, 0)
 
     def _design(self) -> csr_array:

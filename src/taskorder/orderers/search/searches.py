@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from taskorder.core.objective import Objective
-from taskorder.learners.base.prefix_tree import Order, every_order
+from taskorder.learners.base.prefix_tree import Order
 
 Scores = Mapping[int, float]
 """By the number of the task."""
@@ -57,6 +57,11 @@ class Search(ABC):
     def _next_round(self) -> list[Order]:
         """Return orders that have not been tried, within the budget."""
 
+    @property
+    @abstractmethod
+    def first(self) -> Order:
+        """The order that it tries first."""
+
     def tell(self, prefix: Order, utilities: Scores) -> None:
         """Take the tasks' utilities after a prefix. A task that cannot yet be predicted has NaN, and does not count."""
         self.utilities[prefix] = utilities
@@ -75,8 +80,8 @@ class Search(ABC):
 
     @property
     def best(self) -> Order:
-        """The best order so far. A tie goes to the earlier."""
-        return max(self.values, key=self.values.__getitem__)
+        """The best order so far, or else the first. A tie goes to the earlier."""
+        return max(self.values, key=self.values.__getitem__) if self.values else self.first
 
     @property
     def agreement(self) -> float | None:
@@ -89,17 +94,20 @@ class Search(ABC):
         return Screen(ranked, self.utilities.get)
 
 
-class Exhaustive(Search):
-    """Tries every order of the tasks that starts with the `pinned` ones, in one round."""
+class Listed(Search):
+    """Tries the orders of a list, in one round."""
 
-    def __init__(self, tasks: Order, objective: Objective, pinned: Order = (), hears_steps: bool = False) -> None:
-        super().__init__(len(tasks), objective)
-        self.tasks = tasks
-        self.pinned = pinned
+    def __init__(self, orders: list[Order], objective: Objective, hears_steps: bool = False) -> None:
+        super().__init__(len(orders[0]), objective)
+        self.orders = orders
         self.hears_steps = hears_steps
 
     def _next_round(self) -> list[Order]:
-        return [] if self.values else every_order(self.tasks, self.pinned)
+        return [] if self.values else self.orders
+
+    @property
+    def first(self) -> Order:
+        return self.orders[0]
 
 
 def random_orders(tasks: Sequence[int], rng: np.random.Generator, pinned: Order = ()) -> Iterator[Order]:

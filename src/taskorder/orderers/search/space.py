@@ -1,7 +1,8 @@
 """The orders that may be searched, which search a budget gets, and which stand-ins screen them."""
 
+import functools
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -12,7 +13,7 @@ from taskorder.core.problem import Problem
 from taskorder.core.seeds import Key, stream
 from taskorder.core.tasks import Task
 from taskorder.data.regrouping import Regrouping
-from taskorder.learners.base.prefix_tree import Order, trainings_for_all
+from taskorder.learners.base.prefix_tree import Order, affordable, every_order, trainings_for_all
 from taskorder.learners.base.roles import ViewEngine
 from taskorder.learners.base.trainer import EngineTrainer, RegroupedTrainer
 from taskorder.learners.registry import load
@@ -20,7 +21,9 @@ from taskorder.numerics.evaluators import training_evaluator
 from taskorder.orderers.base import NO_STAND_IN, names_a_trainer
 from taskorder.orderers.search.driver import run
 from taskorder.orderers.search.guided import Guided
-from taskorder.orderers.search.searches import Exhaustive, Screen, Search, random_orders
+from taskorder.orderers.search.precedence import Precedence
+from taskorder.orderers.search.score_model import ScoreModel
+from taskorder.orderers.search.searches import Listed, Screen, Search, random_orders
 from taskorder.orderers.search.stand_ins import linear_screen
 
 SCREEN_BUDGET = 1_000
@@ -41,11 +44,22 @@ class Space:
     groups: Regrouping | None = None
     """If it is given, the classes may move between tasks too."""
     objective: Objective = field(default_factory=Objective)
+    after: Mapping[int, Collection[int]] = field(default_factory=dict)
+    """For some tasks, those that must be learned before."""
+    only_scored: Sequence[str] = ()
+    """The names of tasks that count in the objective, but are never learned. Their numbers follow the others'."""
+    adapts: bool = True
+    """If false, a search takes random orders whatever their scores, so that several learners get the same."""
 
     @property
     def names(self) -> list[str]:
         """The tasks' names, by their numbers. Where classes move, the list grows with each new group."""
-        return self.groups.names if self.groups else [task.name for task in self.tasks]
+        return self.groups.names if self.groups else [*(task.name for task in self.tasks), *self.only_scored]
+
+    @property
+    def unlearned(self) -> Order:
+        """The numbers of the tasks that are only scored."""
+        return tuple(range(len(self.tasks), len(self.tasks) + len(self.only_scored)))
 
     def names_of(self, order: Order) -> list[str]:
         names = self.names
@@ -57,21 +71,46 @@ class Space:
         pinned = self.problem.pinned([task.name for task in self.tasks])
         return tuple(task for task in pinned if task in self.numbers)
 
+    @functools.cached_property
+    def precedence(self) -> Precedence:
+        """What `after` and the pinned tasks ask for together. Where classes move, it asks for nothing."""
+        after = {task: set(earlier) for task, earlier in self.after.items()}
+        for task in () if self.groups else self.numbers:
+            before = self.pinned[: self.pinned.index(task)] if task in self.pinned else self.pinned
+            if before:
+                after.setdefault(task, set()).update(before)
+        return Precedence(self.numbers, after)
+
     @property
     def trainings_for_all(self) -> float:
         """The cost of trying every order. No budget is taken to cover all class orders."""
-        return math.inf if self.groups else trainings_for_all(len(self.numbers), len(self.pinned))
+        if self.groups:
+            return math.inf
+        if self.after:
+            return self.precedence.trainings_for_all
+        return trainings_for_all(len(self.numbers), len(self.pinned))
+
+    def every_order(self) -> list[Order]:
+        return self.precedence.every_order if self.after else every_order(self.numbers, self.pinned)
 
     def drawn(self) -> Iterator[Order]:
         """Yield random orders. Every call yields the same."""
         rng = stream(*self.key, "random orders")
-        return self.groups.random_orders(rng) if self.groups else random_orders(self.numbers, rng, self.pinned)
+        if self.groups:
+            return self.groups.random_orders(rng)
+        if self.after:
+            return self.precedence.random_orders(rng)
+        return random_orders(self.numbers, rng, self.pinned)
 
     def search(self, budget: int, screen: Callable[[], Screen | None], hears_steps: bool = False) -> Search:
         """Return the search for a budget. `screen` is called only if that cannot try every order."""
         if self.trainings_for_all <= budget:
-            return Exhaustive(self.numbers, self.objective, self.pinned, hears_steps)
-        return Guided(self.drawn(), self.objective, budget, screen, not self.groups, len(self.pinned))
+            return Listed(self.every_order(), self.objective, hears_steps)
+        if not self.adapts:
+            return Listed(affordable(self.drawn(), budget), self.objective, hears_steps)
+        weights = [self.objective.weight(task) for task in range(max(self.numbers + self.unlearned) + 1)]
+        model = None if self.groups else ScoreModel(weights, self.unlearned)
+        return Guided(self.drawn(), self.objective, budget, screen, model, self.precedence, len(self.pinned))
 
     def stand_in_search(self, budget: int) -> Search:
         """Return the search on a learner that stands in. That search has the linear stand-ins in its turn."""
@@ -88,8 +127,8 @@ class Space:
 
     @property
     def _stand_in_objective(self) -> Objective:
-        """Scales belong to the user's scores, and a stand-in has scores of its own."""
-        return replace(self.objective, scales={})
+        """Scales and directions belong to the user's scores, and a stand-in has scores of its own."""
+        return replace(self.objective, scales={}, negated=())
 
     def stand_in_engine(self, stand_in: str) -> ViewEngine:
         """Return the engine of the learner that is named as a stand-in, or refuse it."""

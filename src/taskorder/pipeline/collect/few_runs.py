@@ -15,6 +15,8 @@ from taskorder.analysis.landscape import disparities, mean_variances
 from taskorder.analysis.verdicts import Verdicts
 from taskorder.core.arrays import Floats
 from taskorder.core.metrics import Metric
+from taskorder.core.objective import Objective
+from taskorder.core.strategies import Strategy
 from taskorder.orderers import RANDOM
 from taskorder.orderers.base import Orderer
 from taskorder.pipeline.collect.cases import ResultFrames
@@ -32,8 +34,8 @@ class FewRuns:
     orderers: Mapping[str, Orderer] = field(default_factory=dict)
     encoders: Mapping[str, Any] = field(default_factory=dict)
     layout: Mapping[str, Any] = field(default_factory=dict)
-    scales: Mapping[str, float] = field(default_factory=dict)
-    """What a task's scores are divided by in the measures, if not by 1. The matrices stay as they are."""
+    objective: Objective = field(default_factory=Objective)
+    """What the measures go by. The matrices keep the scores as they are."""
     whole: ResultFrames = field(default_factory=ResultFrames)
     verdicts: list[Verdicts] = field(default_factory=list)
 
@@ -50,7 +52,7 @@ class FewRuns:
         `chance` has tasks' scores under a model that knows nothing of the features, if those are known.
         `lines` has those of the models with no order, sorted by name.
         """
-        table = RunTable(runs, about, self.metric, self.scales)
+        table = RunTable(runs, about, self.metric, self.objective)
         part = self._frames(table, about, lines or {})
         self.whole.about[learner] = part.about
         self.whole.add(part.frames, learner=learner, dataset=self.dataset)
@@ -75,7 +77,10 @@ class FewRuns:
             about["variance"] = variances
         summary = table.summaries["summary"]
         roles = ["baseline" if name == RANDOM else self.orderers[name].traits.role for name in summary.orderer]
-        summary = summary.assign(metric=self.metric.name, cell=json.dumps(about.get("cell", {})), role=roles, splits=1)
+        summary = summary.assign(role=roles, strategy=about.get("winner", {}).get("strategy", Strategy.SEQUENCE.value))
+        if len(table.strategies) > 1:
+            summary = pd.concat([summary, _rows_of_strategies(table)], ignore_index=True)
+        summary = summary.assign(metric=self.metric.name, cell=json.dumps(about.get("cell", {})), splits=1)
         summary = summary.assign(**{name: scores.mean() for name, scores in lines.items()})
         frames = table.summaries | {"summary": summary, "landscape": runs, "matrices": table.by_orderer}
         part = ResultFrames(about, frames)
@@ -110,8 +115,7 @@ class FewRuns:
         }
         if self.encoders:
             about["encoders"] = self.encoders
-        if self.scales:
-            about["scales"] = self.scales
+        about |= self.objective.to_provenance()
         settings = {
             "protocol": "retention",
             "learners": list(self.whole.about),
@@ -130,3 +134,14 @@ class FewRuns:
         }
         write_verdicts(folder, (each.to_json() for each in self.verdicts))
         write_folder(folder, frames, provenance)
+
+
+def _rows_of_strategies(table: RunTable) -> pd.DataFrame:
+    """Return the summary's rows for the other strategies than that of the orders. Their names stand as orderers."""
+    rows = []
+    for each in table.strategies:
+        if not each.is_best_order:
+            retained, repeats = each.measured(table.objective)
+            row = {"orderer": each.name, "strategy": each.strategy, "role": "strategy"}
+            rows.append(row | {"retained": retained, "repeats": repeats})
+    return pd.DataFrame(rows)

@@ -6,6 +6,7 @@ import pandas as pd
 
 from taskorder.analysis import gains
 from taskorder.analysis.landscape import by_split, mean_variances, reversed_share
+from taskorder.core.strategies import Strategy
 from taskorder.learners.base.prefix_tree import orders_within
 from taskorder.orderers import RANDOM
 from taskorder.pipeline.collect.cases import ResultFrames, label_summary, runs_of
@@ -48,7 +49,7 @@ def _case(case: CasePlan, groups: GroupResults, lines: dict[Any, float], dataset
     splits = gains.by_split(matrices, part.frames.get("landscape", pd.DataFrame()), dataset["landscape"]["every"])
     part.add({"splits": splits, **gains.summarise(splits)})
     label_summary(part, case, dataset["metric"])
-    summary = part.frames["summary"].assign(**lines)
+    summary = part.frames["summary"].assign(**lines, strategy=Strategy.SEQUENCE.value)
     summary["labels"] = summary.orderer.map(matrices.groupby("orderer").labels.mean())
     if "joint" in case.extras:
         summary["joint"] = groups[case.extras["joint"].group.folder].tried[0].curves.mean()

@@ -41,6 +41,8 @@ def resolve(overrides: Mapping[str, Any], written: Mapping[str, Any] | None = No
         _for_a_trainer(config, mine)
     if "first" in config and (config["datasets"] or not config["trainer"]):
         raise TaskOrderError("'first' names tasks of one data set. Move it into that entry of 'datasets'.")
+    if not config["trainer"] and config["strategies"]:
+        raise TaskOrderError("Strategies are for your own commands. Give a 'trainer' too, or leave 'strategies' out.")
     if not config["trainer"] and (config["budget"] or config["preset"] == "trainer"):
         raise TaskOrderError("Give a 'trainer' too. For a learner within a budget, use `taskorder compare --budget`.")
 
@@ -147,7 +149,8 @@ def _coerce(value: Any, schema: Mapping[str, Any], written: Any = None) -> Any:
             key: _coerce(item, known.get(key) or schema.get("additionalProperties") or {}, texts.get(key))
             for key, item in value.items()
         }
-    if "array" in kinds and value is not None:
+    is_list = isinstance(value, list) or "string" not in kinds
+    if "array" in kinds and is_list and value is not None:
         items = split_list(value) if isinstance(value, str) else value if isinstance(value, list) else [value]
         listed = written if isinstance(written, list) and len(written) == len(items) else [None] * len(items)
         return [_coerce(item, schema["items"], text) for item, text in zip(items, listed, strict=True)]

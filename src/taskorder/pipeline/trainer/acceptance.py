@@ -4,6 +4,7 @@ import dataclasses
 import json
 import os
 import shutil
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -18,27 +19,24 @@ STAND_ALONE = (
 )
 
 
-def accept(out: Path, parent: Checkpoint | None = None, lent_init: Path | None = None) -> Checkpoint:
-    """Return the checkpoint in `out`. Unless its task came first, `lent_init` is the copy of `parent` it began with."""
+def accept(out: Path, lent: Mapping[Path, Checkpoint]) -> Checkpoint:
+    """Return the checkpoint in `out`. `lent` has those that it was made from, by the paths of their copies."""
     if out.is_symlink():
         raise Unusable("replaced {out} with a link", "Write the checkpoint into that folder.")
     _resolve_links(out)
     if not any(file.is_file() and file.stat().st_size for file in out.rglob("*")):
         raise Failed("wrote nothing to {out}")
     checkpoint = Checkpoint.as_found(out)
-    if parent is None or lent_init is None:
-        return checkpoint
-    naming_init = [name for name in checkpoint.files if _names(out / name, lent_init)]
-    for name in naming_init:
-        if lent_init.name in _base_model(out / name):
-            raise Unusable(f"wrote an adapter whose {name} names {{init}} as its base model", STAND_ALONE)
-    return dataclasses.replace(
-        checkpoint,
-        init_name=lent_init.name,
-        naming_init=naming_init,
-        needs=_needed(checkpoint, parent),
-        equals_init=_equals(checkpoint, parent),
-    )
+    for copy, source in lent.items():
+        naming = [name for name in checkpoint.files if _names(out / name, copy)]
+        for name in naming:
+            if copy.name in _base_model(out / name):
+                raise Unusable(f"wrote an adapter whose {name} names {{init}} as its base model", STAND_ALONE)
+        if naming:
+            checkpoint = dataclasses.replace(checkpoint, init_name=copy.name, naming_init=naming)
+        needs = dict.fromkeys(checkpoint.needs + _needed(checkpoint, source))
+        checkpoint = dataclasses.replace(checkpoint, needs=list(needs), equals_init=_equals(checkpoint, source))
+    return checkpoint
 
 
 def _needed(checkpoint: Checkpoint, parent: Checkpoint) -> list[str]:

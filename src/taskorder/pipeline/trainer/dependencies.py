@@ -14,7 +14,7 @@ from taskorder.pipeline.trainer import inputs
 from taskorder.pipeline.trainer.mentions import watched_by
 from taskorder.pipeline.trainer.revisions import Revision, Revisions
 from taskorder.pipeline.trainer.round_file import Watch
-from taskorder.pipeline.trainer.spec import COMMANDS, SPLITS, Spec
+from taskorder.pipeline.trainer.spec import SPLITS, Spec
 from taskorder.pipeline.trainer.watched import Stamps, Watched, is_script_or_config
 
 RETRAIN = "retrain"
@@ -38,19 +38,22 @@ class Dependencies:
     @functools.cached_property
     def known(self) -> set[Path]:
         """The files and folders that are known to count, and are there."""
-        paths = self._named["train"] | self._named["score"] | inputs.listed(self.spec)
+        paths = inputs.listed(self.spec).union(*self._named.values())
         return set(filter(os.path.exists, paths))
 
     @functools.cached_property
     def revisions(self) -> dict[str, Revision]:
-        """Each command's. The score command's starts anew with each revision of the train command."""
+        """Each command's. Those of the others start anew with each revision of the train command."""
         spec = self.spec
-        train_hash = digest(spec.train, spec.start, inputs.key(self._named["train"], inputs.listed(spec)))
-        score_hash = digest(spec.score, inputs.key(self._named["score"]))
         retrain = self.changes == RETRAIN
+        train_hash = digest(spec.train, spec.start, inputs.key(self._named["train"], inputs.listed(spec)))
         train = self.store.current(train_hash, "", self._stamps["train"], retrain)
-        score = self.store.current(score_hash, train.name, self._stamps["score"], retrain)
-        return {"train": train, "score": score}
+        revisions = {"train": train}
+        for command, words in spec.commands.items():
+            if command != "train":
+                own_hash = digest(words, inputs.key(self._named[command]))
+                revisions[command] = self.store.current(own_hash, train.name, self._stamps[command], retrain)
+        return revisions
 
     @property
     def hashes(self) -> dict[str, str]:
@@ -91,7 +94,7 @@ class Dependencies:
     def for_jobs(self, tasks: Sequence[str]) -> Watch:
         """Return what a job needs to see an edit during the run, and to note which files its commands write."""
         named = {}
-        for command in COMMANDS:
+        for command in self.spec.commands:
             paths = self._named[command] | self._named_by_task(command, tasks)
             named[command] = {str(path): stamp(path) for path in paths}
         patterns = {pattern for watched in self._watched.values() for pattern in watched.patterns}
@@ -111,26 +114,32 @@ class Dependencies:
         written = self.store.writes.all_by_commands
         return {
             file: each
-            for file, each in (self._stamps["train"] | self._stamps["score"]).items()
+            for stamps in self._stamps.values()
+            for file, each in stamps.items()
             if is_script_or_config(Path(file)) and self.store.name_of(file) not in written
         }
 
     @functools.cached_property
     def _named(self) -> dict[str, set[Path]]:
-        return {command: inputs.named(self.spec, command) for command in COMMANDS}
+        return {command: inputs.named(self.spec, command) for command in self.spec.commands}
 
     def _named_by_task(self, command: str, tasks: Sequence[str]) -> set[Path]:
-        splits = SPLITS[:1] if command == "train" else SPLITS[1:]
+        splits = {"train": SPLITS[:1], "score": SPLITS[1:]}.get(command, ())
         return {path for task, split in product(tasks, splits) for path in inputs.named_by_task(self.spec, task, split)}
 
     @functools.cached_property
     def _hashed(self) -> dict[str, set[Path]]:
         """The files that each command names, whether outright or by a task."""
-        return {command: self._named[command] | self._named_by_task(command, self.spec.tasks) for command in COMMANDS}
+        return {
+            command: self._named[command] | self._named_by_task(command, self.spec.tasks)
+            for command in self.spec.commands
+        }
 
     @functools.cached_property
     def _watched(self) -> dict[str, Watched]:
-        return {command: watched_by(self.spec, command, self._hashed[command], self.ours) for command in COMMANDS}
+        return {
+            command: watched_by(self.spec, command, self._hashed[command], self.ours) for command in self.spec.commands
+        }
 
     @functools.cached_property
     def _stamps(self) -> dict[str, Stamps]:

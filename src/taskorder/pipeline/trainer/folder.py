@@ -4,13 +4,14 @@ import dataclasses
 import json
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
 from taskorder.core.errors import TaskOrderError
 from taskorder.core.files import write_text
 from taskorder.core.metrics import Metric
+from taskorder.core.objective import Objective
 from taskorder.core.scales import mixed_scales
 from taskorder.pipeline.trainer.checkpoints import Checkpoints
 
@@ -25,24 +26,30 @@ class Scoring:
     equals_init: bool | None = None
     """Whether the training left the model as it found it. Release 0.3.0 did not store that."""
     scores: list[float]
-    """As the command printed them, for the tasks in the order learned."""
+    """As the command printed them."""
+    tasks: list[str] | None = None
+    """Those that the scores are of, unless they are the tasks of `order`."""
 
     @property
     def has_diverged(self) -> bool:
         return not all(map(math.isfinite, self.scores))
 
-    def by_task(self, metric: Metric) -> dict[str, float]:
-        """Return the scores, turned so that higher is better."""
-        return {task: metric.sign * score for task, score in zip(self.order, self.scores, strict=True)}
+    @property
+    def by_task(self) -> dict[str, float]:
+        return dict(zip(self.tasks or self.order, self.scores, strict=True))
 
 
-def require_one_scale(scorings: Iterable[Scoring | None], scales: Mapping[str, float], metric: Metric) -> None:
-    """Refuse to average scores that are evidently on different scales."""
+def require_one_scale(scorings: Iterable[Scoring | None], objective: Objective, metric: Metric) -> None:
+    """Refuse to average scores that are evidently on different scales. The scorings are of steps of orders."""
     just_learned = defaultdict(list)
     for scoring in filter(None, scorings):
-        task = scoring.order[-1]
-        just_learned[task].append(scoring.scores[-1] / scales.get(task, 1))
-    if fault := mixed_scales(just_learned, scales, metric.lower_is_better):
+        task, score = scoring.by_task.popitem()  # the task that was learned last, or one that is only scored
+        just_learned[task].append(score / objective.scales.get(task, 1))
+    no_errors = {task: scores for task, scores in just_learned.items() if task not in objective.negated}
+    fault = mixed_scales(no_errors, objective.scales, metric.lower_is_better)
+    if objective.negated:
+        fault = fault or mixed_scales(just_learned, objective.scales, are_errors=True)
+    if fault:
         raise TaskOrderError(
             f"{fault} In the trainer's 'tasks', say what each score is out of, as in {{name: NAME, scale: 100}}. "
             "To average them as they are, give every task the scale 1. The scores so far are kept."

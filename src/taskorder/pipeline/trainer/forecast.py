@@ -1,16 +1,23 @@
 """What a trainer's plan still has to do, worked out before any job."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
+from taskorder.core.strategies import MERGING, Strategy
 from taskorder.learners.base.prefix_tree import trainings_for
 from taskorder.pipeline.trainer.naming import NamedState
-from taskorder.pipeline.trainer.pending import PendingRound, pending_of
+from taskorder.pipeline.trainer.pending import PendingRound, pending_of, pending_start
 from taskorder.pipeline.trainer.plan import TrainerPlan
+from taskorder.pipeline.trainer.round_file import Step
+from taskorder.pipeline.trainer.user_trainer import UserTrainer
 
 if TYPE_CHECKING:
-    from taskorder.experiment.budget.study import Study
+    from taskorder.experiment.budget.study import Round, Study
+
+MERGES_OF_A_SEED = 3
+"""At most: the merged model, and the averages of an order with replay and of one without."""
 
 
 @dataclass
@@ -18,6 +25,10 @@ class Forecast:
     """The work that is left."""
 
     budget: int
+    whose: str = ""
+    """The trainer's name, if there are several."""
+    costs: Mapping[Strategy, int] = field(default_factory=dict)
+    """What the budget sets aside for each strategy beside the search."""
     trainings: int = 0
     scorings: int = 0
     """The calls of the score command."""
@@ -36,7 +47,20 @@ class Forecast:
     def all_jobs(self) -> int:
         return self.jobs + sum(each.jobs for each in self.stand_ins)
 
-    def __str__(self) -> str:
+    @property
+    def lines(self) -> list[str]:
+        lines = [f"{self.whose}: {self._total}" if self.whose else self._total]
+        if self.costs:
+            costs = ", ".join(f"{strategy} {cost:,}" for strategy, cost in self.costs.items())
+            rest = self.budget - sum(self.costs.values())
+            search = (
+                "sequence, and the search with or without replay" if Strategy.REPLAY in self.costs else "the orders"
+            )
+            lines.append(f"The budget's trainings by strategy: {costs}, and {rest:,} for {search}.")
+        return lines
+
+    @property
+    def _total(self) -> str:
         at_most = "" if self.is_exact else "at most "
         reused = f", with {self.reused:,} reused" if self.reused else ""
         sentences = [
@@ -58,82 +82,111 @@ class Forecast:
         return " ".join(sentences)
 
 
-def forecast_of(plan: TrainerPlan, at_once: float = math.inf) -> Forecast:
-    """Return the forecast, when so many jobs may run `at_once`. From where a search needs new scores, it is a bound."""
-    return _Forecaster(plan, at_once).run()
+def forecasts_of(plan: TrainerPlan, at_once: float = math.inf) -> list[Forecast]:
+    """Return each trainer's, when so many jobs may run `at_once`. From where new scores are needed, it is a bound."""
+    return [_Forecaster(trainer, at_once).run() for trainer in plan.trainers]
 
 
 class _Forecaster:
     """Goes through a study with guessed scores, and adds up its pending rounds."""
 
-    def __init__(self, plan: TrainerPlan, at_once: float) -> None:
-        self.plan = plan
+    def __init__(self, trainer: UserTrainer, at_once: float) -> None:
+        self.trainer = trainer
         self.at_once = at_once
-        self.study: Study[NamedState] = plan.study(guesses=True)
-        self.scores_each_task_apart = not plan.spec.takes("score", "tasks")
-        stand_ins = [forecast_of(each, at_once) for each in plan.stand_ins_of(self.study)]
-        self.forecast = Forecast(self.study.budget, stand_ins=stand_ins)
+        self.study: Study[NamedState] = trainer.study(guesses=True)
+        self.scores_each_task_apart = not trainer.spec.takes("score", "tasks")
+        self.forecast = Forecast(
+            self.study.budget,
+            whose=trainer.name if trainer.setting.has_several_trainers else "",
+            costs=self.study.strategies.costs,
+            stand_ins=[_Forecaster(each, at_once).run() for each in trainer.stand_ins_of(self.study)],
+        )
 
     def run(self) -> Forecast:
         if any(each.jobs for each in self.forecast.stand_ins):  # not even the first round is known
             self._add_unknown(self.study.most_trainings)
         else:
             self._add_rounds()
-        self.forecast.checkpoints += len(self.plan.trainings.checkpoints.temporary_states())
+        for pending in pending_start(self.trainer, self.study):
+            self._add_jobs(list(pending.file.steps.values()))
+        self.forecast.checkpoints += len(self.trainer.trainings.checkpoints.temporary_states())
         return self.forecast
 
     def _add_rounds(self) -> None:
         study = self.study
-        for number, pending in enumerate(pending_of(self.plan, study)):
-            trainings = self._add_round(pending, is_first=number == 0)
-            if pending.round.seed == study.first_seed and study.may_search_on:
-                later = study.most_trainings - study.trainings + self._to_restore(pending)
+        is_winner_known = True
+        for number, (round_, pending) in enumerate(pending_of(self.trainer, study)):
+            trainings = self._add_round(round_, pending, is_winner_known, is_first=number == 0)
+            if round_.seed != study.first_seed:
+                continue
+            is_winner_known = False
+            if study.may_search_on:
+                later = study.most_trainings - study.trainings + self._to_restore(round_, pending)
                 self._add_unknown(min(later, study.budget - trainings))
                 break
         self.forecast.reused += study.trainings
 
-    def _add_round(self, pending: PendingRound, is_first: bool) -> int:
-        """Add a round's jobs, and return its trainings."""
+    def _add_round(self, round_: "Round[NamedState]", pending: PendingRound, is_known: bool, is_first: bool) -> int:
+        """Add a round's jobs, and return its trainings. `is_known` says whether the winner is."""
         forecast = self.forecast
-        steps = pending.file.steps.values()
-        orders = len(pending.round.orders)
-        trainings = sum(step.trains for step in steps)
+        steps = list(pending.file.steps.values())
+        paths = len(round_.paths)
+        trainings = sum(step.price for step in steps)
+        checkpoints = sum(step.trains for step in steps)
         forecast.reused -= trainings
-        forecast.repeated += sum(not step.to_score for step in steps)
-        if pending.round.depends_on_winner and not is_first:  # which is not known yet, so its orders may share nothing
+        forecast.repeated += sum(step.price for step in steps if not step.to_score)
+        if round_.depends_on_winner and not is_known:  # so its orders may share nothing
             forecast.is_exact = False
-            trainings = orders * self.study.size
+            trainings = paths * self.study.size
+            checkpoints = trainings
             forecast.jobs += trainings
-            forecast.scorings += orders * sum(self._calls(step + 1) for step in range(self.study.size))
+            forecast.scorings += paths * sum(self._calls(step + 1) for step in range(self.study.size))
         else:
-            forecast.jobs += len(steps)
-            forecast.scorings += sum(len(step.to_score) * self._calls(len(step.order)) for step in steps)
+            self._add_jobs(steps)
         forecast.trainings += trainings
         earlier_winner = 0 if is_first else 1
-        forecast.checkpoints = max(forecast.checkpoints, self._in_use(trainings, orders) + earlier_winner)
+        in_use = checkpoints if self.study.strategies.are_several else self._in_use(checkpoints, paths)
+        forecast.checkpoints = max(forecast.checkpoints, in_use + earlier_winner)
         return trainings
 
+    def _add_jobs(self, steps: list[Step]) -> None:
+        self.forecast.jobs += len(steps)
+        for step in steps:
+            if self.scores_each_task_apart:
+                self.forecast.scorings += sum(len(part.tasks) for part in step.to_score)
+            else:
+                self.forecast.scorings += len({part.split for part in step.to_score})
+
     def _add_unknown(self, trainings: int) -> None:
-        """Add trainings of orders that are not yet known."""
+        """Add trainings of orders that are not yet known, and the merges that may follow them."""
         forecast = self.forecast
-        splits = 2 if self.study.is_tested else 1
+        study = self.study
+        merges = 0
+        if any(strategy in study.strategies for strategy in MERGING):
+            merges = MERGES_OF_A_SEED + study.shares.confirming // study.size
+        splits = 2 if study.is_tested else 1
         forecast.is_exact = False
         forecast.trainings += trainings
-        forecast.jobs += trainings
-        forecast.scorings += trainings * splits * self._calls(self.study.size)
-        held = self.study.most_held
+        forecast.jobs += trainings + merges
+        forecast.scorings += (trainings + merges) * splits * self._calls(study.size)
+        held = study.most_held
         with_the_leader = held.prefixes + 1
-        forecast.checkpoints = min(forecast.trainings, with_the_leader + self._in_use(forecast.trainings, held.orders))
+        checkpoints = with_the_leader + self._in_use(forecast.trainings, held.orders)
+        if Strategy.AVERAGED in study.strategies:  # each keeps those that lead to it
+            checkpoints *= study.size
+        if study.strategies.are_several:  # those of the opening round stay until the search has begun
+            checkpoints += study.strategies.reserved + study.size + merges
+        forecast.checkpoints = min(forecast.jobs, checkpoints)
 
-    def _to_restore(self, pending: PendingRound) -> int:
+    def _to_restore(self, round_: "Round[NamedState]", pending: PendingRound) -> int:
         """Return the trainings of prefixes that later rounds may go on from, but whose checkpoints are gone."""
-        checkpoints = self.plan.trainings.checkpoints
-        unplanned = [state for state in pending.round.tree.kept.values() if state.name not in pending.file.steps]
-        return trainings_for(state.prefix for state in unplanned if not checkpoints.find(state.name))
+        checkpoints = self.trainer.trainings.checkpoints
+        unplanned = [state for state in round_.tree.kept.values() if state.name not in pending.file.steps]
+        return trainings_for(state.steps for state in unplanned if not checkpoints.find(state.name))
 
     def _calls(self, tasks: int) -> int:
-        """Return the calls of the score command for one split of a prefix of so many tasks."""
-        return tasks if self.scores_each_task_apart else 1
+        """Return the calls of the score command for one split, after so many tasks."""
+        return tasks + len(self.study.space.only_scored) if self.scores_each_task_apart else 1
 
     def _in_use(self, trainings: int, orders: int) -> int:
         """Return the most checkpoints that a round's jobs hold.

@@ -1,18 +1,18 @@
-"""From the scores that jobs left to a result folder. The winner's checkpoint is handed over, and the others go."""
+"""From the scores that jobs left to a result folder. The winners' checkpoints are handed over, and the others go."""
 
-import functools
-from pathlib import Path
+from typing import Any
 
 from taskorder.core.arrays import Floats
 from taskorder.experiment import order_free
 from taskorder.experiment.budget.account import account_of, runs_of
-from taskorder.experiment.budget.study import Study
+from taskorder.experiment.budget.recipes import Recipe
 from taskorder.pipeline.collect.few_runs import FewRuns
 from taskorder.pipeline.plan.hashes import require_unchanged
-from taskorder.pipeline.trainer.naming import NamedState
-from taskorder.pipeline.trainer.pending import pending_of
+from taskorder.pipeline.trainer.pending import pending_of, pending_start
 from taskorder.pipeline.trainer.plan import TrainerPlan
-from taskorder.report.few_runs.sentences import checkpoint
+from taskorder.pipeline.trainer.support import untried
+from taskorder.pipeline.trainer.user_trainer import UserTrainer
+from taskorder.report.few_runs.sentences import checkpoints
 from taskorder.report.outcome import Finding
 from taskorder.store.ownership import publishing
 from taskorder.store.samples import write_samples
@@ -20,25 +20,26 @@ from taskorder.store.samples import write_samples
 
 def gather(plan: TrainerPlan) -> None:
     """Write the result folder, once all jobs are done."""
-    study = plan.study()
-    require_unchanged(next(pending_of(plan, study), None) is None)
-    account = account_of(study)
-    account["takes_no_seed"] = not plan.spec.takes("train", "seed")
-    account["code"] = plan.dependencies.hashes
-    account["winner"]["checkpoint"] = _keep_only_the_winner(plan, study)
-
-    dataset = plan.datasets[0] if plan.datasets else None
-    pinned = plan.space.problem.first
+    first = plan.trainers[0]
+    dataset = plan.setting.dataset
+    rows = plan.setting.rows
+    pinned = first.space.problem.first
     runs = FewRuns(
         dataset.name if dataset else "tasks",
-        plan.spec.metric,
-        plan.orderers,
-        encoders=plan.rows.encoders if plan.rows else {},
-        layout={"first": pinned, "classes": plan.rows.classes if plan.rows else {}},
-        scales=plan.scales,
+        first.spec.metric,
+        plan.setting.orderers,
+        encoders=rows.encoders if rows else {},
+        layout={"first": pinned, "classes": rows.classes if rows else {}},
+        objective=first.objective,
     )
-    runs.add(Path(plan.config["trainer"]).name, runs_of(study), account, lines=_order_free(plan))
-    finding = Finding.within_budget(runs.verdicts[0], account, pinned)
+    lines = _order_free(first)
+    notices = []
+    for trainer in plan.trainers:
+        account = _add(trainer, runs, lines)
+        if plan.setting.has_several_trainers:
+            notices.append(f"{trainer.name}:")
+        notices += Finding.within_budget(runs.verdicts[-1], account, pinned).decision
+        notices += checkpoints(account, plan.output)
     with publishing(plan.output) as draft:
         write_samples(draft, {})
         runs.write(
@@ -46,30 +47,60 @@ def gather(plan: TrainerPlan) -> None:
             title=dataset.title if dataset else "Your tasks",
             config=plan.config,
             data_hash=dataset.key if dataset else "",
-            notes=[*plan.notes, *plan.dependencies.notes],
-            notices=[*finding.decision, checkpoint(account, plan.output)],
+            notes=[*plan.notes, *(note for trainer in plan.trainers for note in trainer.dependencies.notes)],
+            notices=notices,
         )
 
 
-def _keep_only_the_winner(plan: TrainerPlan, study: Study[NamedState]) -> str | None:
-    """Return the path of the winner's checkpoint within the result folder, or None if it is gone."""
-    checkpoints = plan.trainings.checkpoints
-    state = functools.reduce(plan.naming.after, study.winner, plan.naming.start(study.first_seed))
-    winner = checkpoints.find(state.name)
-    if winner:
-        checkpoints.hand_over(winner.folder)
-    checkpoints.delete(checkpoints.temporary_states())
-    return winner.folder.relative_to(plan.output.absolute()).as_posix() if winner else None
+def _add(trainer: UserTrainer, runs: FewRuns, lines: dict[str, Floats]) -> dict[str, Any]:
+    """Add a trainer's runs to the others, and return its account. Its checkpoints are handed over or deleted."""
+    study = trainer.study()
+    require_unchanged(next(pending_of(trainer, study), None) is None)
+    require_unchanged(next(pending_start(trainer, study), None) is None)
+    account = account_of(study)
+    account["takes_no_seed"] = not trainer.spec.takes("train", "seed")
+    account["code"] = trainer.dependencies.hashes
+    account["adapts"] = trainer.space.adapts
+    account["untried"] = untried(trainer.wanted_strategies, trainer.spec)
+    if trainer.spec.start:
+        account["start"] = _start(trainer)
+    account["winner"]["checkpoint"] = _hand_over(trainer, study.recipe(study.winner))
+    account["strategies"][0]["checkpoint"] = _hand_over(trainer, study.ranking[0])
+    trainer.trainings.checkpoints.delete(trainer.trainings.checkpoints.temporary_states())
+    runs.add(trainer.name, runs_of(study), account, lines=lines)
+    return account
 
 
-def _order_free(plan: TrainerPlan) -> dict[str, Floats]:
+def _start(trainer: UserTrainer) -> dict[str, Any]:
+    """Return the start model's name, with its test scores, or else with the log that says why it has none."""
+    key = trainer.naming.start_scoring.key
+    scoring = trainer.trainings.scoring(key)
+    entry = {"name": trainer.spec.start}
+    if scoring is None or scoring.has_diverged:
+        return entry | {"log": trainer.within_results(trainer.trainings.log(key, "score"))}
+    return entry | {"scores": {task: trainer.spec.metric.sign * score for task, score in scoring.by_task.items()}}
+
+
+def _hand_over(trainer: UserTrainer, recipe: Recipe) -> str | None:
+    """Make a checkpoint the user's, and return its path within the result folder, or None if it is gone."""
+    checkpoints = trainer.trainings.checkpoints
+    checkpoint = checkpoints.find(trainer.naming.state(recipe.steps, trainer.config["seed"]).name)
+    if checkpoint is None:
+        return None
+    checkpoints.hand_over(checkpoint.folder)
+    return trainer.within_results(checkpoint.folder)
+
+
+def _order_free(trainer: UserTrainer) -> dict[str, Floats]:
     """Return the scores of the models with no order.
 
-    Only an accuracy can be set beside a score of which nothing is known but that higher is better.
+    Only a plain mean of accuracies can be set beside a score of which nothing is known but that higher is better.
     """
-    if not plan.rows or plan.spec.lower_is_better:
+    rows = trainer.setting.rows
+    goal = trainer.spec.goal
+    if not rows or goal.lower_is_better or goal.only_scored or goal.objective.weights or goal.objective.negated:
         return {}
-    parts = plan.rows.parts
+    parts = rows.parts
     if not parts.problem.features or parts.problem.loss != "logistic":
         return {}
-    return order_free.of_parts(parts, [task.name for task in plan.tasks], plan.config["seed"])
+    return order_free.of_parts(parts, [task.name for task in trainer.tasks], trainer.config["seed"])

@@ -1,19 +1,22 @@
-"""One job: train a prefix with the user's command, score it, and delete the checkpoints that are no longer needed."""
+"""One job: make a checkpoint with the user's command, and score it."""
 
 import math
+import shutil
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from taskorder.core.errors import TaskOrderError
 from taskorder.core.files import stamp
 from taskorder.core.fingerprint import files_in, folder_stamp
+from taskorder.core.strategies import ORDERED
 from taskorder.pipeline.trainer import command
 from taskorder.pipeline.trainer.acceptance import STAND_ALONE, accept
-from taskorder.pipeline.trainer.checkpoints import Checkpoint
+from taskorder.pipeline.trainer.checkpoints import LENT, Checkpoint
 from taskorder.pipeline.trainer.command import Failed, Unusable
 from taskorder.pipeline.trainer.folder import Scoring, Trainings, require_one_scale
+from taskorder.pipeline.trainer.pruning import delete_unneeded
 from taskorder.pipeline.trainer.revisions import Revisions
 from taskorder.pipeline.trainer.round_file import ROUND_FILE, RoundFile, ToScore
 from taskorder.pipeline.trainer.watched import Stamps
@@ -40,38 +43,61 @@ class Job:
         if self.halt_file.exists():
             sys.exit(1)
         self.output.with_suffix(".started").touch()
-        earlier_steps = self.step.history[:-1]
-        if any(map(self.trainings.has_diverged, earlier_steps)):  # its order has lost, so no training is spent
-            for wanted in self.step.to_score:
-                self._save_scores(wanted, [math.nan] * len(self.step.order), equals_init=False)
+        if not self.step.order:
+            self._score_start()
+            self.output.touch()
+            return
+        if any(map(self.trainings.has_diverged, self.step.history)):  # it has lost, so no training is spent
+            self._save_scores(self.step.to_score, {}, equals_init=False)
         else:
             self._train_and_score()
             self._require_one_scale()
         self.output.touch()
-        self._delete_unneeded()
+        delete_unneeded(self.round, self.output.parent)
 
     def _train_and_score(self) -> None:
         at_start = self.watch.watched.stamps()
         self.stamps = at_start
-        with self._noting_writes("train"):
-            checkpoint = self.checkpoints.find(self.state) or self._train()
+        with self._noting_writes(self.step.command):
+            checkpoint = self.checkpoints.find(self.state) or self._make_checkpoint()
+        lacking = [part for part in self.step.to_score if self.trainings.scoring(part.key) is None]
         with self._noting_writes("score"):
-            for wanted in self.step.to_score:
-                if self.trainings.scoring(wanted.key) is None:
-                    self._save_scores(wanted, self._score(checkpoint, wanted), checkpoint.equals_init)
+            for split in dict.fromkeys(part.split for part in lacking):
+                parts = [part for part in lacking if part.split == split]
+                with self._explaining("score", f"{self.step.title} ({split})"):
+                    scores = self._score(checkpoint, parts)
+                self._save_scores(parts, scores, checkpoint.equals_init)
         self._require_no_edits(at_start)
 
-    def _save_scores(self, wanted: ToScore, scores: list[float], equals_init: bool) -> None:
+    def _score_start(self) -> None:
+        """Score the trainer's `start`. A command that takes only its own checkpoints may fail, which stops nothing."""
+        self.stamps = self.watch.watched.stamps()
+        scores = {}
+        with self._noting_writes("score"), suppress(Failed):
+            scores = self._score(None, self.step.to_score)
+        self._save_scores(self.step.to_score, scores, equals_init=False)
+
+    def _save_scores(self, parts: Sequence[ToScore], scores: dict[str, float], equals_init: bool) -> None:
+        """Store the scores in their parts. A task that has none gets NaN."""
         step = self.step
-        scoring = Scoring(split=wanted.split, order=step.order, seed=step.seed, equals_init=equals_init, scores=scores)
-        Path(self.watch.marks_of_use["score"]).touch()
-        self.trainings.save(wanted.key, scoring)
+        for part in parts:
+            scoring = Scoring(
+                split=part.split,
+                order=step.order,
+                seed=step.seed,
+                equals_init=equals_init,
+                scores=[scores.get(task, math.nan) for task in part.tasks],
+                tasks=None if part.tasks == step.order else part.tasks,
+            )
+            Path(self.watch.marks_of_use["score"]).touch()
+            self.trainings.save(part.key, scoring)
 
     def _require_one_scale(self) -> None:
         """Stop before any checkpoint is deleted by a mean of scores that should not be averaged."""
-        scorings = map(self.trainings.scoring, self.step.history)
+        own_keys = self.step.own_keys if self.step.strategy in ORDERED else []
+        scorings = map(self.trainings.scoring, self.step.history + own_keys)
         try:
-            require_one_scale(scorings, self.round.objective.scales, self.round.metric)
+            require_one_scale(scorings, self.round.objective, self.round.metric)
         except TaskOrderError:
             self.halt_file.touch()
             raise
@@ -99,51 +125,66 @@ class Job:
             self.halt_file.touch()
             raise TaskOrderError(f"{edited[0]} changed while the workflow ran. Run again, and say if that matters.")
 
-    def _train(self) -> Checkpoint:
-        task = self.step.order[-1]
-        parent = self._parent()
-        with self._explaining("train", f"task '{task}'"), self.checkpoints.scratch(self.state) as out:
-            values = {"task": task, "out": str(out), "rows": self.step.rows}
-            if parent is None:
-                self._call("train", values | {"init": self.round.start})
-                checkpoint = accept(out)
-            else:
-                with self._lent(parent, "train") as init:
-                    self._call("train", values | {"init": str(init)})
-                    checkpoint = accept(out, parent, init)
+    def _make_checkpoint(self) -> Checkpoint:
+        """Run the train or the merge command, on private copies of the checkpoints that it reads."""
+        name = self.step.command
+        sources = list(map(self._source, self.step.sources))
+        with self._explaining(name, self.step.title), self.checkpoints.scratch(self.state) as out:
+            with ExitStack() as lending:
+                lent = {lending.enter_context(self._lent(source, name)): source for source in sources}
+                copies = list(map(str, lent))
+                init = copies[0] if copies and name == "train" else self.round.start
+                self._call(name, self.step.values | {"init": init, "models": copies, "out": str(out)})
+                checkpoint = accept(out, lent)
             if not self.output.with_name(ROUND_FILE).exists():
                 sys.exit(1)  # this job's run was killed, and a later one has taken the folder over
-            Path(self.watch.marks_of_use["train"]).touch()
+            Path(self.watch.marks_of_use[name]).touch()
             self.checkpoints.save(checkpoint)
         return checkpoint
 
-    def _parent(self) -> Checkpoint | None:
-        """Return the checkpoint to go on from, or None for the first task of an order."""
-        if not self.step.parent:
-            return None
-        parent = self.checkpoints.find(self.step.parent)
-        if parent is None:
-            learned = " > ".join(self.step.order[:-1])
-            raise TaskOrderError(f"The checkpoint after {learned} has gone or has changed. Run again to make it anew.")
-        return parent
+    def _source(self, state: str) -> Checkpoint:
+        checkpoint = self.checkpoints.find(state)
+        if checkpoint is None:
+            raise TaskOrderError(
+                f"A checkpoint that {self.step.title} needs has gone or has changed. Run again to make it anew."
+            )
+        return checkpoint
 
-    def _score(self, checkpoint: Checkpoint, wanted: ToScore) -> list[float]:
-        """Call the score command once for all tasks, or once for each."""
-        split, _, rows = wanted
-        tasks = self.step.order
+    def _score(self, checkpoint: Checkpoint | None, parts: Sequence[ToScore]) -> dict[str, float]:
+        """Call the score command once for all tasks of one split, or once for each. None stands for `start`."""
+        rows = {task: file for part in parts for task, file in zip(part.tasks, part.rows, strict=True)}
+        tasks = list(rows)
 
         def printed(values: command.Values) -> str:
-            with self._lent(checkpoint, "score") as model:
-                return self._call("score", {**values, "model": str(model), "split": split})
+            with self._lent(checkpoint, "score") if checkpoint else self._lent_start() as model:
+                return self._call("score", {**values, "model": str(model), "split": parts[0].split})
 
         if "tasks" in command.placeholders(self.round.commands["score"]):
-            with self._explaining("score", f"the tasks learned ({split})"):
-                return command.numbers_by_task(printed({"tasks": tasks, "rows": rows}), tasks)
-        scores = []
-        for task, task_rows in zip(tasks, rows, strict=True):
-            with self._explaining("score", f"task '{task}' ({split})"):
-                scores.append(command.last_number(printed({"task": task, "rows": task_rows})))
-        return scores
+            scores = command.numbers_by_task(printed({"tasks": tasks, "rows": list(rows.values())}), tasks)
+            return dict(zip(tasks, scores, strict=True))
+        by_task = {}
+        for task, file in rows.items():
+            try:
+                by_task[task] = command.last_number(printed({"task": task, "rows": file}))
+            except Failed as failure:
+                failure.args = (f"{failure} for task '{task}'",)
+                raise
+        return by_task
+
+    @contextmanager
+    def _lent_start(self) -> Iterator[Path | str]:
+        """Yield `start` as a {model}. As with any other, what the command writes there is thrown away."""
+        start = Path(self.round.folder, self.round.start)
+        if start.is_dir():
+            with self.checkpoints.scratch(LENT) as copy:
+                shutil.copytree(start, copy, dirs_exist_ok=True, ignore_dangling_symlinks=True)
+                yield copy
+            return
+        try:
+            yield self.round.start
+        finally:
+            if start.resolve().is_relative_to(Path(self.round.folder).resolve()):
+                shutil.rmtree(start, ignore_errors=True)  # a new folder of a model's name would hide that model
 
     @contextmanager
     def _lent(self, checkpoint: Checkpoint, name: str) -> Iterator[Path]:
@@ -190,9 +231,7 @@ class Job:
         try:
             yield
         except Failed as failure:
-            learned = self.step.order[:-1] if name == "train" else self.step.order
-            after = f" after {' > '.join(learned)}" if learned else ""
-            lines = [f"The {name} command {failure}, on {what}{after}, with seed {self.step.seed}."]
+            lines = [f"The {name} command {failure}, on {what}, with seed {self.step.seed}."]
             if isinstance(failure, Unusable):
                 self.halt_file.touch()
                 lines.append(failure.fix)
@@ -200,26 +239,6 @@ class Job:
             lines.append(f"Its log, {log}, ends:")
             lines += [f"  {line}" for line in command.last_lines(log)]
             raise TaskOrderError("\n".join(lines)) from None
-
-    def _delete_unneeded(self) -> None:
-        """Delete the checkpoints that no job and no answer needs.
-
-        What is unneeded stays so, and each job is marked done before it looks. So jobs need no lock.
-        """
-        present = self.checkpoints.temporary_states()
-        steps = self.round.steps
-        waiting = steps.keys() - {path.name for path in self.output.parent.iterdir()}
-        parents = {steps[state].parent for state in waiting}
-        self.checkpoints.delete(present - {*waiting, *parents, *self.round.keep, self._leader(present)})
-
-    def _leader(self, present: set[str]) -> str:
-        """Return which of these states wins so far, by the same objective as the study's."""
-        scores = {}
-        for state, keys in self.round.contenders.items():
-            validation = self.trainings.scoring(keys[0]) if state in present else None
-            if validation and not any(map(self.trainings.has_diverged, keys)):
-                scores[state] = validation.by_task(self.round.metric)
-        return self.round.objective.best(scores) if scores else ""
 
 
 def _newest_file(folder: Path) -> Path:

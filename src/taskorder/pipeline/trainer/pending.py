@@ -1,93 +1,131 @@
 """The jobs that a trainer's study still needs: its rounds, less all that is on disk."""
 
 import functools
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
-from itertools import chain, product
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from taskorder.core.errors import TaskOrderError
-from taskorder.learners.base.prefix_tree import Order, prefixes_of
+from taskorder.core.strategies import MERGING, ORDERED, Strategy
+from taskorder.experiment.budget.recipes import Recipe, Steps
+from taskorder.learners.base.prefix_tree import prefixes_of
 from taskorder.pipeline.trainer.folder import Scoring, require_one_scale
 from taskorder.pipeline.trainer.naming import NamedState, Naming
 from taskorder.pipeline.trainer.plan import TrainerPlan
-from taskorder.pipeline.trainer.round_file import RoundFile, Step, ToScore
-from taskorder.pipeline.trainer.spec import SPLITS
+from taskorder.pipeline.trainer.round_file import Contender, RoundFile, Step
+from taskorder.pipeline.trainer.user_trainer import UserTrainer
 
 if TYPE_CHECKING:
     from taskorder.experiment.budget.study import Round, Study
+
+States = Mapping[Steps, NamedState]
 
 
 class PendingRound(NamedTuple):
     """A round of which some jobs have yet to run."""
 
     naming: Naming
-    round: "Round[NamedState]"
     file: RoundFile
+    trained: list[NamedState]
+    """The states whose checkpoints its jobs make."""
 
     def hand_over(self, folder: Path) -> None:
         """Write all that its jobs read."""
-        for task, split in product(set(chain(*self.round.orders)), SPLITS):
-            self.naming.write_rows(task, split)
+        for state in self.trained:
+            self.naming.write_training_rows(state)
+        parts = [part for step in self.file.steps.values() for part in step.to_score]
+        numbers = {name: number for number, name in enumerate(self.naming.space.names)}
+        for name, split in {(name, part.split) for part in parts for name in part.tasks}:
+            self.naming.write_rows(numbers[name], split)
         self.file.write(folder)
 
 
 def all_pending(plan: TrainerPlan) -> Iterator[PendingRound]:
-    """Yield the pending rounds of the stand-ins, and then those of the trainer itself."""
-    study = plan.study()
-    for stand_in in plan.stand_ins_of(study):
-        yield from pending_of(stand_in, stand_in.study())
-    yield from pending_of(plan, study)
+    """Yield the pending rounds of one trainer after another, each after those of its stand-ins."""
+    for trainer in plan.trainers:
+        study = trainer.study()
+        for stand_in in trainer.stand_ins_of(study):
+            yield from (pending for _, pending in pending_of(stand_in, stand_in.study()))
+        yield from (pending for _, pending in pending_of(trainer, study))
+        yield from pending_start(trainer, study)
 
 
-def pending_of(plan: TrainerPlan, study: "Study[NamedState]") -> Iterator[PendingRound]:
+def pending_of(trainer: UserTrainer, study: "Study[NamedState]") -> "Iterator[tuple[Round[NamedState], PendingRound]]":
     """Go through a study, and yield the rounds that have jobs left. Those must be done before the next is asked for."""
-    naming = plan.naming
-    no_jobs = _without_jobs(plan, study)
-    states = dict[int, dict[Order, NamedState]]()
-    validated = dict[Order, Scoring | None]()
+    naming = trainer.naming
+    no_jobs = _without_jobs(trainer, study)
+    states = dict[int, dict[Steps, NamedState]]()
+    validated = dict[Steps, list[Scoring | None]]()
     for round_ in study.rounds():
         new = dict(round_.train())
         known = states.setdefault(round_.seed, {})
         known.update(new)
-        if steps := _steps(naming, study, round_.seed, known, new):
-            contending = [states[study.first_seed][order] for order in study.contenders]
-            contenders = {state.name: [naming.scores_key(state, split) for split in SPLITS[1:]] for state in contending}
-            keep = [state.name for state in round_.tree.kept.values()]
-            yield PendingRound(naming, round_, replace(no_jobs, steps=steps, contenders=contenders, keep=keep))
+        if steps := _steps(naming, study, known, new):
+            file = _with_what_is_kept(replace(no_jobs, steps=steps), naming, study, round_, states[study.first_seed])
+            trained = [state for state in known.values() if state.name in steps and steps[state.name].trains]
+            yield round_, PendingRound(naming, file, trained)
 
         for prefix, state in new.items():
             study.record(round_, prefix, state)
         if round_.seed == study.first_seed:
-            validated |= {prefix: naming.scoring(state, "validation") for prefix, state in new.items()}
-            require_one_scale(validated.values(), plan.scales, plan.spec.metric)
+            for prefix, state in new.items():
+                if state.recipe.strategy in ORDERED:
+                    validated[prefix] = list(map(naming.trainings.scoring, naming.keys(state, "validation")))
+            scorings = [part for parts in validated.values() for part in parts]
+            require_one_scale(scorings, no_jobs.objective, no_jobs.metric)
             if len(study.trained[study.first_seed]) > 1:
-                _require_learning(validated)
+                _require_learning({prefix: parts[0] for prefix, parts in validated.items()})
 
 
-def _without_jobs(plan: TrainerPlan, study: "Study[NamedState]") -> RoundFile:
+def pending_start(trainer: UserTrainer, study: "Study[NamedState]") -> Iterator[PendingRound]:
+    """Yield the round that scores the trainer's `start`, unless it has none or that is done."""
+    if not (trainer.spec.start and study.is_tested):
+        return
+    wanted = trainer.naming.start_scoring
+    if trainer.trainings.scoring(wanted.key) is None:
+        step = Step(order=[], seed=study.first_seed, trains=False, to_score=[wanted])
+        yield PendingRound(trainer.naming, replace(_without_jobs(trainer, study), steps={wanted.key: step}), [])
+
+
+def _without_jobs(trainer: UserTrainer, study: "Study[NamedState]") -> RoundFile:
     """Return what the files of all rounds have in common."""
-    spec = plan.spec
+    spec = trainer.spec
     return RoundFile(
-        commands={"train": spec.train, "score": spec.score},
+        commands=spec.commands,
         start=spec.start,
         timeout=spec.timeout,
         folder=str(spec.folder),
-        trainings=str(plan.trainings.root),
+        trainings=str(trainer.trainings.root),
         metric_name=spec.metric.name,
-        objective=replace(study.objective, scales=plan.scales),
-        watch=plan.dependencies.for_jobs([task.name for task in plan.tasks]),
-        steps={},
-        contenders={},
-        keep=[],
+        objective=replace(trainer.objective, reverse=study.objective.reverse),
+        watch=trainer.dependencies.for_jobs(trainer.task_names),
     )
 
 
-def _require_learning(validated: Mapping[Order, Scoring | None]) -> None:
+def _with_what_is_kept(
+    file: RoundFile, naming: Naming, study: "Study[NamedState]", round_: "Round[NamedState]", states: States
+) -> RoundFile:
+    """Add what tells a job which checkpoints must stay. `states` are those of the first seed."""
+
+    def contenders(recipes: Iterable[Recipe]) -> dict[str, Contender]:
+        named = [states[recipe.steps] for recipe in recipes if recipe.steps in states]
+        return {state.name: Contender(naming.keys(state, "validation"), naming.keys(state, "test")) for state in named}
+
+    orders = contenders(map(study.recipe, study.contenders))
+    has_chosen_strategy = bool(study.trained[study.first_seed])
+    keep = [state.name for state in round_.tree.kept.values() if not (has_chosen_strategy and state.name in orders)]
+    parents = {}
+    if Strategy.AVERAGED in study.strategies:
+        parents = {state.name: states[steps[:-1]].name for steps, state in states.items() if len(steps) > 1}
+    alternatives = contenders(study.alternatives[study.first_seed])
+    return replace(file, orders=orders, alternatives=alternatives, keep=keep, parents=parents)
+
+
+def _require_learning(validated: Mapping[Steps, Scoring | None]) -> None:
     """Refuse to compare orders if nothing is learned after their first tasks. Some idle trainings may be right."""
 
-    def is_idle(prefix: Order) -> bool:
+    def is_idle(prefix: Steps) -> bool:
         after = validated[prefix]
         before = validated[prefix[:-1]]
         return bool(after and before and after.equals_init and after.scores[:-1] == before.scores)
@@ -99,43 +137,52 @@ def _require_learning(validated: Mapping[Order, Scoring | None]) -> None:
         )
 
 
-def _steps(
-    naming: Naming, study: "Study[NamedState]", seed: int, states: dict[Order, NamedState], new: Collection[Order]
-) -> dict[str, Step]:
+def _steps(naming: Naming, study: "Study[NamedState]", states: States, new: Collection[Steps]) -> dict[str, Step]:
     """Return the jobs of a round by their states' names. `states` has all of this seed, and `new` the round's.
 
-    A state is trained if it has no checkpoint, and lacks scores or is the start of one that is trained.
+    A checkpoint is made if it is not there, and its state lacks scores or is a source of one that is made.
     """
+    if not new:
+        return {}
+    seed = next(iter(states.values())).seed
     splits = ["validation"] if seed == study.first_seed else []
     if study.is_tested:
         splits.append("test")
-    has_diverged = functools.cache(naming.trainings.has_diverged)
-
-    def to_score(state: NamedState, split: str) -> ToScore:
-        rows = [str(naming.rows_file(task, split)) for task in state.prefix]
-        return ToScore(split, naming.scores_key(state, split), rows)
+    trainings = naming.trainings
+    has_diverged = functools.cache(trainings.has_diverged)
 
     steps = {}
-    parents = set[Order]()
-    for prefix in sorted(states, key=len, reverse=True):
-        if prefix not in new and prefix not in parents:
+    needed = set[Steps]()
+    for path in sorted(states, key=_sources_last):
+        if path not in new and path not in needed:
             continue
-        state = states[prefix]
-        lacking = [split for split in splits if naming.scoring(state, split) is None]
-        if not lacking and prefix not in parents:
+        state = states[path]
+        parts = [part for split in splits for part in naming.scorings(state, split)]
+        lacking = [part for part in parts if trainings.scoring(part.key) is None]
+        if not lacking and path not in needed:
             continue
-        history = [naming.scores_key(states[earlier], splits[0]) for earlier in prefixes_of(prefix)]
-        trains = not any(map(has_diverged, history[:-1])) and not naming.trainings.checkpoints.find(state.name)
+        sources = study.strategies.sources(path)
+        ancestors = dict.fromkeys(prefix for source in sources for prefix in prefixes_of(source))
+        history = [key for each in ancestors for key in naming.keys(states[each], splits[0])]
+        trains = not any(map(has_diverged, history)) and not trainings.checkpoints.find(state.name)
         if trains:
-            parents.add(prefix[:-1])
+            needed.update(sources)
         if lacking or trains:
             steps[state.name] = Step(
-                order=study.space.names_of(prefix),
+                strategy=state.recipe.strategy,
+                order=study.space.names_of(study.strategies.learned(path)),
                 seed=seed,
                 trains=trains,
-                parent=states[prefix[:-1]].name if trains and len(prefix) > 1 else "",
+                price=study.strategies.price(path) if trains else 0,
+                sources=[states[source].name for source in sources] if trains else [],
                 history=history,
-                rows=str(naming.rows_file(prefix[-1], "train")),
-                to_score=[to_score(state, split) for split in lacking],
+                own_keys=naming.keys(state, splits[0]),
+                rows=str(naming.training_rows(state)),
+                to_score=lacking,
             )
     return steps
+
+
+def _sources_last(path: Steps) -> tuple[bool, int]:
+    """Return a key that sorts each path before those whose checkpoints it reads."""
+    return Recipe.of(path).strategy not in MERGING, -len(path)

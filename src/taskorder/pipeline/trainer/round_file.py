@@ -5,42 +5,82 @@ So an edit to the trainer cannot reach a job that waits. A job imports this modu
 
 import dataclasses
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple, Self
 
 from taskorder.core.files import write_text
 from taskorder.core.metrics import Metric, metric_named
 from taskorder.core.objective import Objective
+from taskorder.core.strategies import MERGING, ORDERED, Strategy
 from taskorder.pipeline.trainer.watched import Stamps, Watched
 
 ROUND_FILE = "round.json"
 
 
 class ToScore(NamedTuple):
-    """A scoring that a job is to make."""
+    """Some tasks' scores on one split, which are stored together under a key."""
 
     split: str
     key: str
+    tasks: list[str]
     rows: list[str]
-    """Each task's file, in the order learned."""
+    """Each task's file."""
+
+
+class Contender(NamedTuple):
+    """The keys of the scores of a model that may win."""
+
+    validation: list[str]
+    test: list[str]
 
 
 @dataclass(frozen=True, kw_only=True)
 class Step:
-    """One job: the last task of a prefix."""
+    """One job: the last step of a path."""
 
+    strategy: Strategy = Strategy.SEQUENCE
     order: list[str]
+    """The tasks that its model has learned. There are none if it scores the trainer's `start`."""
     seed: int
     trains: bool
-    """It is false if only scores are lacking."""
-    parent: str
-    """The state to go on from, or "" if the job starts an order or does not train."""
-    history: list[str]
-    """The keys of the scores after each step of the prefix, this one included."""
-    rows: str
+    """Whether it makes its checkpoint. It is false if only scores are lacking."""
+    price: int = 0
+    """The trainings that it counts as."""
+    sources: list[str] = field(default_factory=list)
+    """The states whose checkpoints it makes its own from: the one to go on from, or those to merge."""
+    history: list[str] = field(default_factory=list)
+    """The keys of the scores after all earlier steps."""
+    own_keys: list[str] = field(default_factory=list)
+    """Those of its own scores, on the same split."""
+    rows: str = ""
     """The file of the training rows."""
     to_score: list[ToScore]
+
+    @property
+    def command(self) -> str:
+        """The one that makes its checkpoint."""
+        return "merge" if self.strategy in MERGING else "train"
+
+    @property
+    def values(self) -> dict[str, str | list[str]]:
+        """What tells the train command which tasks to learn."""
+        if self.strategy not in ORDERED:
+            return {"task": self.strategy, "tasks": self.order, "earlier": [], "rows": self.rows}
+        *earlier, task = self.order
+        replayed = earlier if self.strategy == Strategy.REPLAY else []
+        return {"task": task, "tasks": [task], "earlier": replayed, "rows": self.rows}
+
+    @property
+    def title(self) -> str:
+        """What a message calls its work."""
+        if not self.order:
+            return "the start model"
+        if self.strategy not in ORDERED:
+            return f"the {self.strategy} model"
+        how = " with replay" if self.strategy == Strategy.REPLAY else ""
+        after = f" after {' > '.join(self.order[:-1])}" if self.order[1:] else ""
+        return f"task '{self.order[-1]}'{how}{after}"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -63,7 +103,7 @@ class Watch:
 @dataclass(frozen=True, kw_only=True)
 class RoundFile:
     commands: dict[str, list[str]]
-    """The words of train and of score."""
+    """The words of each."""
     start: str
     timeout: float | None
     folder: str
@@ -73,12 +113,16 @@ class RoundFile:
     objective: Objective
     """With the tasks by name."""
     watch: Watch
-    steps: dict[str, Step]
-    """By the name of the state that each one trains."""
-    contenders: dict[str, list[str]]
-    """The states that may win, each with the keys of its validation and test scores."""
-    keep: list[str]
+    steps: dict[str, Step] = field(default_factory=dict)
+    """By the name of the state that each one makes."""
+    orders: dict[str, Contender] = field(default_factory=dict)
+    """By state, the orders that may win. The best keeps its checkpoint."""
+    alternatives: dict[str, Contender] = field(default_factory=dict)
+    """The models of the other strategies. So does the best of those."""
+    keep: list[str] = field(default_factory=list)
     """The states that a later round may go on from."""
+    parents: dict[str, str] = field(default_factory=dict)
+    """Each state's, if orders are averaged. A checkpoint then stays for as long as one that follows it does."""
 
     @property
     def metric(self) -> Metric:
@@ -95,5 +139,8 @@ class RoundFile:
         fields["watch"] = Watch(**fields["watch"])
         for state, step in fields["steps"].items():
             step["to_score"] = [ToScore(*each) for each in step["to_score"]]
+            step["strategy"] = Strategy(step["strategy"])
             fields["steps"][state] = Step(**step)
+        for group in ("orders", "alternatives"):
+            fields[group] = {state: Contender(*keys) for state, keys in fields[group].items()}
         return cls(**fields)

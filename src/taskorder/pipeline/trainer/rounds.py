@@ -11,7 +11,7 @@ from typing import cast
 
 from taskorder.pipeline.runtime.progress import JobsDone, reporting
 from taskorder.pipeline.runtime.session import Session, say, stopping
-from taskorder.pipeline.trainer.forecast import forecast_of
+from taskorder.pipeline.trainer.forecast import forecasts_of
 from taskorder.pipeline.trainer.pending import PendingRound, all_pending
 from taskorder.pipeline.trainer.plan import TrainerPlan
 from taskorder.pipeline.trainer.round_file import ROUND_FILE, Step
@@ -61,10 +61,11 @@ class Rounds:
 
     @functools.cached_property
     def _pending(self) -> Iterator[PendingRound]:
-        forecast = forecast_of(self.plan, self.at_once)
-        self._expected_jobs = forecast.all_jobs
+        forecasts = forecasts_of(self.plan, self.at_once)
+        self._expected_jobs = sum(forecast.all_jobs for forecast in forecasts)
         if self.session.reports:
-            say(forecast)
+            for line in (line for forecast in forecasts for line in forecast.lines):
+                say(line)
         return all_pending(self.plan)
 
     def steps(self, name: str) -> dict[str, Step]:
@@ -119,9 +120,11 @@ class Rounds:
         for started in self.root.glob(f"{self.run}/*/*.started"):
             job = started.with_suffix("")
             if not job.exists() and not job.with_suffix(".fault").exists():
-                task = self.steps(f"{self.run}/{job.parent.name}")[job.name].order[-1]
-                stopped = f"The job for task '{task}' was stopped. If its time or memory ran out, raise 'resources'."
-                self._report_fault(job, [stopped, f"Its log is {self.plan.trainings.log(job.name, 'train')}"])
+                pending = self._known[f"{self.run}/{job.parent.name}"]
+                step = pending.file.steps[job.name]
+                log = pending.naming.trainings.log(job.name, step.command if step.trains else "score")
+                stopped = f"The job for {step.title} was stopped. If its time or memory ran out, raise 'resources'."
+                self._report_fault(job, [stopped, f"Its log is {log}"])
         if self._faults:
             count = f"In all, {len(self._faults)} jobs failed. " if len(self._faults) > MAX_FAULTS_SHOWN else ""
             say(f"{count}What has finished is kept, and the same command goes on from there.")

@@ -95,29 +95,35 @@ class Rows:
     def _regrouped(self) -> Regrouping:
         return self._numbered.regrouping()
 
-    def table(self, task: str | Group, split: str) -> pa.Table:
-        table = self._values.table(self.places(task, split))
+    def table(self, places: Ints) -> pa.Table:
+        table = self._values.table(places)
         if not self._sheet.of_images:
             return table
         return table.append_column("image", [list(map(self._sheet.files.read, table["file"].to_pylist()))])
 
-    def _json_lines(self, task: str | Group, split: str) -> bytes:
+    def _json_lines(self, places: Ints) -> bytes:
         if self._sheet.of_images:
-            return as_json_lines(self.table(task, split).to_pylist())
-        return as_json_lines(self._values.records(self.places(task, split)))
+            return as_json_lines(self.table(places).to_pylist())
+        return as_json_lines(self._values.records(places))
 
     def key(self, task: str | Group, split: str, format_: str) -> str:
         """Return a hash of these rows alone, so that a change to other rows costs no training."""
+        places = self.places(task, split)
         if format_ == JSON_LINES:
-            return hashlib.sha256(self._json_lines(task, split)).hexdigest()[:16]
-        return table_hash(self.table(task, split))
+            return hashlib.sha256(self._json_lines(places)).hexdigest()[:16]
+        return table_hash(self.table(places))
 
-    def write(self, task: str | Group, split: str, format_: str, path: Path) -> None:
+    def write(self, places: Ints, format_: str, path: Path) -> None:
         with atomic_write(path) as temporary:
             if format_ == JSON_LINES:
-                temporary.write_bytes(self._json_lines(task, split))
+                temporary.write_bytes(self._json_lines(places))
             else:
-                pq.write_table(self.table(task, split), temporary)
+                pq.write_table(self.table(places), temporary)
+
+    def require_mixable(self, tasks: Sequence[str], format_: str) -> None:
+        """Refuse tasks whose training rows cannot stand in one file."""
+        if format_ != JSON_LINES:
+            self._values.table(np.concatenate([self.places(task, "train") for task in tasks]))
 
 
 def _places(rows: Task) -> Ints:

@@ -4,7 +4,6 @@ import os
 import re
 import shlex
 import shutil
-from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -16,29 +15,38 @@ from taskorder.core.metrics import USERS_ERROR, USERS_SCORE, Metric
 from taskorder.core.names import split_list
 from taskorder.pipeline.plan.config import checked
 from taskorder.pipeline.trainer.command import PLACEHOLDER, placeholders
+from taskorder.pipeline.trainer.goal import Goal
 
-COMMANDS = ("train", "score")
+COMMANDS = ("train", "score", "merge")
 SPLITS = ("train", "validation", "test")
 PARQUET = "parquet"
 JSON_LINES = "jsonl"
 DEFAULT_MEGABYTES = 4000
 DEFAULT_MINUTES = 240
+DEFAULT_REPLAY = 0.05
 _MAY_TAKE = {
-    "train": ("init", "task", "seed", "out", "rows"),
+    "train": ("init", "task", "tasks", "earlier", "seed", "out", "rows"),
     "score": ("model", "task", "tasks", "split", "seed", "rows"),
+    "merge": ("models", "out", "init", "seed"),
 }
-_MUST_TAKE = {
+_MUST_TAKE: dict[str, dict[tuple[str, ...], str]] = {
     "train": {
         ("init",): "or it starts anew on every task",
         ("out",): "the folder to write to",
-        ("task", "rows"): "to know the task",
+        ("task", "tasks", "rows"): "to know the task",
     },
     "score": {
         ("model",): "the checkpoint to score",
         ("task", "tasks", "rows"): "to know the task",
         ("split", "rows"): "or orders would be chosen on the test scores",
     },
+    "merge": {
+        ("models",): "the checkpoints to merge",
+        ("out",): "the folder to write to",
+    },
 }
+_LISTS = {"tasks": "task", "earlier": "earlier task", "models": "checkpoint"}
+"""The values that give an argument for each of several things."""
 _OF_A_SHELL = {"|", "||", "&&", ";", "&", ">", ">>", "<", "2>", "2>&1"}
 
 
@@ -49,12 +57,14 @@ class Spec:
     folder: Path
     train: list[str]
     score: list[str]
+    merge: list[str] = field(default_factory=list)
     tasks: list[str] = field(default_factory=list)
-    scales: dict[str, float] = field(default_factory=dict)
-    """Of the tasks that state one."""
+    """Their names, with those that are only scored."""
+    goal: Goal = field(default_factory=Goal)
+    strategies: list[str] = field(default_factory=list)
+    replay: float = DEFAULT_REPLAY
     start: str = ""
     rows: str = PARQUET
-    lower_is_better: bool = False
     inputs: list[str] = field(default_factory=list)
     resources: dict[str, Any] = field(default_factory=dict)
     timeout: float | None = None
@@ -65,18 +75,20 @@ class Spec:
             given = checked(_with_tasks_as_mappings(_as_text(path)), "trainer", "key")
             tasks = given.get("tasks", [])
             given["tasks"] = [task["name"] for task in tasks]
-            given["scales"] = {task["name"]: task["scale"] for task in tasks if "scale" in task}
-            given |= {command: _words(command, given[command]) for command in COMMANDS}
-            for name, count in Counter[str](given["tasks"]).most_common():
-                if count > 1:
-                    raise TaskOrderError(f"The task '{name}' is listed {count} times. List it once.")
+            given["goal"] = Goal.of(tasks, given.pop("lower_is_better", False))
+            given |= {command: _words(command, given[command]) for command in COMMANDS if command in given}
             return cls(path.absolute().parent, **given)
         except TaskOrderError as error:
             raise TaskOrderError(f"{path}: {error}") from None
 
     @property
     def metric(self) -> Metric:
-        return USERS_ERROR if self.lower_is_better else USERS_SCORE
+        return USERS_ERROR if self.goal.lower_is_better else USERS_SCORE
+
+    @property
+    def commands(self) -> dict[str, list[str]]:
+        """The words of those that are given."""
+        return {command: getattr(self, command) for command in COMMANDS if getattr(self, command)}
 
     def takes(self, command: str, name: str) -> bool:
         """Return whether a command has the placeholder of this name."""
@@ -84,7 +96,7 @@ class Spec:
 
     def check(self, output: Path) -> None:
         """Refuse a program, a script or an input that is not there."""
-        for program, *arguments in (self.train, self.score):
+        for program, *arguments in self.commands.values():
             if not shutil.which(self.folder / program if os.sep in program else program):
                 fix = (
                     "To set a variable, begin with env" if "=" in program else "Check its name, and that it may be run"
@@ -155,9 +167,13 @@ def _words(command: str, given: str | list[str]) -> list[str]:
     for names, why in _MUST_TAKE[command].items():
         if taken.isdisjoint(names):
             raise TaskOrderError(f"'{command}' must take {{{names[0]}}}, {why}.")
-    with_lists = [word for word in words if placeholders([word]) & {"tasks", "rows"}]
-    if "tasks" in taken and ("task" in taken or not all(map(PLACEHOLDER.fullmatch, with_lists))):
-        raise TaskOrderError(
-            "{tasks} gives an argument for each task. Write it as a word of its own, in place of {task}."
-        )
+    if command == "score" and {"task", "tasks"} <= taken:
+        raise TaskOrderError("'score' takes both {task} and {tasks}. Keep one: {tasks} is a word of its own.")
+    lists = _LISTS | {"rows": "task"} if command == "score" and "tasks" in taken else _LISTS
+    for word in words:
+        for name in placeholders([word]) & lists.keys():
+            if not PLACEHOLDER.fullmatch(word):
+                raise TaskOrderError(
+                    f"{{{name}}} gives an argument for each {lists[name]}. Write it as a word of its own."
+                )
     return words

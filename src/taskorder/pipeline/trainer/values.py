@@ -49,7 +49,9 @@ class Values:
         try:
             table = pa.concat_tables(pieces, promote_options="permissive")
         except pa.ArrowException as error:
-            raise TaskOrderError(f"Parquet cannot hold one task's files together ({error}). {_USE_JSONL}") from None
+            raise TaskOrderError(
+                f"Parquet cannot hold the rows of several files together ({error}). {_USE_JSONL}"
+            ) from None
         if len(pieces) == 1:
             return table
         return table.take(np.argsort(np.concatenate([places for _, places in self._by_file(rows)])))

@@ -1,15 +1,17 @@
 """What few runs rest on, and whether they rank the learners alike in every order."""
 
 import math
+import os
 from collections.abc import Mapping
 from itertools import combinations
 from pathlib import Path
 from typing import Any
 
 from taskorder.analysis.verdicts import Verdicts
+from taskorder.core.strategies import Strategy
 from taskorder.report.cases import cases
 from taskorder.report.units import Units
-from taskorder.report.verdicts import counted, first_few, trust
+from taskorder.report.verdicts import counted, first_few, listing, trust
 from taskorder.store.results import Results
 
 MAX_DIVERGED_SHOWN = 5
@@ -29,6 +31,8 @@ def basis(found: Verdicts, about: Mapping[str, Any]) -> str:
     if among > 1:
         best = "worst" if about["winner"]["orderer"] in found.reversed else "best"
         words.append(f"The order is the {best} of {among:,} on the validation scores.")
+    if not about.get("adapts", True):
+        words.append("The orders are random ones, so that all trainers get the same.")
     for name in about["searches"]:
         if len(about["searches"]) > 1:
             words.append(f"For {name}:")
@@ -65,7 +69,8 @@ def _how_to_confirm(about: Mapping[str, Any]) -> str:
     budget = about["budget_to_confirm"]
     if about.get("settings", 1) > 1:  # tuning takes up to half of what is added
         budget += min(budget, about["settings"] * about["tasks"])
-    return f"To confirm the order under a second seed, give a budget of {budget:,}."
+    what = "the winner" if len(about.get("strategies", ())) > 1 else "the order"
+    return f"To confirm {what} under a second seed, give a budget of {budget:,}."
 
 
 def divergence(about: Mapping[str, Any]) -> list[str]:
@@ -86,16 +91,63 @@ def divergence(about: Mapping[str, Any]) -> list[str]:
     return lines
 
 
-def checkpoint(about: Mapping[str, Any], folder: Path) -> str:
-    """Empty unless a trainer's commands were run."""
+def order_title(about: Mapping[str, Any]) -> str:
+    """Return what the answer calls a study's best order."""
+    title = "The best order" if len(about.get("strategies", ())) > 1 else "The order"
+    return f"{title}, with replay" if about["winner"].get("strategy") == Strategy.REPLAY else title
+
+
+def unvaried(about: Mapping[str, Any]) -> list[str]:
+    """Say if the search has tried only one first task."""
+    if not about.get("unvaried"):
+        return []
+    place = "goes on with" if about.get("first") else "starts with"
+    return [
+        f"Every order that the search tried {place} '{about['unvaried']}'. A larger budget tries other tasks there."
+    ]
+
+
+def checkpoints(about: Mapping[str, Any], folder: Path) -> list[str]:
+    """Give the overall winner's, and the best order's if that is another. There are none without a trainer."""
     if "checkpoint" not in about.get("winner", {}):
+        return []
+    best_order = about["winner"]
+    overall = about.get("strategies", [best_order])[0]
+    again = "To train it again, give the same command with another --out."
+    if best_order.get("strategy", Strategy.SEQUENCE) == Strategy.SEQUENCE and len(about.get("strategies", ())) < 2:
+        again = (
+            "To train it again, save the order as order.csv, and give "
+            f'--orderer "given[file=order.csv]" --budget {len(best_order["order"])} with another --out.'
+        )
+
+    def line(title: str, whose: str, path: str | None) -> str:
+        if path and (folder / path).exists():
+            return f"{title}: {os.path.normpath(folder / path)}"
+        return f"The checkpoint of {whose} is gone. {again}"
+
+    if overall.get("strategy") == best_order.get("strategy"):
+        return [line("Checkpoint", "this order", best_order["checkpoint"])]
+    return [
+        line("Checkpoint", f"the {overall['name']} model", overall["checkpoint"]),
+        line("The best order's checkpoint", "the best order", best_order["checkpoint"]),
+    ]
+
+
+def at_their_best(results: Results) -> str:
+    """Set the learners' winners side by side. It is empty unless all have one, and some is not a plain order."""
+    every = cases(results)
+    scores = {case.learner: case.verdicts.strategy_scores for case in every}
+    if not all(scores.values()) or all(list(each) == [Strategy.SEQUENCE] for each in scores.values()):
         return ""
-    if (path := about["winner"]["checkpoint"]) and (folder / path).exists():
-        return f"Checkpoint: {folder / path}"
-    return (
-        "The checkpoint of this order is gone. To train it again, save the order as order.csv, and give "
-        f'--orderer "given[file=order.csv]" --budget {len(about["winner"]["order"])} with another --out.'
-    )
+    units = Units.of(every[0])
+    winners = {learner: next(iter(each.items())) for learner, each in scores.items()}
+    ranked = sorted(winners, key=lambda learner: -winners[learner][1])
+    parts = [f"{learner} {units.phrase(winners[learner][1])} ({winners[learner][0]})" for learner in ranked]
+    text = f"Under its best strategy, each has this {units.name} on the test rows: {listing(parts)}."
+    replaying = [case.learner for case in every if case.about["winner"]["strategy"] == Strategy.REPLAY]
+    if 0 < len(replaying) < len(every):
+        text += f" The orders had replay only for {listing(replaying)}."
+    return text
 
 
 def ranking(results: Results) -> str:

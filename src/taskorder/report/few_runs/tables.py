@@ -4,9 +4,12 @@ import math
 
 import pandas as pd
 
+from taskorder.analysis.strategies import strategies_of
+from taskorder.core.names import few
+from taskorder.core.objective import Objective
 from taskorder.orderers import RANDOM
 from taskorder.report.cases import CaseResults, cases
-from taskorder.report.tables import Table
+from taskorder.report.tables import Bold, Table
 from taskorder.report.units import Units
 from taskorder.store.results import Results
 
@@ -21,8 +24,7 @@ def runs_table(results: Results) -> Table:
         f"{Units.of(every[0]).heading} at the end."
     )
     note = "Each figure is a mean over the runs (and their standard deviation)."
-    if every[0].about.get("scales"):
-        note += " Each task's score is divided by its scale."
+    note += _goal_note(every[0])
     if "winner" not in every[0].about:
         rows = [[case.learner, *_measures(case, case.rows("landscape"))] for case in every]
         return Table(caption, ["Learner", *_MEASURES], [rows], [note])
@@ -32,6 +34,59 @@ def runs_table(results: Results) -> Table:
     )
     header = ["Learner", "Orders", *_MEASURES, "Gain"]
     return Table(caption, header, list(map(_rows_by_seeds, every)), [note], left=2)
+
+
+def _goal_note(case: CaseResults) -> str:
+    """Return sentences, each after a space, that say how the tasks' scores are made one."""
+    objective = Objective.from_provenance(case.about)
+    note = ""
+    if objective.scales:
+        note += " Each task's score is divided by its scale."
+    if objective.negated:
+        note += f" Lower is better on {few(objective.negated)}, which counts with a minus sign."
+    if objective.weights:
+        weights = [f"{task} {weight:g}" for task, weight in objective.weights.items()]
+        note += f" The mean has these weights, and 1 for any other task: {few(weights)}."
+    return note
+
+
+def strategies_table(case: CaseResults) -> Table | None:
+    """Return a row for each strategy's best model, if there are several."""
+    ranked = strategies_of(case.about)
+    if len(ranked) < 2:
+        return None
+    units = Units.of(case)
+    objective = Objective.from_provenance(case.about)
+    rows = []
+    for each in ranked:
+        scores = [units.text(objective.value(scores)) for scores in (each.validation, each.test)]
+        again = units.text(each.measured(objective)[0]) if len(each.tests) > 1 else ""
+        name = Bold(each.name) if each is ranked[0] else each.name
+        rows.append([name, each.old_rows.value, f"{each.trainings:,}", *scores, again])
+    header = ["Strategy", "Old rows", "Trainings", "Validation", "Test", "Test, other seeds"]
+    note = (
+        "A row is a strategy's best model, with the trainings that make it and the rows of earlier tasks that it "
+        f"needs. The winner is bold, and is chosen on the validation rows.{_goal_note(case)}"
+    )
+    return Table(f"{case.title}: the {units.heading} of each strategy.", header, [rows], [note], left=2)
+
+
+def tasks_table(case: CaseResults) -> Table | None:
+    """Return each task's test score, as the command gave it, before training and under each strategy."""
+    ranked = strategies_of(case.about)
+    columns = {each.name: each.test for each in ranked}
+    if "scores" in case.about.get("start", ()):
+        columns = {"start": case.about["start"]["scores"]} | columns
+    if len(columns) < 2:
+        return None
+    metric = Units.of(case).metric
+    trained = case.about["winner"]["order"]
+    rows = []
+    for task in dict.fromkeys([*trained, *ranked[0].test]):
+        scores = [each[task] for each in columns.values()]
+        units = Units(metric, max(map(abs, scores)))
+        rows.append([task if task in trained else f"{task} (only scored)", *map(units.text, scores)])
+    return Table(f"{case.title}: each task's test {metric.label} at the end.", ["Task", *columns], [rows])
 
 
 def _rows_by_seeds(case: CaseResults) -> list[list[str]]:

@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from taskorder.core.arrays import Floats
+from taskorder.core.objective import Objective
 from taskorder.orderers import BEST_AND_WORST, RANDOM
 from taskorder.report.cases import CaseResults, label, roles
 from taskorder.report.style import WIDTH, looks, panels, shorten, task_labels, width
@@ -70,8 +71,8 @@ def matrices(wanted: list[CaseResults]) -> Figure:
         runs = _extreme_runs(case) if case.verdicts.runs else _typical_runs(case)
         shown = list(runs.index)
         units = Units.of(case)
-        scales = case.about.get("scales", {})
-        divisors = np.array([[[scales.get(task, 1)] for task in order] for order in runs.order])
+        objective = Objective.from_provenance(case.about)
+        divisors = np.array([[[objective.divisor(task)] for task in order] for order in runs.order])
         scores = np.array([np.stack(runs.matrix[name])[1:].T for name in shown]) / divisors
         part.suptitle(shorten(case.title, int(12.5 * figure.get_figwidth())), x=0.01, ha="left", fontsize=9)
         axes = part.subplots(*((len(shown), 1) if stacked else (1, len(shown))), squeeze=False).ravel()
@@ -117,7 +118,7 @@ def _matrix(ax: Axes, units: Units, run: Any, scores: Floats, scales: Floats, li
     if count <= _NUMBERED:
         for (task, step), score in np.ndenumerate(scores):
             scale = scales.item(task)
-            places = max(0, units.places - 2 - round(math.log10(scale)))
+            places = max(0, units.places - 2 - round(math.log10(abs(scale))))
             text = "" if np.isnan(score) else f"{units.shown(score * scale):.{places}f}"
             dark = learned[task, step] and score < limits[0] + 0.55 * (limits[1] - limits[0])
             ax.text(step + 1, task, text, ha="center", va="center", fontsize=6, color="white" if dark else "black")
