@@ -9,13 +9,14 @@ Its tables are in docs/reference/verdicts.md.
 import argparse
 import tempfile
 from concurrent.futures import ProcessPoolExecutor
-from itertools import permutations, product
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
+from benchmarks.trees.deals import MODELS, deals_of
 from taskorder.report.tables import Table
 from tests import worlds
 
@@ -24,7 +25,6 @@ FIRST_WORLD = 10_000
 KINDS = (*worlds.NO_EFFECT, "identical", "real")
 USERS = [*product(("trainer", "class"), (3, 8, 12)), ("report", None), ("report", 1000)]
 """Each with its trainings for a task, or for `report` with its --test-rows."""
-TREES = Path("published/trees")
 TREE_BUDGET = 40
 SEARCH_SEEDS = 20
 
@@ -65,37 +65,20 @@ def print_worlds(count, cores):
     print(Table("", ["", *KINDS], [rows]).markdown())
 
 
-class Tree:
-    """The recorded scores of every prefix of one deal of tasks, under two seeds."""
-
-    def __init__(self, rows):
-        self.tasks = tuple(rows.task.unique())
-        self.scores = rows.set_index(["seed", "trained", "task"])[["validation", "test"]].astype(float).to_dict()
-
-    def score(self, seed, order, split, task):
-        return self.scores[split][seed, ">".join(order), task]
-
-    def retained(self, order):
-        """Under the second seed, which has no say in the choice of an order."""
-        return np.mean([self.score(1, order, "test", task) for task in order])
-
-
-def searches_on(file):
+def searches_on(model):
     """Return a row for each deal and seed of the search. The true gain is over the mean of all 120 orders."""
     rows = []
-    for _, deal in pd.read_parquet(file).query("plan == 'sequence'").groupby("deal"):
-        tree = Tree(deal)
-        mean = np.mean([tree.retained(order) for order in permutations(tree.tasks)])
+    for deal in deals_of(model):
         for draws in range(SEARCH_SEEDS):
-            found, winner = worlds.as_trainer(tree, TREE_BUDGET, tree.tasks, seeds=2, draws=draws)
-            rows.append({"yes": found.order == "yes", "printed": found.gain, "true": tree.retained(winner) - mean})
+            found, winner = worlds.as_trainer(deal, TREE_BUDGET, deal.tasks, seeds=2, draws=draws)
+            true = deal.retained(1, winner) - deal.mean_order(1)
+            rows.append({"yes": found.order == "yes", "printed": found.gain, "true": true})
     return pd.DataFrame(rows)
 
 
 def print_trees(cores):
-    files = sorted(TREES.glob("*.parquet"))
     with ProcessPoolExecutor(cores) as pool:
-        searches = dict(zip((file.stem for file in files), pool.map(searches_on, files), strict=True))
+        searches = dict(zip(MODELS.values(), pool.map(searches_on, MODELS), strict=True))
     searches["all"] = pd.concat(searches.values())
     rows = []
     for name, found in searches.items():

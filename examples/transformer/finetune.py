@@ -1,6 +1,6 @@
-"""Fine-tune a pretrained text encoder on one task, or score a checkpoint. One head covers all classes seen so far.
+"""Fine-tune a pretrained text encoder, or merge or score checkpoints.
 
-The rows are Parquet files with the columns `text` and `target`.
+One head covers all classes seen so far. The rows are Parquet files with the columns `text` and `target`.
 """
 
 import argparse
@@ -62,9 +62,28 @@ def train(init, rows, seed, out, epochs=1, rate=5e-5, layers=2):
 
 
 @torch.no_grad()
+def merge(checkpoints, out):
+    """Save the mean of the checkpoints. A class's vector is the mean of those that have learned the class."""
+    models = list(map(Classifier, checkpoints))
+    vectors = {}
+    for model in models:
+        for label, vector in zip(model.classes, model.head, strict=True):
+            vectors.setdefault(label, []).append(vector)
+    merged = models[0]
+    for weights in zip(*(model.body.parameters() for model in models), strict=True):
+        weights[0].copy_(torch.stack(weights).mean(dim=0))
+    merged.classes = list(vectors)
+    merged.head = torch.nn.ParameterList(torch.stack(each).mean(dim=0) for each in vectors.values())
+    merged.save(out)
+
+
+@torch.no_grad()
 def accuracies(checkpoint, files):
     model = Classifier(checkpoint).to(DEVICE).eval()
     for table in map(pd.read_parquet, files):
+        if not model.classes:  # the pretrained model knows no class
+            yield 0.0
+            continue
         table = table.fillna({"text": ""}).sort_values("text", key=lambda texts: texts.str.len())  # for less padding
         texts = table.text.tolist()
         picks = torch.cat([model(texts[i : i + 32]).argmax(dim=1) for i in range(0, len(texts), 32)])
@@ -73,8 +92,9 @@ def accuracies(checkpoint, files):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("command", choices=["train", "score"])
+    parser.add_argument("command", choices=["train", "merge", "score"])
     parser.add_argument("--model")
+    parser.add_argument("--models", nargs="+")
     parser.add_argument("--rows", nargs="+")
     parser.add_argument("--tasks", nargs="+")
     parser.add_argument("--out")
@@ -85,6 +105,8 @@ if __name__ == "__main__":
     args = parser.parse_args()
     if args.command == "train":
         train(args.model, args.rows[0], args.seed, args.out, args.epochs, args.rate, args.layers)
+    elif args.command == "merge":
+        merge(args.models, args.out)
     else:
         for task, accuracy in zip(args.tasks, accuracies(args.model, args.rows), strict=True):
             print(f"{task},{accuracy}")

@@ -276,7 +276,9 @@ def compare(
 
 @app.command()
 def report(
-    source: Annotated[Path, typer.Argument(metavar="FILE", help="A table of scores.")],
+    sources: Annotated[
+        list[Path], typer.Argument(metavar="FILE|DIR...", help="A table of scores, or one or more result folders.")
+    ],
     out: Annotated[Path, _option("The folder for the report and the results.", "DIR")],
     lower_is_better: Annotated[
         bool, typer.Option("--lower-is-better", help="The scores are errors or losses.")
@@ -295,19 +297,19 @@ def report(
 
     FILE has the columns learner, run, step, trained, task and score, and perhaps seed. A row holds the score of one
     task, after the step at which another was trained. In place of task and score, there may be a column for each task.
-    """
-    from taskorder.commands.few_runs import report
 
-    report(
-        source.expanduser(),
-        out,
-        test_rows,
-        lower_is_better=lower_is_better,
-        scales=scale or (),
-        decimal=decimal,
-        encoding=encoding,
-        sheet=sheet,
-    )
+    In place of a FILE, give the result folders of trainers, budgets or earlier reports, to see them side by side.
+    """
+    from taskorder.commands.few_runs import report, report_on_folders
+
+    sources = [source.expanduser() for source in sources]
+    reading = {"lower_is_better": lower_is_better, "decimal": decimal, "encoding": encoding, "sheet": sheet}
+    if len(sources) == 1 and not (sources[0] / "provenance.json").exists():
+        report(sources[0], out, test_rows, scales=scale or (), **reading)
+        return
+    for name, value in (reading | {"scale": scale, "test_rows": test_rows}).items():
+        _refuse(name, value, "is for one table of scores, and not for result folders")
+    report_on_folders(sources, out)
 
 
 @app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})

@@ -1,7 +1,7 @@
 """Result folders that are made in this process from few runs: those of `report`, and those of a learner's budget."""
 
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -17,6 +17,7 @@ from taskorder.data.scores import read_scores
 from taskorder.data.tables.files.endings import title_of
 from taskorder.orderers import RANDOM
 from taskorder.orderers.registry import for_a_study, resolve
+from taskorder.pipeline.collect.combined import combine
 from taskorder.pipeline.collect.few_runs import FewRuns
 from taskorder.pipeline.plan.plan import FIGURES, TABLES, require_apart, result_files
 from taskorder.pipeline.runtime.locks import locked
@@ -34,6 +35,14 @@ def report(file: Path, out: Path, test_rows: int | None, **reading: Any) -> None
         for learner, runs in scores.runs.items():
             collector.add(learner, (run | {"orderers": [RANDOM]} for run in runs), {"test_rows": test_rows})
         collector.write(draft, title_of(file.name), {}, content_hash(file), scores.notes)
+    Terminal().show(outcome_of_few_runs(load_results(out), out))
+
+
+def report_on_folders(folders: Sequence[Path], out: Path) -> None:
+    """Carry out `taskorder report` on result folders."""
+    combined = combine(folders, out)
+    with _replacing(out) as draft:
+        combined.write(draft)
     Terminal().show(outcome_of_few_runs(load_results(out), out))
 
 

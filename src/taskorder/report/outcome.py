@@ -42,18 +42,21 @@ class Finding:
         return cls(verdicts=verdicts, orders=orders, pinned=pinned, account=account)
 
     @property
+    def _has_strategies(self) -> bool:
+        return len(self.verdicts.strategy_scores) > 1
+
+    @property
     def decision(self) -> list[str]:
         """What to do, what that is worth, and how sure it is."""
         account = self.account or {}
-        on_strategy = strategies.decision(self.verdicts, account)
+        opening = strategies.decision(self.verdicts, account) if self._has_strategies else words.decision(self.verdicts)
         return [
-            *on_strategy,
-            *words.decision(self.verdicts),
+            *opening,
             *(words.the_order(order, title) for title, order in self.orders.items()),
             *words.comes_first(self.pinned, self.verdicts.protocol),
             *unvaried(account),
             *divergence(account),
-            *([] if on_strategy else strategies.beside_the_start(self.verdicts, account)),
+            *strategies.beside_the_start(self.verdicts, account),
             *strategies.left_out(account),
         ]
 
@@ -61,6 +64,8 @@ class Finding:
     def details(self) -> dict[str, str]:
         """The further questions, with their answers."""
         details = words.details(self.verdicts, self.top, self.step)
+        if self._has_strategies:
+            details = {"Does the order matter?": " ".join(words.decision(self.verdicts))} | details
         if self.account is not None:
             details["What does this rest on?"] = basis(self.verdicts, self.account)
         return details | {question: answer for question, answer in self.further.items() if answer}
@@ -91,9 +96,9 @@ class Outcome:
         for finding in self.findings:
             heading = [finding.verdicts.learner] if len(self.findings) > 1 else []
             paragraphs.append([*heading, *finding.decision])
-            paragraphs.append(list(finding.details.values()))
             if finding.table:
                 paragraphs.append([finding.table.plain()])
+            paragraphs.append(list(finding.details.values()))
         paragraphs += [[each.plain() if isinstance(each, Table) else each] for each in self.comparisons]
         paragraphs.append(list(self.files))
         return [lines for lines in paragraphs if lines]

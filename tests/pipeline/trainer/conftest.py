@@ -90,3 +90,30 @@ def jobs_in_process(monkeypatch):
 @pytest.fixture
 def order(user, command, jobs_in_process):
     return lambda *arguments, ok=True: command("order", "--trainer=trainer.yaml", "--out=out", *arguments, ok=ok)
+
+
+@pytest.fixture
+def skilled(user):
+    """A user whose commands are those of skills.py. It is told its tasks by name, and reads no rows."""
+    shutil.copy(Path(__file__).with_name("skills.py"), user.folder)
+    script = [sys.executable, "-SI", "skills.py"]
+    user.set(
+        train=[*script, "train", "{init}", "{seed}", "{out}", "{tasks}", "--earlier", "{earlier}"],
+        merge=[*script, "merge", "{out}", "{models}"],
+        score=[*script, "score", "{model}", "{split}", "{tasks}"],
+    )
+    return user
+
+
+@pytest.fixture
+def with_rows(skilled):
+    """The same user with a FILE, rows.jsonl, in which task a has 20 training rows, b has 30, and so on."""
+    rows = [
+        {"task": task, "split": split, "text": f"{task} {split} {number}"}
+        for place, task in enumerate("abcd")
+        for split, count in (("train", 20 + 10 * place), ("validation", 5), ("test", 5))
+        for number in range(count)
+    ]
+    skilled.append("rows.jsonl", "".join(f"{json.dumps(row)}\n" for row in rows))
+    skilled.set(train=[*skilled.spec["train"][:7], "{rows}", "{task}"], rows="jsonl", replay=0.1, strategies="all")
+    return skilled

@@ -10,11 +10,11 @@ from taskorder.analysis.evidence import FewRunsEvidence
 from taskorder.analysis.few_runs import RunTable
 from taskorder.analysis.luck import Variance, total
 from taskorder.analysis.rules.common import RISK
-from taskorder.analysis.strategies import StrategyRuns, winner_and_rival
+from taskorder.analysis.strategies import winner_and_rival
 from taskorder.analysis.verdicts import Answer, Verdicts
 
 RISK_OF_EACH_TEST = RISK / 2
-"""A lead is clear if it passes either of two tests."""
+"""A lead is clear if it passes under either of two estimates of the luck of a run."""
 
 
 def which_strategy_wins(verdicts: Verdicts, evidence: FewRunsEvidence) -> Verdicts:
@@ -37,11 +37,12 @@ def which_strategy_wins(verdicts: Verdicts, evidence: FewRunsEvidence) -> Verdic
         value(scores) - value(rival.tests[seed]) for seed, scores in winner.tests.items() if seed in rival.tests
     )
     rows_luck = table.rows_luck_among(ranked)
-    is_clear = _is_far_beyond_the_spread(first_lead, table, rows_luck)
     lead = first_lead
+    estimates = [_spread_of_orders(table)]
     if further_leads:
         lead = float(np.mean(further_leads))
-        is_clear = lead > 0 and (is_clear or _lasts(lead, len(further_leads), table, ranked, rows_luck))
+        estimates.append(_luck_of_seeds(table).times(1 / len(further_leads)))
+    is_clear = any(_exceeds(lead, runs_luck, rows_luck) for runs_luck in estimates)
     return replace(
         verdicts,
         strategy_is_better=Answer.YES if is_clear else Answer.UNCLEAR,
@@ -50,29 +51,32 @@ def which_strategy_wins(verdicts: Verdicts, evidence: FewRunsEvidence) -> Verdic
     )
 
 
-def _is_far_beyond_the_spread(lead: float, table: RunTable, rows_luck: Variance) -> bool:
-    """Test a lead under the seed that chose the winner.
+def _spread_of_orders(table: RunTable) -> Variance:
+    """Return the variance of the first seed's orders, which bounds the luck of a run. One order bounds nothing.
 
-    The spread of that seed's orders bounds the luck of a run. The risk is shared among all that could have won.
+    That the winner is the best of several needs no allowance, since the order that it must beat is one such too.
     """
     orders = table.runs.retained[table.is_choosing].to_numpy()
-    if len(orders) < 2:
-        return False
-    runs_luck = Variance(float(orders.var(ddof=1)), len(orders) - 1)
-    return _exceeds(lead, total([runs_luck, rows_luck]), RISK_OF_EACH_TEST / (len(table.strategies) - 1))
+    return Variance(float(orders.var(ddof=1)), len(orders) - 1) if len(orders) > 1 else Variance(math.inf)
 
 
-def _lasts(lead: float, seeds: int, table: RunTable, ranked: list[StrategyRuns], rows_luck: Variance) -> bool:
-    """Test a lead under further seeds. The luck of a run is measured on all models that were trained again."""
+def _luck_of_seeds(table: RunTable) -> Variance:
+    """Return the variance between the seeds of one order or strategy, pooled over all that were trained again."""
     repeated = [runs.to_numpy() for _, runs in table.runs.groupby("order").retained]
-    repeated += [
-        np.array(list(map(table.objective.value, each.tests.values()))) for each in ranked if not each.is_best_order
-    ]
+    for each in table.strategies:
+        if not each.is_best_order:
+            repeated.append(np.array(list(map(table.objective.value, each.tests.values()))))
     freedom = sum(len(runs) - 1 for runs in repeated)
-    variance = math.fsum(len(runs) * runs.var() for runs in repeated) / freedom
-    return _exceeds(lead, total([Variance(variance / seeds, freedom), rows_luck]), RISK_OF_EACH_TEST)
+    return Variance(math.fsum(len(runs) * runs.var() for runs in repeated) / freedom, freedom)
 
 
-def _exceeds(lead: float, luck: Variance, risk: float) -> bool:
-    """Return whether a difference of two scores, each with this luck, passes Student's one-sided test."""
-    return bool(lead > stdtrit(min(luck.freedom, 1e9), 1 - risk) * math.sqrt(2 * luck.value))
+def _exceeds(lead: float, runs_luck: Variance, rows_luck: Variance) -> bool:
+    """Return whether a difference of two scores passes Student's test, where each score has both kinds of luck.
+
+    Few runs may be close by chance, so the sum is taken to be known no better than their part of it.
+    """
+    if math.isinf(runs_luck.value):
+        return False
+    luck = total([runs_luck, rows_luck])
+    freedom = min(luck.freedom, runs_luck.freedom)
+    return bool(lead > stdtrit(freedom, 1 - RISK_OF_EACH_TEST / 2) * math.sqrt(2 * luck.value))

@@ -50,6 +50,11 @@ class Strategies:
         """The trainings of a budget that no order gets."""
         return sum(self.costs.values())
 
+    def shares_of(self, budget: int) -> dict[Strategy, int]:
+        """Return each strategy's part of a budget. The first has all that the others leave, for its orders."""
+        searched = next(strategy for strategy in ORDERED if strategy in self)
+        return {searched: budget - self.reserved} | self.costs
+
     def price(self, steps: Steps) -> int:
         """Return the trainings that the last of these steps counts as."""
         strategy = Recipe.of(steps).strategy

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from taskorder.core.strategies import MERGING, Strategy
+from taskorder.core.strategies import MERGING, ORDERED, Strategy
 from taskorder.learners.base.prefix_tree import trainings_for
 from taskorder.pipeline.trainer.naming import NamedState
 from taskorder.pipeline.trainer.pending import PendingRound, pending_of, pending_start
@@ -27,8 +27,8 @@ class Forecast:
     budget: int
     whose: str = ""
     """The trainer's name, if there are several."""
-    costs: Mapping[Strategy, int] = field(default_factory=dict)
-    """What the budget sets aside for each strategy beside the search."""
+    shares: Mapping[Strategy, int] = field(default_factory=dict)
+    """Each strategy's part of the budget."""
     trainings: int = 0
     scorings: int = 0
     """The calls of the score command."""
@@ -50,13 +50,11 @@ class Forecast:
     @property
     def lines(self) -> list[str]:
         lines = [f"{self.whose}: {self._total}" if self.whose else self._total]
-        if self.costs:
-            costs = ", ".join(f"{strategy} {cost:,}" for strategy, cost in self.costs.items())
-            rest = self.budget - sum(self.costs.values())
-            search = (
-                "sequence, and the search with or without replay" if Strategy.REPLAY in self.costs else "the orders"
-            )
-            lines.append(f"The budget's trainings by strategy: {costs}, and {rest:,} for {search}.")
+        if len(self.shares) > 1:
+            line = f"Trainings by strategy: {', '.join(f'{name} {share:,}' for name, share in self.shares.items())}."
+            if self.shares.keys() >= set(ORDERED):
+                line += " If replay does better than sequence in the first order, those two swap their shares."
+            lines.append(line)
         return lines
 
     @property
@@ -98,7 +96,7 @@ class _Forecaster:
         self.forecast = Forecast(
             self.study.budget,
             whose=trainer.name if trainer.setting.has_several_trainers else "",
-            costs=self.study.strategies.costs,
+            shares=self.study.strategies.shares_of(self.study.budget),
             stand_ins=[_Forecaster(each, at_once).run() for each in trainer.stand_ins_of(self.study)],
         )
 

@@ -23,10 +23,8 @@ MAX_TASKS_TOLD = 5
 
 
 def decision(found: Verdicts, account: Mapping[str, Any]) -> list[str]:
-    """Return the lines that open the answer. There are none unless several strategies were tried."""
+    """Return the lines that open the answer, if several strategies were tried."""
     ranked = strategies_of(account)
-    if len(ranked) < 2:
-        return []
     units = units_of(found)
     winner, rival = winner_and_rival(ranked)
     scores = {name: units.phrase(score) for name, score in found.strategy_scores.items()}
@@ -36,19 +34,18 @@ def decision(found: Verdicts, account: Mapping[str, Any]) -> list[str]:
     advice = _ADVICE[winner.name]
     return [
         f"{advice[0].upper()}{advice[1:]}: {scores[winner.name]}, against {scores[rival.name]} for {against}.",
-        _sureness(found, account, units),
+        _sureness(found, units),
         *_with_fewer_rows(ranked, scores, account["winner"]["order"]),
-        *beside_the_start(found, account),
     ]
 
 
-def _sureness(found: Verdicts, account: Mapping[str, Any], units: Units) -> str:
+def _sureness(found: Verdicts, units: Units) -> str:
     lead = found.strategy_lead or 0
     if not found.strategy_seeds:
         if found.strategy_is_better == Answer.YES:
             return "That lead is clear: it is far beyond the spread of the runs so far."
         if lead > 0:
-            return "The runs cannot tell whether that lead is more than luck."
+            return "The runs are too few, or too far apart, to rule out that this lead is luck."
         return "It was the best on the validation rows, but it has no lead on the test rows."
     again = f"Trained again under {counted(found.strategy_seeds, 'other seed')}"
     if found.strategy_is_better == Answer.YES:
@@ -118,5 +115,5 @@ def left_out(account: Mapping[str, Any]) -> list[str]:
         if names == [Strategy.MIXED]:
             lines.append(f"Mixing all tasks was not tried, and it often beats any order. To try it, {fix}.")
         else:
-            lines.append(f"Not tried: {listing(names)}. To try that, {fix}.")
+            lines.append(f"To try {listing(names)} too, {fix}.")
     return lines

@@ -25,7 +25,7 @@ def runs_table(results: Results) -> Table:
     )
     note = "Each figure is a mean over the runs (and their standard deviation)."
     note += _goal_note(every[0])
-    if "winner" not in every[0].about:
+    if not all("winner" in case.about for case in every):
         rows = [[case.learner, *_measures(case, case.rows("landscape"))] for case in every]
         return Table(caption, ["Learner", *_MEASURES], [rows], [note])
     note += (
