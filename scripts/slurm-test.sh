@@ -81,8 +81,9 @@ cp -r "$root/examples/trainer" .
 cd trainer # here, no folder has a profile's name
 sed -i 's/^tasks: .*/tasks: [0 or 1, 2 or 3]/' trainer.yaml
 timeout 900 taskorder run --profile generic --seconds-between-status-checks 2 \
-  --config trainer=trainer.yaml budget=4 >trainer.log 2>&1 || { tail -n 40 trainer.log; exit 1; }
-[ "$(find results/trainer -name weights.npz | wc -l)" -eq 1 ]
+  --config trainer=trainer.yaml strategies=all budget=10 >trainer.log 2>&1 || { tail -n 40 trainer.log; exit 1; }
+[ "$(find results/trainer -name weights.npz | wc -l)" -le 2 ] # the winner's and the best order's
+[ "$(tail -n +2 results/trainer/summary.csv | sed 's/.*,//' | sort -u | wc -l)" -eq 5 ] # all strategies but reviewed
 finished=$(squeue -h -t COMPLETED | wc -l)
 [ "$finished" -ge 20 ]
 

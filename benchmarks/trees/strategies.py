@@ -40,7 +40,7 @@ def _tested_again(deal, study):
 
 
 def worth(deal, draws):
-    """Return what each strategy gets under the second seed. Those with an order have the default search to themselves."""
+    """Return what each strategy gets under the second seed. One with an order gets a search of its own."""
     scores = {name: deal.retained(1, strategy=name) for name in ("merged", "mixed")}
     for name in ("sequence", "replay"):
         scores[name] = named(deal, [name], draws)

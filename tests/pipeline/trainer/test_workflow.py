@@ -7,6 +7,7 @@ import sys
 import psutil
 import pytest
 
+from tests.pipeline.trainer.test_strategies import FILE, of, path_of, require_right_rows, spent
 from tests.pipeline.trainer.test_trainings import printed_order, stated
 from tests.workflow import wait_for
 
@@ -52,6 +53,32 @@ def test_a_run_that_is_killed_goes_on_where_it_stopped(user):
 
 
 @pytest.mark.slow
+def test_all_strategies_keep_to_the_budget_through_two_kills(with_rows):
+    """The first kill is during a merge, and the second during the last training."""
+    arguments = ["order", *FILE, "--trainer=trainer.yaml", "--out=out", "--cores=2"]
+    trouble = with_rows.folder / "trouble.tmp"
+    stuck = with_rows.folder / "stuck"
+    for condition in ("command == 'merge'", "call.get('label') == 'reviewed'"):
+        trouble.write_text(f"if {condition}: open('stuck', 'w'); os.system('sleep 600')")
+        run = start(with_rows, *arguments)
+        wait_for(lambda run=run: stuck.exists() or run.poll() is not None)
+        jobs = run.children(recursive=True)
+        run.kill()
+        run.communicate()
+        wait_for(lambda jobs=jobs: all(map(has_ended, jobs)))
+        stuck.unlink()
+    trouble.unlink()
+    said = start(with_rows, *arguments).communicate()[1]
+    calls = with_rows.calls()
+    require_right_rows(calls)
+    distinct = {json.dumps(call["path"]): call for call in of(calls, "train")}
+    assert spent(distinct.values()) <= 25
+    assert 1 <= len(of(calls, "train")) - len(distinct) <= 2  # those that were running
+    assert path_of(said) == ["mixed*"]
+    assert len(list(with_rows.folder.glob("out/trainings/checkpoints/*"))) == 2
+
+
+@pytest.mark.slow
 def test_the_config_names_a_trainer_and_a_fault_is_told_once(user):
     user.set(tasks=["a", "b"], resources={"threads": 2, "gpus": 1})
     user.append("trouble.tmp", "if model['order'] == ['a', 'b']: sys.exit('threads: ' + os.environ['OMP_NUM_THREADS'])")
@@ -62,7 +89,7 @@ def test_the_config_names_a_trainer_and_a_fault_is_told_once(user):
     assert run.returncode == 1
     assert stated(said[1])[:2] == [4, 8]
     assert said.count("taskorder:   threads: 2") == 1
-    assert sum("task 'a' was stopped" in line for line in said) == 1
+    assert sum("task 'a' after b was stopped" in line for line in said) == 1
     assert sorted(user.trained()) == [(0, "a"), (0, "a", "b"), (0, "b"), (0, "b", "a")]
 
 
