@@ -9,6 +9,7 @@ from taskorder.analysis.savings import FRACTIONS
 from taskorder.analysis.standings import LINES, ORDER_FREE
 from taskorder.analysis.verdicts import Answer, Reason, Verdicts
 from taskorder.core.metrics import metric_named
+from taskorder.core.strategies import ORDERED, Strategy
 from taskorder.data.deal import JOIN
 from taskorder.orderers.search.searches import MIN_AGREEMENT
 from taskorder.report.tables import bracketed
@@ -308,6 +309,8 @@ def _retained(found: Verdicts) -> str:
         usual = "On average over the runs"
     elif found.runs and found.gain is not None:
         usual = "Under the other seeds, after all tasks in a random order"
+    if next((name for name in found.strategy_scores if name in ORDERED), None) == Strategy.REPLAY:
+        usual += " with replay"
     words = f"{usual}, {found.learner} retains {retained}"
     if found.gain is not None and (found.order == Answer.YES or found.runs):
         words += f", and in {found.orderer}'s order {units.phrase(found.score + found.gain)}"

@@ -7,6 +7,7 @@ import pandas as pd
 from taskorder.analysis.strategies import strategies_of
 from taskorder.core.names import few
 from taskorder.core.objective import Objective
+from taskorder.core.strategies import Strategy
 from taskorder.orderers import RANDOM
 from taskorder.report.cases import CaseResults, cases
 from taskorder.report.tables import Bold, Table
@@ -25,6 +26,9 @@ def runs_table(results: Results) -> Table:
     )
     note = "Each figure is a mean over the runs (and their standard deviation)."
     note += _goal_note(every[0])
+    replaying = [case.learner for case in every if case.about.get("winner", {}).get("strategy") == Strategy.REPLAY]
+    if replaying:
+        note += f" The orders of {few(replaying)} are learned with replay."
     if not all("winner" in case.about for case in every):
         rows = [[case.learner, *_measures(case, case.rows("landscape"))] for case in every]
         return Table(caption, ["Learner", *_MEASURES], [rows], [note])
