@@ -1,6 +1,6 @@
-"""How often few runs say that order matters, and the gain that they print, where the truth is known.
+"""How often few runs say that order matters or that a strategy is better, where the truth is known.
 
-Run: python -m benchmarks.verdicts worlds|trees [--worlds 200] [--cores 2]
+Run: python -m benchmarks.verdicts worlds|strategies|trees [--worlds 200] [--cores 2]
 
 It calls the study and the judge that the commands call, but starts no jobs.
 Its tables are in docs/reference/verdicts.md.
@@ -17,6 +17,7 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from benchmarks.trees.deals import MODELS, deals_of
+from taskorder.core.strategies import Strategy
 from taskorder.report.tables import Table
 from tests import worlds
 
@@ -25,6 +26,9 @@ FIRST_WORLD = 10_000
 KINDS = (*worlds.NO_EFFECT, "identical", "real")
 USERS = [*product(("trainer", "class"), (3, 8, 12)), ("report", None), ("report", 1000)]
 """Each with its trainings for a task, or for `report` with its --test-rows."""
+STRATEGIES = {"all six": (list(Strategy), 31), "sequence and mixed": (["sequence", "mixed"], 20)}
+"""Each with its default budget."""
+TO_CONFIRM = 25
 TREE_BUDGET = 40
 SEARCH_SEEDS = 20
 
@@ -65,6 +69,29 @@ def print_worlds(count, cores):
     print(Table("", ["", *KINDS], [rows]).markdown())
 
 
+def share_of_claims(kind, strategies, budget, count):
+    """Return the share of worlds, in which all strategies are equal, where one is called better."""
+    claims = []
+    with threadpool_limits(1):
+        for number in range(FIRST_WORLD, FIRST_WORLD + count):
+            space = worlds.space_for(worlds.TASKS, number)
+            study = worlds.studied(worlds.Formula(kind, number), space, budget, strategies=strategies)
+            claims.append(worlds.judged(study).strategy_is_better == "yes")
+    return f"{np.mean(claims):.1%}"
+
+
+def print_strategies(count, cores):
+    kinds = ("lucky_run", "lucky_rows")
+    cells = {}
+    with ProcessPoolExecutor(cores) as pool:
+        for title, (strategies, default) in STRATEGIES.items():
+            for budget in (default, default + TO_CONFIRM):
+                shares = [pool.submit(share_of_claims, kind, strategies, budget, count) for kind in kinds]
+                cells[f"{title}, {budget}"] = shares
+    rows = [[title, *(share.result() for share in shares)] for title, shares in cells.items()]
+    print(Table("", ["Strategies, and the budget", *kinds], [rows]).markdown())
+
+
 def searches_on(model):
     """Return a row for each deal and seed of the search. The true gain is over the mean of all 120 orders."""
     rows = []
@@ -90,11 +117,13 @@ def print_trees(cores):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("part", choices=["worlds", "trees"])
+    parser.add_argument("part", choices=["worlds", "strategies", "trees"])
     parser.add_argument("--worlds", type=int, default=200)
     parser.add_argument("--cores", type=int)
     args = parser.parse_args()
     if args.part == "worlds":
         print_worlds(args.worlds, args.cores)
+    elif args.part == "strategies":
+        print_strategies(args.worlds, args.cores)
     else:
         print_trees(args.cores)

@@ -24,6 +24,8 @@ def basis(found: Verdicts, about: Mapping[str, Any]) -> str:
     if "winner" not in about:
         return " ".join([f"This rests on {runs}.", *_one_test_set(found, about)])
     among = about["winner"]["among"]
+    if len(found.strategy_scores) > 1:
+        runs += f", and {counted(len(found.strategy_scores) - 1, 'model')} of other strategies,"
     words = [
         f"This rests on {runs} under {counted(about['seeds'], 'seed')}, which took {about['trainings']:,} task "
         f"trainings of a budget of {about['budget']:,}."
