@@ -19,6 +19,7 @@ from taskorder.data.splits import Parts
 from taskorder.experiment.budget.account import account_of, runs_of
 from taskorder.experiment.budget.proposals import proposal_for_commands, space_of
 from taskorder.experiment.budget.recipes import Recipe
+from taskorder.experiment.budget.strategies import Strategies
 from taskorder.experiment.budget.study import Study
 from taskorder.orderers.registry import resolve
 from taskorder.pipeline.collect.few_runs import FewRuns
@@ -163,9 +164,10 @@ def space_for(names, draws=0):
 
 def studied(world, space, budget, seeds=range(10), strategies=("sequence",), orderer="rehearsal"):
     """Return the finished study of a trainer whose commands score as the world does."""
-    proposals = {orderer: proposal_for_commands(resolve(orderer), space, None)}
+    chosen = list(map(Strategy, strategies))
+    proposals = {orderer: proposal_for_commands(resolve(orderer), Strategies(space, chosen).searched_space, None)}
     trainer = functools.partial(Commands, world, space.names)
-    study = Study(space, proposals, trainer, budget, seeds, strategies=list(map(Strategy, strategies)))
+    study = Study(space, proposals, trainer, budget, seeds, strategies=chosen)
     study.run()
     return study
 

@@ -30,13 +30,13 @@ class Deal:
         self.number = number
         self.tasks = tuple(rows.task.unique())
         keys = list(zip(rows.plan, rows.seed, rows.trained, rows.task, strict=True))
-        self._scores = {split: dict(zip(keys, rows[split].tolist(), strict=True)) for split in ("validation", "test")}
+        self.scores = {split: dict(zip(keys, rows[split].tolist(), strict=True)) for split in ("validation", "test")}
         self.replayed = [tuple(order.split(">")) for order in rows.trained[rows.plan == "replay"].unique()]
         """The orders that were also learned with replay. Only their final scores are recorded."""
 
     def score(self, seed, order, split, task, strategy="sequence"):
         """Return a task's accuracy, or NaN if that was not recorded."""
-        return self._scores[split].get((_PLANS.get(strategy, strategy), seed, ">".join(order), task), np.nan)
+        return self.scores[split].get((_PLANS.get(strategy, strategy), seed, ">".join(order), task), np.nan)
 
     def retained(self, seed, order=(), strategy="sequence", split="test"):
         return np.mean([self.score(seed, order, split, task, strategy) for task in self.tasks])

@@ -3,8 +3,10 @@
 executor: cluster-generic
 cluster-generic-submit-cmd: >-
   mkdir -p .snakemake/cluster_logs && sbatch --parsable --output=.snakemake/cluster_logs/%j.log
-  --mem={resources.mem_mb} --time={resources.runtime} --cpus-per-task={threads}
+  --nodes=1 --mem={resources.mem_mb} --time={resources.runtime} --cpus-per-task={threads}
   $(test {resources.gpu} = 0 || echo --gpus={resources.gpu})
+  $(test "{resources.slurm_partition}" = default || echo "--partition={resources.slurm_partition}")
+  $(test "{resources.slurm_account}" = default || echo "--account={resources.slurm_account}")
 cluster-generic-status-cmd: status.sh
 cluster-generic-cancel-cmd: cancel.sh
 jobs: 200
@@ -14,3 +16,5 @@ default-resources:
   mem_mb: 1000
   runtime: 10
   gpu: 0
+  slurm_partition: default
+  slurm_account: default

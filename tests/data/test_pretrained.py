@@ -15,6 +15,7 @@ import taskorder as to
 from taskorder.data.encoders import encoder, models
 from taskorder.pipeline.plan.datasets import Dataset
 from taskorder.pipeline.trainer import command as commands
+from taskorder.pipeline.trainer.printed_scores import numbers_by_task
 from taskorder.pipeline.trainer.spec import Spec
 from tests.contents import image_files, messages, picture, tiny_bert, with_extra, write_files
 from tests.support import ROOT
@@ -176,4 +177,4 @@ def test_the_transformer_example_goes_on_from_its_checkpoint(tmp_path, monkeypat
         run(spec.train, "--epochs=12", init=str(init), rows=rows, seed="0", out=(init := f"{rows}.out"))
     assert list(torch.load(f"{init}/head.pt")) == ["card", "loan", "hotel", "train"]
     run(spec.score, model=init, tasks=["d0", "d1"], rows=[str(tmp_path / "d0"), rows])
-    assert commands.numbers_by_task(capsys.readouterr().out, ["d0", "d1"])[1] > 0.75
+    assert numbers_by_task(capsys.readouterr().out, ["d0", "d1"])[1] > 0.75

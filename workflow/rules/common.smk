@@ -20,7 +20,9 @@ typed = as_written(workflow.config_settings.configfiles, workflow.config_setting
 session = Session(config, typed, in_job=workflow.remote_exec, plan_of=plan_of)
 TRAINER = session.plan.config["trainer"]
 limits = [workflow.resource_settings.cores, workflow.resource_settings.nodes]
-rounds = Rounds(session, at_once=max(filter(None, limits), default=float("inf")))
+rounds = Rounds(
+    session, at_once=max(filter(None, limits), default=float("inf")), latency=workflow.execution_settings.latency_wait
+)
 OUTPUT, SHARDS = session.plan.output, session.plan.shards
 JOB = job_command(own_python=not workflow.deployment_settings.deployment_method)
 shell.prefix('set -euo pipefail; step() ({JOB} "$@"); ')  # not a param: a moved install reruns nothing
@@ -29,6 +31,8 @@ LOGS = OUTPUT / WORK / "logs"
 CAPTIONS = Path(workflow.basedir, "workflow/report")
 
 quote_python()
+if TRAINER and not workflow.remote_exec and session.plan.gpu_slots:
+    workflow.register_resource("gpu_slots", len(session.plan.gpu_slots))
 if "TASKORDER_DATA" in os.environ:
     workflow.register_envvars("TASKORDER_DATA")
 
@@ -120,10 +124,9 @@ def samples(wildcards):
     return unless_made(plan().rechecked, plan().shard_files(plan().samples), "prepare", "check", "simulate", "recheck")
 
 
-def depth(wildcards):
-    """The length of a job's prefix. A cluster job knows no steps, since it reads its round's file itself."""
-    step = rounds.steps(wildcards.round).get(wildcards.state)
-    return len(step.order) if step else 0
+def gpu_slots():
+    """Those that this run shares out among its jobs. On a cluster, the scheduler does that."""
+    return [] if workflow.non_local_exec or workflow.remote_exec else session.plan.gpu_slots
 
 
 def source_jobs(wildcards):

@@ -12,15 +12,18 @@ rule training:
     wildcard_constraints:
         round=r"\w+/\d+",
         state=r"[0-9a-f]{16}",
-    priority: depth  # deepest first, so that few checkpoints wait
+    priority: lambda wildcards: rounds.priority(wildcards.round, wildcards.state)
     retries: 0  # a second try would exceed the budget
     conda:
         ENV
     threads: (session.plan.threads or 1) if TRAINER else 1
     resources:
         **(session.plan.job_resources if TRAINER else {}),
+        gpu_slots=lambda wildcards: min(1, len(gpu_slots())),
+    params:
+        job=lambda wildcards, threads: rounds.job(threads, gpu_slots()),
     shell:
-        "step training {output:q} {threads} 2>&1 | tee {log:q}"
+        "step training {output:q} {params.job:q} 2>&1 | tee {log:q}"
 
 
 # What the next round trains is known only once this one is scored.

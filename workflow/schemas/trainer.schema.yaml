@@ -18,11 +18,14 @@ properties:
         after: {type: array, items: {type: string}}
         lower_is_better: {type: boolean}
         train: {type: boolean}
+        metric: &keys {anyOf: [{type: string}], description: a text. Put quotation marks around one that begins with a brace}
   train: &command
     anyOf: [{type: string}, {type: array, minItems: 1, items: {type: string}}]
     description: a command, or a list of its words. In a list, put quotation marks around a word that has braces
   score: *command
   merge: *command
+  scores: *keys
+  metric: *keys
   strategies: {type: array, minItems: 1, items: {type: string}}
   replay: {type: number, exclusiveMinimum: 0, maximum: 1}
   start: {type: string}

@@ -158,7 +158,7 @@ def _run(out: Path, config: dict[str, Any], plan: Plan, where: list[str], enviro
     try:
         with chdir(out), _showing_progress(plan):
             for message in talk:
-                messages[str(message)] = None
+                messages[message] = None
     except AlreadyReported:
         raise TaskOrderError("\n".join(list(messages)[:MAX_FAULTS_SHOWN])) from None
     return list(messages)

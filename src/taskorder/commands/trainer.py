@@ -6,6 +6,8 @@ import sys
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import joblib
+
 from taskorder.advice.request import Request
 from taskorder.commands.source import Source
 from taskorder.commands.terminal import say
@@ -17,6 +19,7 @@ from taskorder.pipeline.runtime.locks import locked
 from taskorder.pipeline.trainer.forecast import forecasts_of
 from taskorder.pipeline.trainer.plan import TrainerPlan
 from taskorder.pipeline.trainer.rows import overview
+from taskorder.pipeline.trainer.watcher import GOES_ON, found_so_far
 from taskorder.store.ownership import require_ours
 from taskorder.store.results import Results, load_results
 
@@ -33,9 +36,11 @@ def with_trainer(request: Request, out: Path) -> Results:
     config = _config(request)
     plan = TrainerPlan(resolve(config | {"output": str(out)}))
     plan.check()
-    placement = _placement(request, plan.threads)
+    placement = _placement(request, plan)
     for forecast in forecasts_of(plan, placement.at_once):
         say("\n".join(forecast.lines))
+    if plan.job_resources.get("gpu") and not request.profile:
+        say(_on_gpus(plan.gpu_slots, placement))
     if request.dry_run:
         _say_what_was_read(plan)
         sys.exit()
@@ -45,8 +50,12 @@ def with_trainer(request: Request, out: Path) -> Results:
     plan.forget_rows()
     with locked(out, wait=False, name=COMMAND_LOCK):
         config |= {"output": "."} | from_inside(ORDERERS, config.get("orderers", []), out)
-        for message in run_inside(out, config, placement.arguments, environment):
-            say(message)
+        try:
+            for message in run_inside(out, config, placement.arguments, environment):
+                say(message)
+        except KeyboardInterrupt:
+            say("\n".join(["", "Stopped.", *found_so_far(plan), GOES_ON]))
+            raise
         return load_results(out)
 
 
@@ -80,12 +89,23 @@ def _config(request: Request) -> dict[str, Any]:
     return config | {"datasets": [entry | source.options]}
 
 
-def _placement(request: Request, threads: int | None) -> _Placement:
-    """Return where jobs run. By default one job at a time has its `threads`, or else the whole machine."""
+def _placement(request: Request, plan: TrainerPlan) -> _Placement:
+    """Return where jobs run. By default a job runs in each slot of GPUs, or else alone, and they share the CPUs."""
     arguments = placed(request.cores, request.profile)
     if request.profile:
         return _Placement(arguments, math.inf)
-    if request.cores:
-        return _Placement(arguments, max(1, request.cores // (threads or 1)))
-    threads = threads or os.cpu_count() or 1
-    return _Placement([f"--cores={threads}", "--set-threads", f"training={threads}"], 1)
+    if request.cores and not plan.gpu_slots:
+        return _Placement(arguments, max(1, request.cores // (plan.threads or 1)))
+    slots = len(plan.gpu_slots) or 1
+    threads = plan.threads or max(1, (request.cores or joblib.cpu_count()) // slots)
+    cores = request.cores or slots * threads
+    at_once = max(1, min(slots, cores // threads))
+    return _Placement([f"--cores={cores}", "--set-threads", f"training={threads}"], at_once)
+
+
+def _on_gpus(slots: list[str], placement: _Placement) -> str:
+    if not slots:
+        return "No GPU is visible, so the commands run without one."
+    if placement.at_once == 1:
+        return f"One job runs at a time, with CUDA_VISIBLE_DEVICES={slots[0]}."
+    return f"Up to {placement.at_once} jobs run at once, and no two of them share a GPU."

@@ -21,7 +21,7 @@ from taskorder.core.plugins import Family, Plugin
 from taskorder.data.named.download import RAW
 from taskorder.pipeline.plan.config import ROOT
 from taskorder.pipeline.runtime.processes import no_survivors
-from taskorder.pipeline.runtime.progress import PROGRESS_TAG, JobsDone
+from taskorder.pipeline.runtime.progress import PROGRESS_TAG
 from taskorder.store.ownership import WORK
 
 PROFILES = ROOT / "profiles"
@@ -70,9 +70,7 @@ def _is_profile(path: Path) -> bool:
     return path.is_file() or any(file for stem in ("config", "profile") for file in path.glob(f"{stem}*.yaml"))
 
 
-def run_inside(
-    out: Path, config: dict[str, Any], arguments: list[str], environment: dict[str, str]
-) -> Iterator[str | JobsDone]:
+def run_inside(out: Path, config: dict[str, Any], arguments: list[str], environment: dict[str, str]) -> Iterator[str]:
     """Run the workflow in a result folder, and yield its messages and its progress as they come.
 
     If it fails after a message, that is taken to name the cause. Otherwise the error holds Snakemake's last lines.
@@ -93,7 +91,7 @@ def run_inside(
         watcher.start()
         for line in map(str.rstrip, process.stdout or ()):
             if line.startswith(PROGRESS_TAG):
-                yield JobsDone.from_line(line)
+                yield line.removeprefix(PROGRESS_TAG)
             elif line.startswith(PREFIX):
                 has_spoken = True
                 yield line.removeprefix(PREFIX)

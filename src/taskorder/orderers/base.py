@@ -97,6 +97,8 @@ class Traits:
     """Refuses bad parameters before any work. It gets the parameters, after the names of the tasks: None while they
     are unknown, and none at all if they change from split to split.
     """
+    listed: Callable[..., list[str]] | None = None
+    """Returns the tasks that the user has put in order. It gets the parameters."""
     learner_in: str = ""
     """The parameter that may name a learner, whose code then counts as the orderer's."""
     class_order: Callable[..., list[Group]] | None = None

@@ -80,7 +80,7 @@ def jobs_in_process(monkeypatch):
                 each.hand_over(folder)
                 steps = each.file.steps
                 for state in sorted(steps, key=lambda state: (steps[state].command == "merge", steps[state].order)):
-                    training.main(folder / state, 1, [])
+                    training.main(folder / state, {"variables": {}, "gpu_slots": [], "latency": 0}, [])
             gather.main(plan.key_file("gather"), {"plan": plan.arguments, "key": plan.key("gather")}, [])
         return []
 

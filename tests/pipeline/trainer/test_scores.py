@@ -8,7 +8,8 @@ import pandas as pd
 import pytest
 
 from taskorder.core.scales import mixed_scales
-from taskorder.pipeline.trainer.command import Failed, last_number, numbers_by_task
+from taskorder.pipeline.trainer.command import Failed
+from taskorder.pipeline.trainer.printed_scores import last_number, numbers_by_task
 from taskorder.report.cases import cases
 from taskorder.report.few_runs.tables import runs_table
 from taskorder.report.retention.figures import matrices

@@ -149,7 +149,7 @@ def test_edits(user, order, command):
         ("train", "os.system('sleep 600')", "timeout of 2 s"),
         ("train", "sys.exit()", "wrote nothing"),
         ("scores", "sys.exit()", "printed no number"),
-        ("scores", "[print(f'{task},0.123') for task in tasks]", "printed both 0.123 and"),
+        ("scores", "[print(f'{task},0.123') for task in tasks]", "both 0.123 and"),
     ],
 )
 def test_a_fault_is_named_and_what_had_finished_is_kept(user, order, command_, code, message):

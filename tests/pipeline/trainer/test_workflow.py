@@ -53,8 +53,9 @@ def test_a_run_that_is_killed_goes_on_where_it_stopped(user):
 
 
 @pytest.mark.slow
-def test_all_strategies_keep_to_the_budget_through_two_kills(with_rows):
+def test_all_strategies_keep_to_the_budget_through_two_kills(with_rows, monkeypatch):
     """The first kill is during a merge, and the second during the last training."""
+    monkeypatch.chdir(with_rows.folder)
     arguments = ["order", *FILE, "--trainer=trainer.yaml", "--out=out", "--cores=2"]
     trouble = with_rows.folder / "trouble.tmp"
     stuck = with_rows.folder / "stuck"

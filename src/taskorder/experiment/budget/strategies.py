@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from taskorder.core.strategies import FINISHING, MERGING, ORDERED, Strategy
@@ -11,6 +11,11 @@ from taskorder.learners.base.prefix_tree import Order, prefixes_of
 
 if TYPE_CHECKING:  # a job that trains parses the Snakefile too, and needs no search
     from taskorder.orderers.search.space import Space
+
+ORDERS_AT_ONCE = 3
+"""Beside other strategies, the search tries so many orders in a round, or it would take most of a run's time on
+several GPUs. The number does not follow the GPUs, so that the trainings and the answer are the same on any machine.
+"""
 
 
 @dataclass(frozen=True)
@@ -26,6 +31,11 @@ class Strategies:
     @property
     def are_several(self) -> bool:
         return len(self.chosen) > 1
+
+    @property
+    def searched_space(self) -> "Space":
+        """The space as the orderers get it."""
+        return replace(self.space, min_round_size=ORDERS_AT_ONCE) if self.are_several else self.space
 
     @property
     def mixes_rows(self) -> bool:

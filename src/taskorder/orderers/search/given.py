@@ -60,6 +60,6 @@ def positions(view: View, order: str, file: str) -> list[int]:
     return [position.get(view.tasks[task].name, len(position)) for task in view.batch]
 
 
-@declare(needs="nothing", looks_at="names", work="little", whole_order=True, check=check)
+@declare(needs="nothing", looks_at="names", work="little", whole_order=True, check=check, listed=listed)
 def scores(view: View, order: str = "", file: str = "") -> Floats:
     return -view.once(positions, order, file)

@@ -48,6 +48,7 @@ class Guided(Search):
 
     `drawn` yields random orders, all of which start with the same `pinned` number of tasks, and obey `precedence`.
     `screen` is called once the search starts. Without a `model`, as for class orders, random orders take its place.
+    Every round but the first has at least `min_round_size` orders, if the budget allows them.
     """
 
     is_adaptive = True
@@ -61,6 +62,7 @@ class Guided(Search):
         model: ScoreModel | None,
         precedence: Precedence,
         pinned: int = 0,
+        min_round_size: int = 1,
     ) -> None:
         self.first_drawn = next(drawn)
         super().__init__(len(self.first_drawn), objective)
@@ -68,6 +70,7 @@ class Guided(Search):
         self.budget = budget
         self.left = budget
         self.pinned = pinned
+        self.min_round_size = min_round_size
         self.precedence = precedence
         self.model = model
         self._make_screen = screen
@@ -104,7 +107,7 @@ class Guided(Search):
         is_trusted = not tried or (self.agreement or 0) >= MIN_AGREEMENT
         self._leading = [self.best] if tried else []
         others = self._promising(self.model) if self.model and tried else list(islice(self.drawn, 2 * MAX_ROUND_SIZE))
-        round_size = min(MAX_ROUND_SIZE, max(1, tried // 2))
+        round_size = min(MAX_ROUND_SIZE, max(self.min_round_size, tried // 2)) if tried else 1
         orders: list[Order] = []
         for number in range(tried, tried + round_size):
             is_stand_ins_turn = number < ORDERS_FROM_STAND_INS or number % 2 == 0 or not self.model
@@ -229,20 +232,20 @@ class Held(NamedTuple):
 
 def most_held_by(searches: Iterable[Search], size: int, pinned: int, budget: int) -> Held:
     """Return the bounds for a study's searches. What they leave of its `budget` may go to other orders."""
-    budgets = [search.budget for search in searches if search.is_adaptive]
-    spare = budget - sum(budgets)
-    bounds = [most_held(size - pinned, each) for each in budgets]
+    adaptive = [search for search in searches if isinstance(search, Guided)]
+    spare = budget - sum(search.budget for search in adaptive)
+    bounds = [most_held(size - pinned, search.budget, search.min_round_size) for search in adaptive]
     prefixes = sum(bound.prefixes for bound in bounds)
-    if budgets:  # a search may keep the starts of those other orders too
+    if adaptive:  # a search may keep the starts of those other orders too
         prefixes += most_held(size - pinned, spare + FEWEST_TO_BRANCH).prefixes
     if pinned:
         prefixes += 1
     return Held(prefixes, spare + sum(bound.orders for bound in bounds))
 
 
-def most_held(size: int, budget: int) -> Held:
+def most_held(size: int, budget: int, min_round_size: int = 1) -> Held:
     """Return the bounds for one search over `size` tasks, which follow from the rules of `Guided.keeps`."""
-    orders = min(MAX_ROUND_SIZE, max(1, budget // 6))
+    orders = min(MAX_ROUND_SIZE, max(min_round_size, budget // 6))
     head_length = min(MAX_HEAD_LENGTH, size - FEWEST_TO_BRANCH)
     possible_heads = sum(math.perm(size, length + 1) for length in range(head_length))
     affordable_heads = head_length * budget // (size - head_length + 1)

@@ -50,6 +50,8 @@ class Space:
     """The names of tasks that count in the objective, but are never learned. Their numbers follow the others'."""
     adapts: bool = True
     """If false, a search takes random orders whatever their scores, so that several learners get the same."""
+    min_round_size: int = 1
+    """The orders that a search tries side by side, after its first."""
 
     @property
     def names(self) -> list[str]:
@@ -110,7 +112,9 @@ class Space:
             return Listed(affordable(self.drawn(), budget), self.objective, hears_steps)
         weights = [self.objective.weight(task) for task in range(max(self.numbers + self.unlearned) + 1)]
         model = None if self.groups else ScoreModel(weights, self.unlearned)
-        return Guided(self.drawn(), self.objective, budget, screen, model, self.precedence, len(self.pinned))
+        return Guided(
+            self.drawn(), self.objective, budget, screen, model, self.precedence, len(self.pinned), self.min_round_size
+        )
 
     def stand_in_search(self, budget: int) -> Search:
         """Return the search on a learner that stands in. That search has the linear stand-ins in its turn."""

@@ -9,12 +9,14 @@ from taskorder.core.errors import PARENT
 from taskorder.core.fingerprint import PACKAGE
 from taskorder.pipeline.plan.config import ROOT
 
+ALLOCATOR = {"MALLOC_TOP_PAD_": 2**26, "MALLOC_MMAP_THRESHOLD_": 2**25}
+"""Without these, glibc hands a step's work arrays back to the system each time, which costs a tenth of a run."""
+
 
 def job_command(own_python: bool) -> str:
     """Under `--sdm conda` a job takes the Python of its environment."""
     words = [sys.executable if own_python else "python", "-P", ROOT / "workflow/job.py", PACKAGE]
-    # glibc would hand a step's work arrays back to the system each time, which costs a tenth of a run.
-    allocator = "MALLOC_TOP_PAD_=67108864 MALLOC_MMAP_THRESHOLD_=33554432"
+    allocator = " ".join(f"{name}={value}" for name, value in ALLOCATOR.items())
     return f"{allocator} {PARENT}=$PPID {shlex.join(map(str, words))}"
 
 

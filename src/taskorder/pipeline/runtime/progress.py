@@ -1,18 +1,18 @@
 """How far a run has come, from its plan and the shards that are finished."""
 
-import json
 import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from itertools import product
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 from taskorder.pipeline.plan.blocks import finished
 from taskorder.pipeline.plan.costs import Work
 
 PROGRESS_TAG = "taskorder-progress "
+"""It starts a line that the workflow hands to the command that started it, and that names no fault."""
 START_UP = 0.6  # seconds, for a job's process
 _ENOUGH = 0.03  # of the work, to tell the pace
 
@@ -32,25 +32,6 @@ class Status(NamedTuple):
             return "All runs are done. Making the report."
         done = f"{int(100 * self.share)}% of the runs are done"
         return f"{done}." if self.seconds_left is None else f"{done}, and {time_left(self.seconds_left)}."
-
-
-class JobsDone(NamedTuple):
-    """How far a trainer's jobs have come."""
-
-    done: int
-    total: int
-    seconds_left: float
-
-    def __str__(self) -> str:
-        return f"{self.done:,} of {self.total:,} jobs are done, and {time_left(self.seconds_left)}."
-
-    def to_line(self) -> str:
-        """Return the line by which the workflow hands this to the command that started it."""
-        return PROGRESS_TAG + json.dumps(self)
-
-    @classmethod
-    def from_line(cls, line: str) -> Self:
-        return cls(*json.loads(line.removeprefix(PROGRESS_TAG)))
 
 
 def time_left(seconds: float) -> str:

@@ -24,7 +24,7 @@ from taskorder.pipeline.plan.datasets import Dataset
 from taskorder.pipeline.plan.plan import Plan
 from taskorder.pipeline.runtime.locks import locked
 from taskorder.pipeline.runtime.processes import end_descendants, when_parent_ends
-from taskorder.pipeline.runtime.progress import JobsDone, Progress, reporting
+from taskorder.pipeline.runtime.progress import PROGRESS_TAG, Progress, reporting
 from taskorder.store.ownership import require_ours, start_record
 from taskorder.store.results import read_provenance
 
@@ -81,12 +81,12 @@ class Session:
         if self.downloads:  # in a job's command, a password could be printed
             os.environ[download.ADDRESSES] = json.dumps({file: each.urls for file, each in self.downloads.items()})
 
-    def announce(self, progress: JobsDone) -> None:
+    def announce(self, progress: str) -> None:
         """Tell the user how far the jobs have come, or tell the command that speaks for this run."""
         if self.reports:
             say(progress)
         else:
-            print(progress.to_line(), file=sys.stderr, flush=True)
+            print(PROGRESS_TAG + progress, file=sys.stderr, flush=True)
 
     def settled(self) -> Plan:
         """The plan, once every download has been tried."""

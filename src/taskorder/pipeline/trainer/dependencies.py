@@ -61,8 +61,12 @@ class Dependencies:
         return {command: revision.name for command, revision in self.revisions.items()}
 
     def _key_of_task(self, task: str, split: str) -> str:
-        """Return the hash of the files that a command names by a task."""
-        return inputs.key(inputs.named_by_task(self.spec, task, split))
+        """Return the hash of the files that a command names by a task, and of where its score is read."""
+        key = inputs.key(inputs.named_by_task(self.spec, task, split))
+        score_files = self.spec.score_files
+        if split == "train" or not score_files:
+            return key
+        return digest(key, score_files.pattern, score_files.metric_of(task))
 
     def require_answered(self) -> None:
         """Stop if a watched file has changed, and the user has not said whether that matters."""

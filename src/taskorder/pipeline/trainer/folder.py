@@ -4,7 +4,7 @@ import dataclasses
 import json
 import math
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -86,6 +86,20 @@ class Trainings:
 
     def save(self, key: str, scoring: Scoring) -> None:
         write_text(self._scores_file(key), json.dumps(dataclasses.asdict(scoring)) + "\n")
+
+    def seconds(self, state: str) -> dict[str, float]:
+        """Return how long each command took for a state. Release 0.3.0 did not store that."""
+        try:
+            return json.loads(self._times_file(state).read_bytes())
+        except (FileNotFoundError, ValueError):
+            return {}
+
+    def save_seconds(self, state: str, seconds: Mapping[str, float]) -> None:
+        """Store some commands' times. Those of the other commands stay."""
+        write_text(self._times_file(state), json.dumps({**self.seconds(state), **seconds}) + "\n")
+
+    def _times_file(self, state: str) -> Path:
+        return self.root / "times" / f"{state}.json"
 
     def _scores_file(self, key: str) -> Path:
         return self.root / "scores" / f"{key}.json"

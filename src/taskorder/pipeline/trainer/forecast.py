@@ -7,10 +7,12 @@ from typing import TYPE_CHECKING
 
 from taskorder.core.strategies import MERGING, ORDERED, Strategy
 from taskorder.learners.base.prefix_tree import trainings_for
+from taskorder.pipeline.trainer.command import placeholders
 from taskorder.pipeline.trainer.naming import NamedState
-from taskorder.pipeline.trainer.pending import PendingRound, pending_of, pending_start
+from taskorder.pipeline.trainer.pending import PendingRound, pending_of, start_steps
 from taskorder.pipeline.trainer.plan import TrainerPlan
 from taskorder.pipeline.trainer.round_file import Step
+from taskorder.pipeline.trainer.score_calls import score_calls
 from taskorder.pipeline.trainer.user_trainer import UserTrainer
 
 if TYPE_CHECKING:
@@ -92,7 +94,7 @@ class _Forecaster:
         self.trainer = trainer
         self.at_once = at_once
         self.study: Study[NamedState] = trainer.study(guesses=True)
-        self.scores_each_task_apart = not trainer.spec.takes("score", "tasks")
+        self.score_takes = placeholders(trainer.spec.score)
         self.forecast = Forecast(
             self.study.budget,
             whose=trainer.name if trainer.setting.has_several_trainers else "",
@@ -105,8 +107,7 @@ class _Forecaster:
             self._add_unknown(self.study.most_trainings)
         else:
             self._add_rounds()
-        for pending in pending_start(self.trainer, self.study):
-            self._add_jobs(list(pending.file.steps.values()))
+        self._add_jobs(list(start_steps(self.trainer).values()))
         self.forecast.checkpoints += len(self.trainer.trainings.checkpoints.temporary_states())
         return self.forecast
 
@@ -149,11 +150,7 @@ class _Forecaster:
 
     def _add_jobs(self, steps: list[Step]) -> None:
         self.forecast.jobs += len(steps)
-        for step in steps:
-            if self.scores_each_task_apart:
-                self.forecast.scorings += sum(len(part.tasks) for part in step.to_score)
-            else:
-                self.forecast.scorings += len({part.split for part in step.to_score})
+        self.forecast.scorings += sum(len(score_calls(step.to_score, self.score_takes)) for step in steps)
 
     def _add_unknown(self, trainings: int) -> None:
         """Add trainings of orders that are not yet known, and the merges that may follow them."""
@@ -162,7 +159,7 @@ class _Forecaster:
         merges = 0
         if any(strategy in study.strategies for strategy in MERGING):
             merges = MERGES_OF_A_SEED + study.shares.confirming // study.size
-        splits = 2 if study.is_tested else 1
+        splits = 2 if study.is_tested and "splits" not in self.score_takes else 1
         forecast.is_exact = False
         forecast.trainings += trainings
         forecast.jobs += trainings + merges
@@ -184,7 +181,7 @@ class _Forecaster:
 
     def _calls(self, tasks: int) -> int:
         """Return the calls of the score command for one split, after so many tasks."""
-        return tasks + len(self.study.space.only_scored) if self.scores_each_task_apart else 1
+        return 1 if "tasks" in self.score_takes else tasks + len(self.study.space.only_scored)
 
     def _in_use(self, trainings: int, orders: int) -> int:
         """Return the most checkpoints that a round's jobs hold.

@@ -8,7 +8,7 @@ from taskorder.experiment.budget.account import account_of, runs_of
 from taskorder.experiment.budget.recipes import Recipe
 from taskorder.pipeline.collect.few_runs import FewRuns
 from taskorder.pipeline.plan.hashes import require_unchanged
-from taskorder.pipeline.trainer.pending import pending_of, pending_start
+from taskorder.pipeline.trainer.pending import pending_of, start_steps
 from taskorder.pipeline.trainer.plan import TrainerPlan
 from taskorder.pipeline.trainer.support import untried
 from taskorder.pipeline.trainer.user_trainer import UserTrainer
@@ -56,7 +56,7 @@ def _add(trainer: UserTrainer, runs: FewRuns, lines: dict[str, Floats]) -> dict[
     """Add a trainer's runs to the others, and return its account. Its checkpoints are handed over or deleted."""
     study = trainer.study()
     require_unchanged(next(pending_of(trainer, study), None) is None)
-    require_unchanged(next(pending_start(trainer, study), None) is None)
+    require_unchanged(not start_steps(trainer))
     account = account_of(study)
     account["takes_no_seed"] = not trainer.spec.takes("train", "seed")
     account["code"] = trainer.dependencies.hashes

@@ -3,7 +3,9 @@
 import math
 import shutil
 import sys
-from collections.abc import Iterator, Sequence
+import time
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
@@ -11,22 +13,35 @@ from taskorder.core.errors import TaskOrderError
 from taskorder.core.files import stamp
 from taskorder.core.fingerprint import files_in, folder_stamp
 from taskorder.core.strategies import ORDERED
+from taskorder.pipeline.runtime.waiting import wait_until
 from taskorder.pipeline.trainer import command
 from taskorder.pipeline.trainer.acceptance import STAND_ALONE, accept
 from taskorder.pipeline.trainer.checkpoints import LENT, Checkpoint
 from taskorder.pipeline.trainer.command import Failed, Unusable
 from taskorder.pipeline.trainer.folder import Scoring, Trainings, require_one_scale
+from taskorder.pipeline.trainer.printed_scores import last_number, numbers_by_task
 from taskorder.pipeline.trainer.pruning import delete_unneeded
 from taskorder.pipeline.trainer.revisions import Revisions
 from taskorder.pipeline.trainer.round_file import ROUND_FILE, RoundFile, ToScore
+from taskorder.pipeline.trainer.score_calls import ScoreCall, score_calls
 from taskorder.pipeline.trainer.watched import Stamps
+
+Scores = dict[tuple[str, str], float]
+"""By split and task."""
+SCORES = ".scores"
+"""It starts the name of the score command's {out}."""
 
 
 class Job:
-    """The job whose output is named after the state that it trains. Its round's file lies beside that output."""
+    """The job whose output is named after the state that it trains. Its round's file lies beside that output.
 
-    def __init__(self, output: Path) -> None:
+    Its commands get this `environment`. It waits up to `latency` seconds for files that another node has written.
+    """
+
+    def __init__(self, output: Path, environment: Mapping[str, str], latency: float) -> None:
         self.output = output
+        self.environment = environment
+        self.latency = latency
         self.state = output.name
         self.round = RoundFile.read(output.parent)
         self.step = self.round.steps[self.state]
@@ -36,6 +51,9 @@ class Job:
         self.trainings = Trainings(Path(self.round.trainings))
         self.checkpoints = self.trainings.checkpoints
         self.revisions = Revisions(self.trainings.root, Path(self.round.folder))
+        self.score_takes = command.placeholders(self.round.commands["score"])
+        self.seconds = defaultdict[str, float](float)
+        """By command."""
         self.stamps: Stamps = {}
         """Those of the watched files, as last seen."""
 
@@ -43,6 +61,7 @@ class Job:
         if self.halt_file.exists():
             sys.exit(1)
         self.output.with_suffix(".started").touch()
+        wait_until(self._sees_its_inputs, self.latency)
         if not self.step.order:
             self._score_start()
             self.output.touch()
@@ -55,6 +74,18 @@ class Job:
         self.output.touch()
         delete_unneeded(self.round, self.output.parent)
 
+    def _sees_its_inputs(self) -> bool:
+        """Return whether the scores of the earlier steps are there, and then the checkpoints and rows that it reads."""
+        step = self.step
+        if step.trains and not all(map(self.trainings.scoring, step.history)):
+            return False
+        if any(map(self.trainings.has_diverged, step.history)):
+            return True
+        rows = [file for part in step.to_score for file in part.rows] if "rows" in self.score_takes else []
+        if step.trains and "rows" in command.placeholders(self.round.commands[step.command]):
+            rows.append(step.rows)
+        return all(map(self.checkpoints.find, step.sources)) and all(Path(file).exists() for file in rows)
+
     def _train_and_score(self) -> None:
         at_start = self.watch.watched.stamps()
         self.stamps = at_start
@@ -62,22 +93,25 @@ class Job:
             checkpoint = self.checkpoints.find(self.state) or self._make_checkpoint()
         lacking = [part for part in self.step.to_score if self.trainings.scoring(part.key) is None]
         with self._noting_writes("score"):
-            for split in dict.fromkeys(part.split for part in lacking):
-                parts = [part for part in lacking if part.split == split]
-                with self._explaining("score", f"{self.step.title} ({split})"):
-                    scores = self._score(checkpoint, parts)
-                self._save_scores(parts, scores, checkpoint.equals_init)
+            scores: Scores = {}
+            for call in score_calls(lacking, self.score_takes):
+                with self._explaining("score", f"{self.step.title} ({' and '.join(call.splits)})"):
+                    scores |= self._score(checkpoint, call)
+                done = [part for part in lacking if all((part.split, task) in scores for task in part.tasks)]
+                self._save_scores(done, scores, checkpoint.equals_init)
+                lacking = [part for part in lacking if part not in done]
         self._require_no_edits(at_start)
 
     def _score_start(self) -> None:
         """Score the trainer's `start`. A command that takes only its own checkpoints may fail, which stops nothing."""
         self.stamps = self.watch.watched.stamps()
-        scores = {}
+        scores: Scores = {}
         with self._noting_writes("score"), suppress(Failed):
-            scores = self._score(None, self.step.to_score)
+            for call in score_calls(self.step.to_score, self.score_takes):
+                scores |= self._score(None, call)
         self._save_scores(self.step.to_score, scores, equals_init=False)
 
-    def _save_scores(self, parts: Sequence[ToScore], scores: dict[str, float], equals_init: bool) -> None:
+    def _save_scores(self, parts: Sequence[ToScore], scores: Scores, equals_init: bool) -> None:
         """Store the scores in their parts. A task that has none gets NaN."""
         step = self.step
         for part in parts:
@@ -86,7 +120,7 @@ class Job:
                 order=step.order,
                 seed=step.seed,
                 equals_init=equals_init,
-                scores=[scores.get(task, math.nan) for task in part.tasks],
+                scores=[scores.get((part.split, task), math.nan) for task in part.tasks],
                 tasks=None if part.tasks == step.order else part.tasks,
             )
             Path(self.watch.marks_of_use["score"]).touch()
@@ -150,26 +184,27 @@ class Job:
             )
         return checkpoint
 
-    def _score(self, checkpoint: Checkpoint | None, parts: Sequence[ToScore]) -> dict[str, float]:
-        """Call the score command once for all tasks of one split, or once for each. None stands for `start`."""
-        rows = {task: file for part in parts for task, file in zip(part.tasks, part.rows, strict=True)}
-        tasks = list(rows)
-
-        def printed(values: command.Values) -> str:
-            with self._lent(checkpoint, "score") if checkpoint else self._lent_start() as model:
-                return self._call("score", {**values, "model": str(model), "split": parts[0].split})
-
-        if "tasks" in command.placeholders(self.round.commands["score"]):
-            scores = command.numbers_by_task(printed({"tasks": tasks, "rows": list(rows.values())}), tasks)
-            return dict(zip(tasks, scores, strict=True))
-        by_task = {}
-        for task, file in rows.items():
-            try:
-                by_task[task] = command.last_number(printed({"task": task, "rows": file}))
-            except Failed as failure:
-                failure.args = (f"{failure} for task '{task}'",)
-                raise
-        return by_task
+    def _score(self, checkpoint: Checkpoint | None, call: ScoreCall) -> Scores:
+        """Run the score command once. None stands for `start`."""
+        score_files = self.round.score_files
+        lending = self._lent(checkpoint, "score") if checkpoint else self._lent_start()
+        try:
+            with self.checkpoints.scratch(SCORES) as out:
+                with lending as model:
+                    printed = self._call(
+                        "score", {**call.values(self.score_takes), "model": str(model), "out": str(out)}
+                    )
+                if score_files:
+                    scores = [score_files.read(out, task, split) for split, task in call.pairs]
+                elif "tasks" in self.score_takes:
+                    scores = numbers_by_task(printed, call.tasks)
+                else:
+                    scores = [last_number(printed)]
+        except Failed as failure:
+            if "tasks" not in self.score_takes:
+                failure.args = (f"{failure} for task '{call.tasks[0]}'",)
+            raise
+        return dict(zip(call.pairs, scores, strict=True))
 
     @contextmanager
     def _lent_start(self) -> Iterator[Path | str]:
@@ -210,7 +245,13 @@ class Job:
         self._require_unchanged(name)
         arguments = command.filled(self.round.commands[name], {**values, "seed": str(self.step.seed)})
         log = self.trainings.log(self.state, name)
-        return command.run(arguments, self.round.folder, log, self.round.timeout, keep_output=name == "score")
+        started = time.monotonic()
+        printed = command.run(
+            arguments, self.round.folder, self.environment, log, self.round.timeout, keep_output=name == "score"
+        )
+        self.seconds[name] += time.monotonic() - started
+        self.trainings.save_seconds(self.state, self.seconds)
+        return printed
 
     def _require_unchanged(self, name: str) -> None:
         """Stop if a file has changed since it was hashed, or the result would be kept under the old file's name."""

@@ -202,6 +202,6 @@ class CommandTrainer:
         return printed
 
     def _printed_at_start(self) -> dict[str, float]:
-        """Return nothing while the start has no scores. It is scored last, since no choice depends on it."""
+        """Return nothing while the start has no scores. No choice depends on those, so no round waits for them."""
         scoring = self.naming.trainings.scoring(self.naming.start_scoring.key) if self.naming.spec.start else None
         return scoring.by_task if scoring else {}

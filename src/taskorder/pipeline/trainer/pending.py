@@ -13,7 +13,8 @@ from taskorder.learners.base.prefix_tree import prefixes_of
 from taskorder.pipeline.trainer.folder import Scoring, require_one_scale
 from taskorder.pipeline.trainer.naming import NamedState, Naming
 from taskorder.pipeline.trainer.plan import TrainerPlan
-from taskorder.pipeline.trainer.round_file import Contender, RoundFile, Step
+from taskorder.pipeline.trainer.pruning import needed_states
+from taskorder.pipeline.trainer.round_file import Contender, RoundFile, Step, validation_scores
 from taskorder.pipeline.trainer.user_trainer import UserTrainer
 
 if TYPE_CHECKING:
@@ -29,6 +30,8 @@ class PendingRound(NamedTuple):
     file: RoundFile
     trained: list[NamedState]
     """The states whose checkpoints its jobs make."""
+    models: Mapping[str, Contender]
+    """By their descriptions, the models of this round and the earlier ones that may win."""
 
     def hand_over(self, folder: Path) -> None:
         """Write all that its jobs read."""
@@ -40,6 +43,28 @@ class PendingRound(NamedTuple):
             self.naming.write_rows(numbers[name], split)
         self.file.write(folder)
 
+    def are_results_visible(self) -> bool:
+        """Return whether all that its finished jobs have left shows here: their scores, and the checkpoints to keep."""
+        trainings = self.naming.trainings
+        steps = self.file.steps
+        if not all(trainings.scoring(part.key) for step in steps.values() for part in step.to_score):
+            return False
+        made = {state.name for state in self.trained if not any(map(trainings.has_diverged, steps[state.name].history))}
+        kept = needed_states(self.file, made | trainings.checkpoints.temporary_states(), waiting=())
+        return all(map(trainings.checkpoints.find, made & kept))
+
+    def best_so_far(self) -> list[str]:
+        """Return a sentence on the model that leads, once one has learned all tasks."""
+        metric = self.file.metric
+        objective = self.file.objective
+        scores = validation_scores(self.models, self.naming.trainings, metric)
+        if not scores:
+            return []
+        leader = objective.best(scores)
+        value = metric.sign * replace(objective, reverse=False).value(scores[leader])
+        best = "worst" if objective.reverse else "best"
+        return [f"The {best} so far is {leader}, with a validation {metric.label} of {value:.4g}."]
+
 
 def all_pending(plan: TrainerPlan) -> Iterator[PendingRound]:
     """Yield the pending rounds of one trainer after another, each after those of its stand-ins."""
@@ -47,8 +72,11 @@ def all_pending(plan: TrainerPlan) -> Iterator[PendingRound]:
         study = trainer.study()
         for stand_in in trainer.stand_ins_of(study):
             yield from (pending for _, pending in pending_of(stand_in, stand_in.study()))
-        yield from (pending for _, pending in pending_of(trainer, study))
-        yield from pending_start(trainer, study)
+        for _, pending in pending_of(trainer, study):
+            steps = pending.file.steps | start_steps(trainer)  # so the start is scored beside the first trainings
+            yield pending._replace(file=replace(pending.file, steps=steps))
+        if steps := start_steps(trainer):
+            yield PendingRound(trainer.naming, replace(_without_jobs(trainer, study), steps=steps), [], {})
 
 
 def pending_of(trainer: UserTrainer, study: "Study[NamedState]") -> "Iterator[tuple[Round[NamedState], PendingRound]]":
@@ -64,7 +92,7 @@ def pending_of(trainer: UserTrainer, study: "Study[NamedState]") -> "Iterator[tu
         if steps := _steps(naming, study, known, new):
             file = _with_what_is_kept(replace(no_jobs, steps=steps), naming, study, round_, states[study.first_seed])
             trained = [state for state in known.values() if state.name in steps and steps[state.name].trains]
-            yield round_, PendingRound(naming, file, trained)
+            yield round_, PendingRound(naming, file, trained, _models(trainer, study, states[study.first_seed]))
 
         for prefix, state in new.items():
             study.record(round_, prefix, state)
@@ -78,14 +106,34 @@ def pending_of(trainer: UserTrainer, study: "Study[NamedState]") -> "Iterator[tu
                 _require_learning({prefix: parts[0] for prefix, parts in validated.items()})
 
 
-def pending_start(trainer: UserTrainer, study: "Study[NamedState]") -> Iterator[PendingRound]:
-    """Yield the round that scores the trainer's `start`, unless it has none or that is done."""
-    if not (trainer.spec.start and study.is_tested):
-        return
+def start_steps(trainer: UserTrainer) -> dict[str, Step]:
+    """Return the job that scores the trainer's `start`, unless it has none or that is done."""
+    if not (trainer.spec.start and trainer.is_tested):
+        return {}
     wanted = trainer.naming.start_scoring
-    if trainer.trainings.scoring(wanted.key) is None:
-        step = Step(order=[], seed=study.first_seed, trains=False, to_score=[wanted])
-        yield PendingRound(trainer.naming, replace(_without_jobs(trainer, study), steps={wanted.key: step}), [])
+    if trainer.trainings.scoring(wanted.key):
+        return {}
+    return {wanted.key: Step(order=[], seed=trainer.config["seed"], trains=False, to_score=[wanted])}
+
+
+def _models(trainer: UserTrainer, study: "Study[NamedState]", states: States) -> dict[str, Contender]:
+    """Return the first seed's models that may win, by what a message calls them. Random orders only measure those."""
+    if not trainer.is_tested:
+        return {}
+    baseline = set(map(study.recipe, set(study.trained[study.first_seed]).difference(study.contenders)))
+    whose = f" of {trainer.name}" if trainer.setting.has_several_trainers else ""
+    models = {}
+    for steps, state in states.items():
+        recipe = state.recipe
+        if len(study.strategies.learned(steps)) == study.size and recipe not in baseline:
+            order = " > ".join(study.space.names_of(recipe.order))
+            name = f"{recipe.name} ({order})" if order else recipe.name
+            models[name + whose] = _contender(trainer.naming, state)
+    return models
+
+
+def _contender(naming: Naming, state: NamedState) -> Contender:
+    return Contender(naming.keys(state, "validation"), naming.keys(state, "test"))
 
 
 def _without_jobs(trainer: UserTrainer, study: "Study[NamedState]") -> RoundFile:
@@ -93,6 +141,7 @@ def _without_jobs(trainer: UserTrainer, study: "Study[NamedState]") -> RoundFile
     spec = trainer.spec
     return RoundFile(
         commands=spec.commands,
+        score_files=spec.score_files,
         start=spec.start,
         timeout=spec.timeout,
         folder=str(spec.folder),
@@ -110,7 +159,7 @@ def _with_what_is_kept(
 
     def contenders(recipes: Iterable[Recipe]) -> dict[str, Contender]:
         named = [states[recipe.steps] for recipe in recipes if recipe.steps in states]
-        return {state.name: Contender(naming.keys(state, "validation"), naming.keys(state, "test")) for state in named}
+        return {state.name: _contender(naming, state) for state in named}
 
     orders = contenders(map(study.recipe, study.contenders))
     has_chosen_strategy = bool(study.trained[study.first_seed])

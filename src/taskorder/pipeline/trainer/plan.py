@@ -1,6 +1,7 @@
 """What a config with one trainer or several asks for. Every cluster job parses the Snakefile, and so imports this."""
 
 import functools
+import gc
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,7 @@ from taskorder.pipeline.plan.config import Config
 from taskorder.pipeline.plan.costs import Needs
 from taskorder.pipeline.plan.plan import Plan
 from taskorder.pipeline.trainer.folder import Trainings
+from taskorder.pipeline.trainer.machine import gpu_slots, visible_gpus
 from taskorder.pipeline.trainer.user_trainer import Setting, UserTrainer
 
 
@@ -61,6 +63,7 @@ class TrainerPlan(Plan):
         self.require_answered()
         if self._needs_no_download:
             for trainer in self.trainers:
+                trainer.spec.check_names(trainer.task_names)
                 trainer.study()  # which refuses a budget, an orderer or a strategy that does not fit
 
     def _require_one_goal(self) -> None:
@@ -126,11 +129,18 @@ class TrainerPlan(Plan):
                     raise TaskOrderError(f"The trainers differ in the resource '{name}'. Give all the same.")
         return resources
 
+    @functools.cached_property
+    def gpu_slots(self) -> list[str]:
+        """The GPUs of each job that can run at once on this machine. It is empty if none are wanted or visible."""
+        wanted = self.job_resources.get("gpu")
+        return gpu_slots(visible_gpus(), wanted) if wanted and isinstance(wanted, int) else []
+
     def forget_rows(self) -> None:
         """Free the FILE's rows, which may take gigabytes, before another process reads them again."""
         vars(self.setting).pop("rows", None)
         for trainer in self._with_stand_ins:
             vars(trainer).pop("naming", None)
+        gc.collect()  # a study refers to itself, and to the rows
 
     @property
     def notes(self) -> list[str]:

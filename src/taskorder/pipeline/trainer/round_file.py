@@ -4,7 +4,10 @@ So an edit to the trainer cannot reach a job that waits. A job imports this modu
 """
 
 import dataclasses
+import functools
 import json
+from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple, Self
@@ -13,6 +16,8 @@ from taskorder.core.files import write_text
 from taskorder.core.metrics import Metric, metric_named
 from taskorder.core.objective import Objective
 from taskorder.core.strategies import MERGING, ORDERED, Strategy
+from taskorder.pipeline.trainer.folder import Trainings
+from taskorder.pipeline.trainer.score_files import ScoreFiles
 from taskorder.pipeline.trainer.watched import Stamps, Watched
 
 ROUND_FILE = "round.json"
@@ -33,6 +38,19 @@ class Contender(NamedTuple):
 
     validation: list[str]
     test: list[str]
+
+
+def validation_scores(
+    contenders: Mapping[str, Contender], trainings: Trainings, metric: Metric
+) -> dict[str, dict[str, float]]:
+    """Return the scores so far by task, with higher as better. Models that lack some, or diverged, are left out."""
+    scores = {}
+    for name, keys in contenders.items():
+        parts = list(map(trainings.scoring, keys.validation))
+        if all(parts) and not any(map(trainings.has_diverged, keys.validation + keys.test)):
+            printed = {task: score for part in parts if part for task, score in part.by_task.items()}
+            scores[name] = {task: metric.sign * score for task, score in printed.items()}
+    return scores
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -104,6 +122,7 @@ class Watch:
 class RoundFile:
     commands: dict[str, list[str]]
     """The words of each."""
+    score_files: ScoreFiles | None
     start: str
     timeout: float | None
     folder: str
@@ -128,6 +147,17 @@ class RoundFile:
     def metric(self) -> Metric:
         return metric_named(self.metric_name)
 
+    @functools.cached_property
+    def followers(self) -> Counter[str]:
+        """For each state, the number of jobs whose checkpoints are made from it, directly or not."""
+        followers = Counter[str]()
+        for step in self.steps.values():
+            sources = set(step.sources)
+            while sources:
+                followers.update(sources)
+                sources = {source for state in sources if state in self.steps for source in self.steps[state].sources}
+        return followers
+
     def write(self, folder: Path) -> None:
         write_text(folder / ROUND_FILE, json.dumps(dataclasses.asdict(self)))
 
@@ -135,6 +165,8 @@ class RoundFile:
     def read(cls, folder: Path) -> Self:
         fields = json.loads((folder / ROUND_FILE).read_bytes())
         fields["objective"] = Objective(**fields["objective"])
+        if fields["score_files"]:
+            fields["score_files"] = ScoreFiles(**fields["score_files"])
         fields["watch"]["watched"] = Watched(**fields["watch"]["watched"])
         fields["watch"] = Watch(**fields["watch"])
         for state, step in fields["steps"].items():

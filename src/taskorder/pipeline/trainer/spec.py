@@ -14,8 +14,9 @@ from taskorder.core.errors import TaskOrderError, unknown
 from taskorder.core.metrics import USERS_ERROR, USERS_SCORE, Metric
 from taskorder.core.names import split_list
 from taskorder.pipeline.plan.config import checked
-from taskorder.pipeline.trainer.command import PLACEHOLDER, placeholders
+from taskorder.pipeline.trainer.command import PLACEHOLDER, placeholders, with_commas
 from taskorder.pipeline.trainer.goal import Goal
+from taskorder.pipeline.trainer.score_files import ScoreFiles
 
 COMMANDS = ("train", "score", "merge")
 SPLITS = ("train", "validation", "test")
@@ -26,7 +27,7 @@ DEFAULT_MINUTES = 240
 DEFAULT_REPLAY = 0.05
 _MAY_TAKE = {
     "train": ("init", "task", "tasks", "earlier", "seed", "out", "rows"),
-    "score": ("model", "task", "tasks", "split", "seed", "rows"),
+    "score": ("model", "task", "tasks", "split", "splits", "seed", "rows", "out"),
     "merge": ("models", "out", "init", "seed"),
 }
 _MUST_TAKE: dict[str, dict[tuple[str, ...], str]] = {
@@ -38,14 +39,17 @@ _MUST_TAKE: dict[str, dict[tuple[str, ...], str]] = {
     "score": {
         ("model",): "the checkpoint to score",
         ("task", "tasks", "rows"): "to know the task",
-        ("split", "rows"): "or orders would be chosen on the test scores",
+        ("split", "splits", "rows"): (
+            "or orders would be chosen on the test scores. "
+            "With lm_eval, let it choose the rows, as in --samples {split}.json or --include_path tasks/{split}"
+        ),
     },
     "merge": {
         ("models",): "the checkpoints to merge",
         ("out",): "the folder to write to",
     },
 }
-_LISTS = {"tasks": "task", "earlier": "earlier task", "models": "checkpoint"}
+_LISTS = {"tasks": "task", "earlier": "earlier task", "models": "checkpoint", "splits": "split"}
 """The values that give an argument for each of several things."""
 _OF_A_SHELL = {"|", "||", "&&", ";", "&", ">", ">>", "<", "2>", "2>&1"}
 
@@ -58,6 +62,8 @@ class Spec:
     train: list[str]
     score: list[str]
     merge: list[str] = field(default_factory=list)
+    score_files: ScoreFiles | None = None
+    """Without them, the score command prints its scores."""
     tasks: list[str] = field(default_factory=list)
     """Their names, with those that are only scored."""
     goal: Goal = field(default_factory=Goal)
@@ -77,6 +83,7 @@ class Spec:
             given["tasks"] = [task["name"] for task in tasks]
             given["goal"] = Goal.of(tasks, given.pop("lower_is_better", False))
             given |= {command: _words(command, given[command]) for command in COMMANDS if command in given}
+            given["score_files"] = _score_files(given.pop("scores", ""), given.pop("metric", ""), tasks, given["score"])
             return cls(path.absolute().parent, **given)
         except TaskOrderError as error:
             raise TaskOrderError(f"{path}: {error}") from None
@@ -89,6 +96,10 @@ class Spec:
     def commands(self) -> dict[str, list[str]]:
         """The words of those that are given."""
         return {command: getattr(self, command) for command in COMMANDS if getattr(self, command)}
+
+    def label_of(self, task: str) -> str:
+        """Return what a report calls a task's score."""
+        return self.score_files.label_of(task) if self.score_files else self.metric.label
 
     def takes(self, command: str, name: str) -> bool:
         """Return whether a command has the placeholder of this name."""
@@ -111,6 +122,12 @@ class Spec:
             if output.resolve().is_relative_to(path.resolve()):
                 raise TaskOrderError(f"The results would change the trainer's input {path}. Choose another folder.")
 
+    def check_names(self, tasks: list[str]) -> None:
+        """Refuse a task that a list with commas could not hold."""
+        for words in self.commands.values():
+            if any("{tasks:,}" in word or "{earlier:,}" in word for word in words):
+                with_commas(tasks)
+
     @property
     def job_resources(self) -> dict[str, Any]:
         """The resources of a job, as Snakemake names them. A profile's defaults are too small for a training."""
@@ -118,6 +135,8 @@ class Spec:
         resources.pop("threads", None)
         if "gpus" in resources:
             resources["gpu"] = resources.pop("gpus")
+        if resources.get("gpu"):
+            resources.setdefault("nodes", 1)  # or SLURM may spread a job's GPUs over several
         if "mem" in resources and "mem_mb" not in self.resources:
             del resources["mem_mb"]
         return resources
@@ -150,6 +169,22 @@ def _with_tasks_as_mappings(written: dict[str, Any]) -> dict[str, Any]:
     return written | {"tasks": [task if isinstance(task, dict) else {"name": task} for task in tasks]}
 
 
+def _score_files(pattern: str, metric: str, tasks: list[dict[str, Any]], command: list[str]) -> ScoreFiles | None:
+    """Return where the score command writes its scores, or None if it prints them."""
+    task_metrics = {task["name"]: task["metric"] for task in tasks if "metric" in task}
+    taken = placeholders(command)
+    if not pattern:
+        if metric or task_metrics or "splits" in taken:
+            given = "{splits}" if "splits" in taken else "'metric'"
+            raise TaskOrderError(f"{given} needs 'scores', the JSON file that the score command writes to its {{out}}.")
+        return None
+    if "out" not in taken:
+        raise TaskOrderError("'score' must take {out}, the folder in which 'scores' is looked for.")
+    files = ScoreFiles(pattern, metric, task_metrics)
+    files.check([task["name"] for task in tasks], taken)
+    return files
+
+
 def _words(command: str, given: str | list[str]) -> list[str]:
     """Return a command's words, or refuse it."""
     try:
@@ -167,13 +202,21 @@ def _words(command: str, given: str | list[str]) -> list[str]:
     for names, why in _MUST_TAKE[command].items():
         if taken.isdisjoint(names):
             raise TaskOrderError(f"'{command}' must take {{{names[0]}}}, {why}.")
-    if command == "score" and {"task", "tasks"} <= taken:
-        raise TaskOrderError("'score' takes both {task} and {tasks}. Keep one: {tasks} is a word of its own.")
-    lists = _LISTS | {"rows": "task"} if command == "score" and "tasks" in taken else _LISTS
-    for word in words:
-        for name in placeholders([word]) & lists.keys():
-            if not PLACEHOLDER.fullmatch(word):
-                raise TaskOrderError(
-                    f"{{{name}}} gives an argument for each {lists[name]}. Write it as a word of its own."
-                )
+    if command == "score":
+        for one, several in (("task", "tasks"), ("split", "splits")):
+            if {one, several} <= taken:
+                raise TaskOrderError(f"'score' takes both {{{one}}} and {{{several}}}. Keep one.")
+    has_several_files = command == "score" and not taken.isdisjoint({"tasks", "splits"})
+    _require_whole_words(words, _LISTS | {"rows": "file"} if has_several_files else _LISTS)
     return words
+
+
+def _require_whole_words(words: list[str], lists: dict[str, str]) -> None:
+    """Refuse a list within a word, unless commas are to join it."""
+    for word in words:
+        for name, joined in PLACEHOLDER.findall(word):
+            if name in lists and not joined and not PLACEHOLDER.fullmatch(word):
+                raise TaskOrderError(
+                    f"{{{name}}} gives an argument for each {lists[name]}. Write it as a word of its own, "
+                    f"or write {{{name}:,}} for one argument with commas."
+                )

@@ -15,7 +15,6 @@ import numpy as np
 from taskorder.core.errors import TaskOrderError, unknown
 from taskorder.core.fingerprint import digest
 from taskorder.core.limits import check_size
-from taskorder.core.names import parse
 from taskorder.core.objective import Objective
 from taskorder.core.problem import Problem
 from taskorder.core.strategies import Strategy
@@ -156,12 +155,10 @@ class UserTrainer:
 
     def _require_obeyed(self, pinned: Sequence[str]) -> None:
         """Refuse an order of the user's own that goes against `after`. Any other orderer's is made to obey."""
-        from taskorder.orderers.search.given import listed
-
         self.spec.goal.require_obeyed(pinned, "The option 'first'")
-        for name, orderer in self.orderers.items():
-            if parse(name)[0] == "given":
-                order = listed(orderer.parameters.get("order", ""), orderer.parameters.get("file", ""))
+        for orderer in self.orderers.values():
+            if orderer.traits.listed:
+                order = orderer.traits.listed(**orderer.parameters)
                 self.spec.goal.require_obeyed(list(dict.fromkeys([*pinned, *order])), "The given order")
 
     @property
@@ -206,7 +203,7 @@ class UserTrainer:
     def _proposals(self) -> "dict[str, Proposal]":
         from taskorder.experiment.budget.proposals import proposal_for_commands
 
-        space = replace(self.space, objective=self.objective.numbered(self.space.names))
+        space = replace(self.strategies.searched_space, objective=self.objective.numbered(self.space.names))
         screens = {name: stand_in.screen for name, stand_in in self.stand_ins.items()}
         return {name: proposal_for_commands(each, space, screens.get(name)) for name, each in self.orderers.items()}
 
