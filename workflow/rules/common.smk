@@ -11,6 +11,7 @@ from taskorder.pipeline.plan.hashes import step_hash
 from taskorder.pipeline.plan.plan import column_figures
 from taskorder.pipeline.runtime.launch import job_command, quote_python, quote_scripts
 from taskorder.pipeline.runtime.session import Session
+from taskorder.pipeline.trainer.machine import users_variables
 from taskorder.pipeline.trainer.plan import plan_of
 from taskorder.pipeline.trainer.rounds import Rounds
 from taskorder.store.ownership import WORK
@@ -20,9 +21,7 @@ typed = as_written(workflow.config_settings.configfiles, workflow.config_setting
 session = Session(config, typed, in_job=workflow.remote_exec, plan_of=plan_of)
 TRAINER = session.plan.config["trainer"]
 limits = [workflow.resource_settings.cores, workflow.resource_settings.nodes]
-rounds = Rounds(
-    session, at_once=max(filter(None, limits), default=float("inf")), latency=workflow.execution_settings.latency_wait
-)
+rounds = Rounds(session, at_once=max(filter(None, limits), default=float("inf")))
 OUTPUT, SHARDS = session.plan.output, session.plan.shards
 JOB = job_command(own_python=not workflow.deployment_settings.deployment_method)
 shell.prefix('set -euo pipefail; step() ({JOB} "$@"); ')  # not a param: a moved install reruns nothing
@@ -41,7 +40,7 @@ onstart:
     session.begin({job.rule.name for job in workflow.dag.jobs})
     quote_scripts(workflow.executor_settings)
     if TRAINER:
-        rounds.begin()
+        rounds.begin(latency())
 
 
 def plan():
@@ -122,6 +121,16 @@ def sweep_shards(wildcards):
 
 def samples(wildcards):
     return unless_made(plan().rechecked, plan().shard_files(plan().samples), "prepare", "check", "simulate", "recheck")
+
+
+def latency():
+    """The seconds that another node's files may take to show. They are known only once jobs are to be run."""
+    return workflow.execution_settings.latency_wait if workflow.execution_settings else 0
+
+
+def training_job(wildcards, threads):
+    """What a trainer's job is told beside its round's file. On a cluster, the job's own Snakemake works it out."""
+    return json.dumps({"variables": users_variables(threads), "gpu_slots": gpu_slots(), "latency": latency()})
 
 
 def gpu_slots():

@@ -21,7 +21,7 @@ rule training:
         **(session.plan.job_resources if TRAINER else {}),
         gpu_slots=lambda wildcards: min(1, len(gpu_slots())),
     params:
-        job=lambda wildcards, threads: rounds.job(threads, gpu_slots()),
+        job=training_job,
     shell:
         "step training {output:q} {params.job:q} 2>&1 | tee {log:q}"
 

@@ -16,7 +16,7 @@ from taskorder.pipeline.trainer.round_file import ROUND_FILE
 
 
 def main(output: Path, job: dict[str, Any], inputs: list[Path]) -> None:
-    """`job` is what `Rounds.job` returns."""
+    """`job` has what the machine gives the commands, and the seconds to wait for files."""
     heeded = [number for number in (signal.SIGTERM, signal.SIGHUP) if signal.getsignal(number) != signal.SIG_IGN]
     usual_handlers = {number: signal.signal(number, _stop) for number in heeded}
     main_thread = threading.get_ident()

@@ -1,7 +1,6 @@
 """In Snakemake's main process: each round is handed to the rules once the one before is done, and is watched."""
 
 import functools
-import json
 import shutil
 import uuid
 from collections.abc import Iterator
@@ -13,7 +12,6 @@ from taskorder.pipeline.runtime.progress import reporting
 from taskorder.pipeline.runtime.session import Session, say, stopping
 from taskorder.pipeline.runtime.waiting import wait_until
 from taskorder.pipeline.trainer.forecast import forecasts_of
-from taskorder.pipeline.trainer.machine import users_variables
 from taskorder.pipeline.trainer.pending import PendingRound, all_pending
 from taskorder.pipeline.trainer.plan import TrainerPlan
 from taskorder.pipeline.trainer.round_file import ROUND_FILE, Step
@@ -26,13 +24,13 @@ SECONDS_BETWEEN_LOOKS = 0.5
 class Rounds:
     """A run's rounds, by the names of their folders. Like the session, it writes nothing before `begin`.
 
-    `at_once` is how many jobs may run side by side. Another node's files may take `latency` seconds to show.
+    `at_once` is how many jobs may run side by side.
     """
 
-    def __init__(self, session: Session, at_once: float, latency: float) -> None:
+    def __init__(self, session: Session, at_once: float) -> None:
         self.session = session
         self.at_once = at_once
-        self.latency = latency
+        self.latency = 0.0
         self.root = session.plan.output / WORK / "rounds"
         self.run = uuid.uuid4().hex[:8]
         self._known: dict[Path, PendingRound] = {}
@@ -79,12 +77,12 @@ class Rounds:
             return 0
         return len(pending.file.steps[state].order) * len(pending.file.steps) + pending.file.followers[state]
 
-    def job(self, threads: int, gpu_slots: list[str]) -> str:
-        """Return what a job is told beside its round's file. On a cluster, the job's own Snakemake works it out."""
-        return json.dumps({"variables": users_variables(threads), "gpu_slots": gpu_slots, "latency": self.latency})
+    def begin(self, latency: float) -> None:
+        """Hand the known rounds over, and start to watch their jobs. The session must hold its locks.
 
-    def begin(self) -> None:
-        """Hand the known rounds over, and start to watch their jobs. The session must hold its locks."""
+        The files of a job on another node may take `latency` seconds to show.
+        """
+        self.latency = latency
         with stopping():
             for stale in self.root.glob(f"*/*/{ROUND_FILE}"):  # first, so that a job of a killed run keeps nothing
                 stale.unlink()
