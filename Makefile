@@ -16,9 +16,9 @@ test: $(READY)
 slow-test: $(READY)
 	$(BIN)/pytest -n 2 --dist loadfile -m slow $(ARGS)
 
-# The extra and the two default models. Without them, the tests of real models skip.
+# The extra, what the LoRA example needs, and the two default models. Without them, the tests of real models skip.
 pretrained: $(READY)
-	$(BIN)/pip install --quiet --constraint envs/requirements.txt --editable '.[pretrained]'
+	$(BIN)/pip install --quiet --constraint envs/requirements.txt --editable '.[pretrained]' -r examples/lora/requirements.txt
 	TASKORDER_OFFLINE=0 $(BIN)/python -c 'from taskorder.data.encoders.models import *; list(map(fetch, DEFAULTS.values()))'
 
 lint: $(READY)
