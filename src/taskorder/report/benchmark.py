@@ -10,9 +10,10 @@ from taskorder.core.parts import Runner, in_turn
 from taskorder.report import sentences
 from taskorder.report.cases import best_cases, cases, learners_of, run_counts
 from taskorder.report.drawing import draw_by_case, draw_whole
-from taskorder.report.few_runs.sentences import at_their_best
+from taskorder.report.few_runs.sentences import at_their_best, is_of_a_trainer
 from taskorder.report.few_runs.sentences import ranking as by_order
-from taskorder.report.few_runs.tables import runs_table, strategies_table, tasks_table
+from taskorder.report.few_runs.tables import runs_table, strategies_table
+from taskorder.report.few_runs.trainer import opening_of
 from taskorder.report.files import save_tables
 from taskorder.report.fonts import use_fonts_for
 from taskorder.report.outcome import Finding
@@ -45,7 +46,7 @@ def write_report(results: Results, names: list[str], folder: Path, run: Runner =
     repeated = {notice_on(title, text) for title, text in shown}
     write_page(
         folder / "report.html",
-        f"{kind}.html",
+        "trainer.html" if content.get("openings") else f"{kind}.html",
         provenance=provenance,
         counts=run_counts(results),
         notices=[notice for notice in provenance["notices"] if notice not in repeated],
@@ -60,6 +61,7 @@ def write_report(results: Results, names: list[str], folder: Path, run: Runner =
 def _users_text(results: Results) -> str:
     """All the names that a figure may show."""
     tasks = [*results.picks.get("task", []), *(name for order in results.matrices.get("order", []) for name in order)]
+    tasks += [name for case in cases(results) for name in case.about.get("labels", ())]
     return "".join({*tasks, *results.provenance["titles"].values(), *results.summary.orderer, *results.summary.learner})
 
 
@@ -86,13 +88,15 @@ def _retention(results: Results, folder: Path) -> dict[str, Any]:
 def _few_runs(results: Results, folder: Path) -> dict[str, Any]:
     retained = runs_table(results)
     by_strategy = list(filter(None, map(strategies_table, cases(results))))
-    by_task = list(filter(None, map(tasks_table, cases(results))))
-    save_tables(folder / "retention", retained, *by_strategy, *by_task)
+    openings = {}
+    if all(is_of_a_trainer(case.about) for case in cases(results)):
+        openings = {case.title: opening_of(case) for case in cases(results)}
+    save_tables(folder / "retention", retained, *by_strategy, *(opening.tasks for opening in openings.values()))
     several = len(learners_of(results)) > 1
     return {
         "findings": _findings(results),
         "has_strategies": bool(by_strategy),
-        "by_task": by_task,
+        "openings": openings,
         "retained": retained,
         "spreads": _spreads(results, folder),
         "ranking": several and f"{by_order(results)} {at_their_best(results)}",

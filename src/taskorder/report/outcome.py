@@ -9,7 +9,7 @@ from taskorder.analysis.verdicts import Verdicts
 from taskorder.report import verdicts as words
 from taskorder.report.class_order import hand_off
 from taskorder.report.few_runs import strategies
-from taskorder.report.few_runs.sentences import basis, divergence, order_title, unvaried
+from taskorder.report.few_runs.sentences import basis, divergence, is_of_a_trainer, order_title, unvaried
 from taskorder.report.tables import Table
 
 THE_ORDER = "The order"
@@ -37,7 +37,14 @@ class Finding:
     """Python that hands the class order to other libraries."""
 
     @classmethod
-    def within_budget(cls, verdicts: Verdicts, account: Mapping[str, Any], pinned: Sequence[str]) -> Self:
+    def within_budget(
+        cls, verdicts: Verdicts, account: Mapping[str, Any], pinned: Sequence[str], is_alone: bool = False
+    ) -> Self:
+        """Return a study's finding. A trainer that `is_alone` goes by its model's name, and not by its file's."""
+        if is_alone and is_of_a_trainer(account):
+            verdicts = replace(verdicts, learner=account.get("start", {}).get("name", "your model"))
+            if verdicts.orderer == account["winner"]["orderer"] and verdicts.orderer not in verdicts.reversed:
+                verdicts = replace(verdicts, orderer="the best run")
         orders = {order_title(account): account["winner"]["order"]}
         return cls(verdicts=verdicts, orders=orders, pinned=pinned, account=account)
 

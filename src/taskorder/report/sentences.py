@@ -49,7 +49,7 @@ def finding_of(case: CaseResults) -> Finding:
     about = case.about
     finding = Finding(verdicts=found, pinned=about.get("first", ()), code=_code(case))
     if "winner" in about:
-        within_budget = Finding.within_budget(found, about, finding.pinned)
+        within_budget = Finding.within_budget(found, about, finding.pinned, is_alone=len(about["learners"]) == 1)
         return replace(within_budget, code=finding.code, table=strategies_table(case))
     if found.runs:
         return replace(finding, orders=_best_and_worst_seen(case), account=about)

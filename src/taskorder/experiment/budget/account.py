@@ -1,13 +1,15 @@
 """What a finished study gives a result folder: its runs, and its account of itself."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from statistics import fmean
 from typing import Any
 
 from taskorder.experiment.budget.recipes import Recipe
 from taskorder.experiment.budget.shares import budget_to_confirm
 from taskorder.experiment.budget.study import Study
-from taskorder.learners.base.prefix_tree import Order, trainings_for
+from taskorder.learners.base.prefix_tree import Order, prefixes_of, trainings_for
 from taskorder.orderers import RANDOM
 from taskorder.orderers.search.searches import Scores
 
@@ -63,6 +65,38 @@ def account_of(study: Study[Any]) -> dict[str, Any]:
         },
         "strategies": [_strategy(study, recipe) for recipe in study.ranking],
     }
+
+
+def effects_of(study: Study[Any]) -> list[dict[str, Any]]:
+    """Return the mean change in each task's test score while another was learned, over all steps of all orders.
+
+    Only tasks that were learned before, or are only scored, have one. Changes are divided as the objective has it.
+    """
+    if study.space.groups:  # each order has tasks of its own
+        return []
+    steps = {(seed, prefix) for seed, recipe in _all_runs(study) for prefix in prefixes_of(recipe.steps)}
+    changes = defaultdict(list)
+    for seed, prefix in sorted(steps):
+        *earlier, learned = Recipe.of(prefix).order
+        for task in (*earlier, *study.space.unlearned):
+            change = study.scores.test[seed, prefix][task] - study.scores.test[seed, prefix[:-1]][task]
+            if math.isfinite(change):
+                changes[learned, task].append(change / study.objective.divisor(task))
+    names = study.space.names
+    return [
+        {"learned": names[learned], "on": names[task], "change": fmean(each), "steps": len(each)}
+        for (learned, task), each in sorted(changes.items())
+    ]
+
+
+def random_order_of(study: Study[Any]) -> dict[str, float]:
+    """Return each task's mean test score after the first seed's random orders. It is empty if there are none."""
+    seed = study.first_seed
+    paths = [study.recipe(order).steps for order in study.baseline[seed]]
+    finals = [study.scores.test[seed, steps] for steps in paths if not study.scores.has_diverged(seed, steps)]
+    if study.space.groups or not finals:
+        return {}
+    return {study.space.names[task]: fmean(scores[task] for scores in finals) for task in finals[0]}
 
 
 def _spent_on_orders(study: Study[Any]) -> int:

@@ -74,7 +74,11 @@ class Strategies:
 
     def cost(self, recipe: Recipe) -> int:
         """Return the trainings that a recipe takes on its own."""
-        return sum(map(self.price, {prefix for steps in self.paths([recipe]) for prefix in prefixes_of(steps)}))
+        return sum(map(self.price, self.all_steps(recipe)))
+
+    def all_steps(self, recipe: Recipe) -> list[Steps]:
+        """Return the path of every checkpoint that a recipe makes, each after its sources."""
+        return list(dict.fromkeys(prefix for steps in self.paths([recipe]) for prefix in prefixes_of(steps)))
 
     def sources(self, steps: Steps) -> list[Steps]:
         """Return the paths of the checkpoints that the last of these steps reads."""

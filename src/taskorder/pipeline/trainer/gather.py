@@ -1,15 +1,19 @@
 """From the scores that jobs left to a result folder. The winners' checkpoints are handed over, and the others go."""
 
+from collections import defaultdict
 from typing import Any
 
 from taskorder.core.arrays import Floats
 from taskorder.experiment import order_free
-from taskorder.experiment.budget.account import account_of, runs_of
-from taskorder.experiment.budget.recipes import Recipe
+from taskorder.experiment.budget.account import account_of, effects_of, random_order_of, runs_of
+from taskorder.experiment.budget.recipes import Recipe, Steps
+from taskorder.experiment.budget.study import Study
 from taskorder.pipeline.collect.few_runs import FewRuns
 from taskorder.pipeline.plan.hashes import require_unchanged
+from taskorder.pipeline.trainer.naming import NamedState
 from taskorder.pipeline.trainer.pending import pending_of, start_steps
 from taskorder.pipeline.trainer.plan import TrainerPlan
+from taskorder.pipeline.trainer.repeat import lines_to_repeat
 from taskorder.pipeline.trainer.support import untried
 from taskorder.pipeline.trainer.user_trainer import UserTrainer
 from taskorder.report.few_runs.sentences import checkpoints
@@ -36,9 +40,10 @@ def gather(plan: TrainerPlan) -> None:
     notices = []
     for trainer in plan.trainers:
         account = _add(trainer, runs, lines)
-        if plan.setting.has_several_trainers:
+        is_alone = not plan.setting.has_several_trainers
+        if not is_alone:
             notices.append(f"{trainer.name}:")
-        notices += Finding.within_budget(runs.verdicts[-1], account, pinned).decision
+        notices += Finding.within_budget(runs.verdicts[-1], account, pinned, is_alone).decision
         notices += checkpoints(account, plan.output)
     with publishing(plan.output) as draft:
         write_samples(draft, {})
@@ -64,11 +69,38 @@ def _add(trainer: UserTrainer, runs: FewRuns, lines: dict[str, Floats]) -> dict[
     account["untried"] = untried(trainer.wanted_strategies, trainer.spec)
     if trainer.spec.start:
         account["start"] = _start(trainer)
+    tasks = account["strategies"][0]["validation"] if study.space.groups else trainer.task_names
+    account["labels"] = {task: trainer.spec.label_of(task) for task in tasks}
+    account["effects"] = effects_of(study)
+    account["random_order"] = random_order_of(study)
+    _add_times(account, trainer, study)
+    account["strategies"][0]["repeat"] = lines_to_repeat(trainer, study.ranking[0])
     account["winner"]["checkpoint"] = _hand_over(trainer, study.recipe(study.winner))
     account["strategies"][0]["checkpoint"] = _hand_over(trainer, study.ranking[0])
     trainer.trainings.checkpoints.delete(trainer.trainings.checkpoints.temporary_states())
     runs.add(trainer.name, runs_of(study), account, lines=lines)
     return account
+
+
+def _add_times(account: dict[str, Any], trainer: UserTrainer, study: Study[NamedState]) -> None:
+    """Add the seconds of each command in all, and those that it takes to make each strategy's model."""
+
+    def seconds(seed: int, steps: Steps) -> dict[str, float]:
+        name = trainer.naming.state(steps, seed).name if steps else trainer.naming.start_scoring.key
+        return trainer.trainings.seconds(name)
+
+    total = defaultdict[str, float](float)
+    for seed, steps in study.scores.test:
+        if steps or seed == study.first_seed:  # the start is scored once
+            for command, taken in seconds(seed, steps).items():
+                total[command] += taken
+    account["seconds"] = dict(total)
+
+    for entry, recipe in zip(account["strategies"], study.ranking, strict=True):
+        by_step = [seconds(study.first_seed, steps) for steps in study.strategies.all_steps(recipe)]
+        making = [each.get("train", each.get("merge")) for each in by_step]
+        if None not in making:
+            entry["seconds"] = sum(filter(None, making))
 
 
 def _start(trainer: UserTrainer) -> dict[str, Any]:

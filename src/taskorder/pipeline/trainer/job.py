@@ -166,9 +166,7 @@ class Job:
         with self._explaining(name, self.step.title), self.checkpoints.scratch(self.state) as out:
             with ExitStack() as lending:
                 lent = {lending.enter_context(self._lent(source, name)): source for source in sources}
-                copies = list(map(str, lent))
-                init = copies[0] if copies and name == "train" else self.round.start
-                self._call(name, self.step.values | {"init": init, "models": copies, "out": str(out)})
+                self._call(name, self.step.values(self.round.start, list(map(str, lent)), str(out)))
                 checkpoint = accept(out, lent)
             if not self.output.with_name(ROUND_FILE).exists():
                 sys.exit(1)  # this job's run was killed, and a later one has taken the folder over

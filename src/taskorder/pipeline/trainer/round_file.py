@@ -80,14 +80,15 @@ class Step:
         """The one that makes its checkpoint."""
         return "merge" if self.strategy in MERGING else "train"
 
-    @property
-    def values(self) -> dict[str, str | list[str]]:
-        """What tells the train command which tasks to learn."""
+    def values(self, start: str, sources: list[str], out: str) -> dict[str, str | list[str]]:
+        """Return what its command is told. `sources` are the folders of the checkpoints that it reads."""
+        init = sources[0] if sources and self.command == "train" else start
+        values: dict[str, str | list[str]] = {"init": init, "models": sources, "out": out, "rows": self.rows}
         if self.strategy not in ORDERED:
-            return {"task": self.strategy, "tasks": self.order, "earlier": [], "rows": self.rows}
+            return values | {"task": self.strategy, "tasks": self.order, "earlier": []}
         *earlier, task = self.order
         replayed = earlier if self.strategy == Strategy.REPLAY else []
-        return {"task": task, "tasks": [task], "earlier": replayed, "rows": self.rows}
+        return values | {"task": task, "tasks": [task], "earlier": replayed}
 
     @property
     def title(self) -> str:

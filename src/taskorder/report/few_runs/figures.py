@@ -1,15 +1,20 @@
-"""Every run as a dot."""
+"""The figures of few runs: every run as a dot, and what learning one task does to another."""
 
+import numpy as np
+from matplotlib import colormaps
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from taskorder.orderers import RANDOM
 from taskorder.report.cases import CaseResults
-from taskorder.report.style import GREY, PALETTE, shorten
+from taskorder.report.style import GREY, PALETTE, shorten, task_labels, width
+from taskorder.report.tables import decimals, number
 from taskorder.report.units import Units
 
 _NAMED = 24  # the most orders that are all named
 _LETTERS = 46
+MAX_TASKS_NUMBERED = 12
+INCHES_FOR_A_LETTER = 0.06
 
 
 def orders(wanted: list[CaseResults]) -> Figure:
@@ -43,4 +48,40 @@ def orders(wanted: list[CaseResults]) -> Figure:
         edge = max(0.7, len(by_order) / 25)
         ax.set(ylim=(len(by_order) - 1 + edge, -edge), xlabel=f"Retained {units.heading}", axisbelow=True)
         part.suptitle(shorten(case.title, 60), x=0.01, ha="left", fontsize=9)
+    return figure
+
+
+def harm(case: CaseResults) -> Figure:
+    """Draw a row for each task that is scored, and a column for each that is learned."""
+    tasks = list(case.about["labels"])
+    learned = [task for task in tasks if task in case.about["winner"]["order"]]
+    changes = np.full((len(tasks), len(learned)), np.nan)
+    for effect in case.about["effects"]:
+        changes[tasks.index(effect["on"]), learned.index(effect["learned"])] = effect["change"]
+    largest = np.nanmax(np.abs(changes)) or 1
+
+    labels = task_labels(tasks)
+    margin = 0.6 + INCHES_FOR_A_LETTER * max(map(width, labels))
+    is_numbered = len(tasks) <= MAX_TASKS_NUMBERED
+    cell = (0.55, 0.32) if is_numbered else (0.2, 0.16)
+    size = (margin + max(2, cell[0] * len(learned)), 0.6 * margin + max(1, cell[1] * len(tasks)))
+    figure = Figure(figsize=size, layout="constrained")
+    ax = figure.subplots()
+    colours = colormaps["RdBu"].with_extremes(bad="#cccccc")
+    image = ax.imshow(changes, colours, aspect="auto", interpolation="nearest", vmin=-largest, vmax=largest)
+    ax.set_xticks(range(len(learned)), task_labels(learned), rotation=30, ha="left", rotation_mode="anchor")
+    ax.set_yticks(range(len(tasks)), labels)
+    ax.set(xlabel="While this task was learned", ylabel="This task changed")
+    ax.xaxis.tick_top()
+    ax.xaxis.set_label_position("top")
+    ax.tick_params(length=0, labelsize=7)
+    ax.spines[:].set_visible(False)
+    if not is_numbered:
+        figure.colorbar(image)
+        return figure
+    for (row, column), change in np.ndenumerate(changes):
+        if np.isfinite(change):
+            colour = "white" if abs(change) > 0.6 * largest else "black"
+            text = number(change, f"+.{decimals(largest, 2)}f")
+            ax.text(column, row, text, ha="center", va="center", fontsize=7, color=colour)
     return figure

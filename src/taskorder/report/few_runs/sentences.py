@@ -18,6 +18,11 @@ MAX_DIVERGED_SHOWN = 5
 FEW_RANDOM_ORDERS = 5
 
 
+def is_of_a_trainer(account: Mapping[str, Any]) -> bool:
+    """Return whether a learner's entry in the provenance has what a trainer's page opens with."""
+    return "labels" in account
+
+
 def basis(found: Verdicts, about: Mapping[str, Any]) -> str:
     """Say what the verdict rests on. `about` is the learner's entry in the provenance."""
     runs = f"{counted(found.runs or 0, 'run')} of {counted(found.orders or 0, 'order')}"

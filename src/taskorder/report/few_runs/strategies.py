@@ -9,7 +9,7 @@ from taskorder.core.strategies import OldRows, Strategy
 from taskorder.report.units import Units
 from taskorder.report.verdicts import counted, listing, order_text, units_of
 
-_ADVICE = {
+ADVICE = {
     "sequence": "learn the tasks one after another",
     "replay": "learn the tasks one after another with replay",
     "mixed": "train on all tasks mixed",
@@ -31,7 +31,7 @@ def decision(found: Verdicts, account: Mapping[str, Any]) -> list[str]:
     against = f"the next best strategy, {rival.name}"
     if rival.is_best_order:
         against = "the best order found" + (", with replay" if rival.strategy == Strategy.REPLAY else "")
-    advice = _ADVICE[winner.name]
+    advice = ADVICE[winner.name]
     return [
         f"{advice[0].upper()}{advice[1:]}: {scores[winner.name]}, against {scores[rival.name]} for {against}.",
         _sureness(found, units),
@@ -60,7 +60,7 @@ def _with_fewer_rows(ranked: list[StrategyRuns], scores: Mapping[str, str], best
 
     def advice(runs: StrategyRuns) -> str:
         order = f" That is in the order {order_text(runs.order)}." if runs.order not in ([], best_order) else ""
-        return f"{_ADVICE[runs.name]}: {scores[runs.name]}.{order}"
+        return f"{ADVICE[runs.name]}: {scores[runs.name]}.{order}"
 
     winner = ranked[0]
     if winner.old_rows == OldRows.NONE:

@@ -25,7 +25,7 @@ def runs_table(results: Results) -> Table:
         f"{Units.of(every[0]).heading} at the end."
     )
     note = "Each figure is a mean over the runs (and their standard deviation)."
-    note += _goal_note(every[0])
+    note += goal_note(every[0])
     replaying = [case.learner for case in every if case.about.get("winner", {}).get("strategy") == Strategy.REPLAY]
     if replaying:
         note += f" The orders of {few(replaying)} are learned with replay."
@@ -40,7 +40,7 @@ def runs_table(results: Results) -> Table:
     return Table(caption, header, list(map(_rows_by_seeds, every)), [note], left=2)
 
 
-def _goal_note(case: CaseResults) -> str:
+def goal_note(case: CaseResults) -> str:
     """Return sentences, each after a space, that say how the tasks' scores are made one."""
     objective = Objective.from_provenance(case.about)
     note = ""
@@ -70,27 +70,9 @@ def strategies_table(case: CaseResults) -> Table | None:
     header = ["Strategy", "Old rows", "Trainings", "Validation", "Test", "Test, other seeds"]
     note = (
         "A row is a strategy's best model, with the trainings that make it and the rows of earlier tasks that it "
-        f"needs. The winner is bold, and is chosen on the validation rows.{_goal_note(case)}"
+        f"needs. The winner is bold, and is chosen on the validation rows.{goal_note(case)}"
     )
     return Table(f"{case.title}: the {units.heading} of each strategy.", header, [rows], [note], left=2)
-
-
-def tasks_table(case: CaseResults) -> Table | None:
-    """Return each task's test score, as the command gave it, before training and under each strategy."""
-    ranked = strategies_of(case.about)
-    columns = {each.name: each.test for each in ranked}
-    if "scores" in case.about.get("start", ()):
-        columns = {"start": case.about["start"]["scores"]} | columns
-    if len(columns) < 2:
-        return None
-    metric = Units.of(case).metric
-    trained = case.about["winner"]["order"]
-    rows = []
-    for task in dict.fromkeys([*trained, *ranked[0].test]):
-        scores = [each[task] for each in columns.values()]
-        units = Units(metric, max(map(abs, scores)))
-        rows.append([task if task in trained else f"{task} (only scored)", *map(units.text, scores)])
-    return Table(f"{case.title}: each task's test {metric.label} at the end.", ["Task", *columns], [rows])
 
 
 def _rows_by_seeds(case: CaseResults) -> list[list[str]]:
