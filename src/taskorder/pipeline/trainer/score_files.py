@@ -119,5 +119,5 @@ def _follow(content: Any, metric: str) -> _Reached:
 def _what_is_there(file: Path, reached: _Reached) -> str:
     place = f"In {file.name}, '{'.'.join(reached.keys)}'" if reached.keys else file.name
     if isinstance(reached.value, dict) and reached.value:
-        return f"{place} has the keys {few(list(reached.value), MAX_NAMES_SHOWN)}. Check 'metric'."
+        return f"{place} has the keys {few(list(map(repr, reached.value)), MAX_NAMES_SHOWN)}. Check 'metric'."
     return f"{place} holds {json.dumps(reached.value):.80}. Check 'metric'."
