@@ -88,7 +88,7 @@ def test_only_what_is_new_is_encoded(tmp_path, encoded, own_cache, monkeypatch):
     monkeypatch.setitem(encoder.PART, models.TEXTS, 50)
     table, folder = messages(), tiny_bert(tmp_path / "bert")
     first = read(pd.concat([table, table[:9]]), encoder=folder)
-    assert list(map(len, encoded)) == [1, 50, 50, 20]  # the first finds the width
+    assert list(map(len, encoded)) == [1, 1, 50, 50, 20]  # the first two check the model
     encoded.clear()
     np.testing.assert_array_equal(read(table[::-1], encoder=folder)["d0"].X[::-1], first["d0"].X[:40])
     assert not encoded
@@ -131,7 +131,10 @@ class Hub(BaseHTTPRequestHandler):
         listed = [{"type": "file", "path": name, "size": len(body), "oid": "0" * 40} for name, body in files.items()]
         about = json.dumps(listed if "/tree/" in path else {"id": "we/tiny", "sha": COMMIT}).encode()
         body = files[path.rpartition("/")[2]] if "/resolve/" in path else about
-        self.send_response(200)
+        is_refused = self.server.is_gated and "/resolve/" in path
+        self.send_response(401 if is_refused else 200)
+        if is_refused:
+            self.send_header("X-Error-Code", "GatedRepo")
         for name, value in {"Content-Length": len(body), "X-Repo-Commit": COMMIT}.items():
             self.send_header(name, value)
         self.send_header("ETag", hashlib.sha1(body).hexdigest())
@@ -150,13 +153,18 @@ def test_the_workflow_fetches_a_model_in_a_local_job_and_records_its_revision(tm
     project = Project(tmp_path / "project", config=config | {"datasets": [ENTRY | {"encoder": "we/tiny"}]})
     messages().to_csv(project.folder / "messages.csv", index=False)
     with ThreadingHTTPServer(("127.0.0.1", 0), Hub) as hub:
-        hub.files = {file.name: file.read_bytes() for file in tiny_bert(tmp_path / "bert").iterdir()} | {"own.py": b""}
+        hub.files = {file.name: file.read_bytes() for file in tiny_bert(tmp_path / "bert").iterdir()}
+        hub.files |= {"chat_template.jinja": b"{{ messages[0]['content'] }}", "bpe.codes": b"a b 1"}
+        hub.files |= dict.fromkeys(unused := ("own.py", "pytorch_model.bin", "README.md"), b"unused")
         hub.paths, env = [], {"HF_HOME": str(tmp_path / "hf"), "HF_ENDPOINT": f"http://127.0.0.1:{hub.server_port}"}
         threading.Thread(target=hub.serve_forever, args=(0.01,), daemon=True).start()
         env |= {"TASKORDER_OFFLINE": "0", "NO_PROXY": "127.0.0.1"}
+        hub.is_gated = True
+        assert "hf auth login" in project.run(NUMBERS, env=env, ok=False).text
+        hub.is_gated = False
         assert "localcheckpoint download" in project.run(NUMBERS, env=env).text
         hub.shutdown()
-    assert {path.rpartition("/")[2] for path in hub.paths if "/resolve/" in path} == hub.files.keys() - {"own.py"}
+    assert {path.rpartition("/")[2] for path in hub.paths if "/resolve/" in path} == hub.files.keys() - set(unused)
     assert project.results.provenance["datasets"]["messages"]["encoders"] == {
         "text": {"name": "we/tiny", "revision": COMMIT}
     }

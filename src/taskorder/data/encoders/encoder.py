@@ -4,6 +4,7 @@ import functools
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +23,7 @@ from taskorder.data.encoders.models import IMAGES, PLAIN, TEXTS
 WORDS, SIDE = 1_024, 16  # the features of `words`, and the side of the square that `pixels` shrinks an image to
 PART = {TEXTS: 1_024, IMAGES: 128}
 LETTERS = 100_000  # of a text. A model cuts it shorter still
+ROUNDING = 1e-4  # of a vector's largest number. A GPU may add up in another order each time
 _PROBE = {TEXTS: "a text", IMAGES: Picture("a blank image", lambda: Image.new("RGB", (SIDE, SIDE)))}
 
 
@@ -43,9 +45,24 @@ class Encoder:
         if name not in PLAIN.values():
             models.fetch(name)
         encoder = cls(kind, name if models.is_folder(name) else name.partition("@")[0], models.revision(name))
-        if (probe := encoder._kept([])) is None:
-            encoder._keep([], probe := encoder([_PROBE[kind]]))
+        probe = encoder._kept([])
+        if probe is None:
+            probe = encoder._steady_probe()
+            encoder._keep([], probe)
         return replace(encoder, width=probe.size)
+
+    def _steady_probe(self) -> np.ndarray:
+        """Return one item's vector, or refuse a model that gives another once it is loaded anew.
+
+        The libraries draw any weights that they do not find at random, and say so only in their logs.
+        """
+        first = self([_PROBE[self.kind]])
+        _loaded.cache_clear()
+        second = self([_PROBE[self.kind]])
+        if np.abs(first - second).max() > ROUNDING * np.abs(first).max():
+            cause = "its vectors are partly random, as when weights are missing, or have a prefix such as 'module.'"
+            raise _unfit(self.name, self.kind, cause)
+        return first
 
     @property
     def source(self) -> str:
@@ -107,7 +124,7 @@ class Encoder:
             write_cache(EMBEDDINGS, self._file(keys), vectors.tobytes())
 
     def _file(self, keys: list[str]) -> str:
-        code = [syntax_hash(Path(__file__).with_stem(name)) for name in ("encoder", "images", "pretrained")]
+        code = [syntax_hash(Path(__file__).with_stem(name)) for name in ("encoder", "images", "models", "pretrained")]
         return f"{self.revision}/{digest(self.kind, code, keys)}"
 
 
@@ -127,6 +144,8 @@ def _loaded(kind: str, name: str, revision: str) -> Callable[[Sequence[Any]], np
 
 
 def _unfit(name: str, kind: str, error: object) -> TaskOrderError:
+    if "torchvision" in str(error).lower() and not find_spec("torchvision"):
+        return TaskOrderError(f"The model {name} needs a package for its preprocessing: pip install torchvision")
     cause = "it needs code of its own, which is never run" if "trust_remote_code" in str(error) else error
     return TaskOrderError(
         f"The model {name} cannot encode {kind} ({' '.join(str(cause).split())[:200].rstrip('.')}). Choose another."

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 import numpy as np
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from taskorder.core import limits
 from taskorder.core.errors import TaskOrderError
@@ -32,7 +32,8 @@ def fingerprint(picture: Picture) -> str:
 def opened(picture: Picture) -> Image.Image:
     """What is transparent becomes white."""
     with _image(picture) as (image, _):
-        unscaled, image = (image.format, image.mode) == ("TIFF", "I"), ImageOps.exif_transpose(image)
+        unscaled = (image.format, image.mode) == ("TIFF", "I")
+        image = _upright(image)
         if image.mode[0] in "IF":  # Pillow would cut 16 bits off at 255
             levels = np.asarray(image) * (255 if image.mode == "F" else 1 / 257)
             if unscaled or not (levels.min() > -32 and levels.max() < 288):
@@ -41,6 +42,15 @@ def opened(picture: Picture) -> Image.Image:
         if image.has_transparency_data:
             image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
         return image.convert("RGB")
+
+
+def _upright(image: Image.Image) -> Image.Image:
+    """Turn an image as its EXIF says. Pillow would write all other tags out again, and fail on a mistyped one."""
+    plain = image.copy()
+    orientation = image.getexif().get(ExifTags.Base.Orientation, 1)
+    plain.info = {key: value for key, value in image.info.items() if key == "transparency"}
+    plain.getexif()[ExifTags.Base.Orientation] = orientation
+    return ImageOps.exif_transpose(plain)
 
 
 @contextmanager

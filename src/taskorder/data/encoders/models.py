@@ -17,7 +17,14 @@ DEFAULTS = {
     IMAGES: "facebook/dinov2-small@ed25f3a31f01632728cabb09d1542f84ab7b0056",
 }
 _EXTRA = ("torch", "transformers", "sentence_transformers", "huggingface_hub")
-_FILES = ["*.json", "*.txt", "*.model", "*.safetensors", "*_Dense/*.bin"]  # settings and weights, and no code
+_UNUSED = [
+    # Code, which is never run, and what is written for people.
+    *("*.py", "*.ipynb", "*.md", "*.pdf", "*.png", "*.jpg", "*.jpeg", "*.gif", "*.mp4", ".*", "LICENSE*", "NOTICE*"),
+    # The weights in other formats than safetensors. A small layer in a subfolder may have only pytorch_model.bin.
+    *("pytorch_model*.bin", "*.pt", "*.pth", "*.ckpt", "*.h5", "*.msgpack", "*.ot", "*.gguf", "*.tflite", "*.onnx"),
+    *("onnx/*", "openvino/*", "coreml/*", "*.onnx_data", "*.tar", "*.tar.gz", "*.zip"),
+]
+"""The files that are not downloaded. Any other may change the vectors, as a chat template does."""
 _HOW_TO_USE = ("modules.json", "preprocessor_config.json")
 
 
@@ -52,10 +59,10 @@ def at_hand(name: str) -> Path | None:
     from huggingface_hub.errors import CachedRepoTreeNotFoundError
 
     with suppress(OSError, ValueError, CachedRepoTreeNotFoundError):
-        folder = Path(hub.snapshot_download(**_on_hub(name), allow_patterns=_FILES, local_files_only=True))
+        folder = Path(hub.snapshot_download(**_on_hub(name), ignore_patterns=_UNUSED, local_files_only=True))
         if not any((folder / file).exists() for file in _HOW_TO_USE):  # another library may have left them out
             hub.get_cached_repo_tree(**_on_hub(name))
-        if any(folder.glob("*.safetensors")):
+        if any(folder.rglob("*.safetensors")):
             return folder
     return None
 
@@ -67,9 +74,14 @@ def fetch(name: str) -> Path:
     if is_offline():
         raise TaskOrderError(absent(name, OFFLINE))
     import huggingface_hub as hub
+    from huggingface_hub.errors import GatedRepoError
 
     try:
-        hub.snapshot_download(**_on_hub(name), allow_patterns=_FILES)
+        hub.snapshot_download(**_on_hub(name), ignore_patterns=_UNUSED)
+    except GatedRepoError:
+        raise TaskOrderError(
+            f"The model '{name}' is gated. Accept its terms on its page at Hugging Face, and run `hf auth login`."
+        ) from None
     except Exception as error:  # the hub's and its HTTP client's have no common base
         cause = str(error).strip().partition("\n")[0][:200].rstrip(".")
         raise TaskOrderError(

@@ -29,29 +29,51 @@ def _of_texts(folder: str, device: torch.device) -> Callable[[Sequence[str]], np
     from sentence_transformers import SentenceTransformer
 
     model = SentenceTransformer(folder, device=str(device), model_kwargs={"dtype": torch.float32}, **_SAFE)
-    if len(model.tokenizer) <= len(model.tokenizer.all_special_tokens):
+    tokenizer = model.tokenizer
+    if isinstance(tokenizer, transformers.PreTrainedTokenizerBase) and len(tokenizer) <= len(tokenizer.all_special_ids):
         raise TaskOrderError("it has no tokenizer")
     return lambda texts: model.encode(list(texts), batch_size=BATCH, show_progress_bar=False)
 
 
 def _of_images(folder: str, device: torch.device) -> Callable[[Sequence[Picture]], np.ndarray]:
-    """The pooled output, or the first token where the model comes with no pooling layer."""
+    """Return the encoder of an image model, with its own preprocessing."""
     processor = transformers.AutoImageProcessor.from_pretrained(folder, backend="pil", **_SAFE)
     model, found = transformers.AutoModel.from_pretrained(
         folder, dtype=torch.float32, output_loading_info=True, **_SAFE
     )
-    if drawn := sorted(key for key in found["missing_keys"] if "pooler" not in key):
-        raise TaskOrderError(f"it has no weights for {drawn[0]}")
+    missing = sorted(key for key in found["missing_keys"] if "pooler" not in key)
+    if missing:
+        raise TaskOrderError(f"it has no weights for {missing[0]}")
+    has_pooler = not found["missing_keys"]
+    has_class_token = any("cls_token" in name or "class_embedding" in name for name, _ in model.named_parameters())
     forward = getattr(model.to(device), "get_image_features", model)
+    if model.config.model_type == "vit_mae":
+        forward = _without_masking(model)
 
     def batch(pictures: Sequence[Picture]) -> np.ndarray:
         pixels = torch.cat([processor(opened(each), return_tensors="pt")["pixel_values"] for each in pictures])
         with torch.inference_mode():
             output = forward(pixel_values=pixels.to(device))
-        pooled = None if found["missing_keys"] else output.get("pooler_output")
-        return (output.last_hidden_state[:, 0] if pooled is None else pooled).flatten(1).cpu().numpy().copy()
+        pooled = output.get("pooler_output") if has_pooler else None
+        if pooled is None:
+            pooled = _pooled(output.last_hidden_state, has_class_token)
+        return pooled.flatten(1).cpu().numpy().copy()
 
     return lambda pictures: np.concatenate([batch(pictures[at : at + BATCH]) for at in range(0, len(pictures), BATCH)])
+
+
+def _pooled(hidden: torch.Tensor, has_class_token: bool) -> torch.Tensor:
+    """Return each image's class token, or else its mean over places. `hidden` holds tokens, or maps of features."""
+    if hidden.ndim == 4:
+        return hidden.mean(dim=(2, 3))
+    return hidden[:, 0] if has_class_token else hidden.mean(dim=1)
+
+
+def _without_masking(model: Any) -> Callable[..., Any]:
+    """Return a masked autoencoder's `forward`, with all patches in their order. By itself it hides some at random."""
+    model.config.mask_ratio = 0.0
+    places = torch.arange(model.embeddings.patch_embeddings.num_patches, dtype=torch.float32, device=model.device)
+    return lambda pixel_values: model(pixel_values=pixel_values, noise=places.expand(len(pixel_values), -1))
 
 
 @contextmanager
