@@ -19,6 +19,7 @@ from typing import Any
 from taskorder.advice import projection
 from taskorder.advice.benchmark import SmallBenchmark
 from taskorder.advice.budgeted import Budgeted, collector_for, has_default_budget, likeliest_first
+from taskorder.advice.handover import handover
 from taskorder.advice.learners import as_amounts_or_labels, candidates, check_before_ordering
 from taskorder.advice.listener import PlannedTrainings
 from taskorder.advice.orderers import DEFAULT_ORDERERS, adapted_default
@@ -79,7 +80,10 @@ class Advice:
 
     @functools.cached_property
     def model(self) -> Any:
-        """An estimator that has learned all the tasks, in that order."""
+        """An estimator that has learned all the tasks, in that order.
+
+        If the learner is "auto" and a model with no order clearly retains more, it is that model.
+        """
         from taskorder.advice.model import Trained  # scikit-learn is slow to import, and a command has no use for it
 
         return Trained.of(*self._model_parts)
@@ -219,7 +223,9 @@ def _within_budget(budgeted: Budgeted, orderer: Orderer) -> Advice:
     scores = account["winner"]["scores"]
     setup.listener.ordered(order, scores)
     setup.listener.note("A task's score is that on its test rows, once all are learned in this order.")
-    outcome = _outcome(setup, Finding.within_budget(verdicts, account, setup.tasks.first), order)
+    finding = Finding.within_budget(verdicts, account, setup.tasks.first)
+    finding, model_parts = _with_the_best_model(setup, finding, model_parts)
+    outcome = _outcome(setup, finding, order)
     return Advice(order, scores, None, verdicts, account["trainings"], outcome, model_parts)
 
 
@@ -271,7 +277,7 @@ def _without_verdict(final: FinalOrder, why: str) -> Finding:
 def _advice(final: FinalOrder, finding: Finding) -> Advice:
     """Put an order that was made from all rows together with what is known of it."""
     setup = final.setup
-    model_parts = final.model()
+    finding, model_parts = _with_the_best_model(setup, finding, final.model())
     trainings = final.learner.spent.trainings
     further = dict(finding.further)
     if setup.problem.retention or final.learner.is_users:
@@ -280,6 +286,14 @@ def _advice(final: FinalOrder, finding: Finding) -> Advice:
     enough = _enough(finding.verdicts, len(final.order), pinned=len(setup.tasks.first))
     outcome = _outcome(setup, finding, final.order)
     return Advice(final.order, final.scores, enough, finding.verdicts, trainings, outcome, model_parts)
+
+
+def _with_the_best_model(setup: Setup, finding: Finding, learners_own: ModelParts) -> tuple[Finding, ModelParts]:
+    """Return the model that the user gets, and the finding, which says so if that is not the learner's own."""
+    better = handover(setup, finding.verdicts, learners_own.tasks)
+    if better is None:
+        return finding, learners_own
+    return replace(finding, handover=better.sentence), better.model_parts
 
 
 def _outcome(setup: Setup, finding: Finding, order: list[str]) -> Outcome:

@@ -9,6 +9,7 @@ from taskorder.advice import effort
 from taskorder.advice.setup import Setup
 from taskorder.core.arrays import Floats
 from taskorder.core.tasks import FEW_ROWS
+from taskorder.experiment.tuning import AT_RANDOM
 from taskorder.learners.base.learner import Learner
 from taskorder.orderers.base import Orderer, View
 
@@ -26,6 +27,9 @@ def _with_affordable_budget(setup: Setup, learner: Learner, orderer: Orderer) ->
     """Give the search fewer trainings on large data."""
     if learner.is_users or not orderer.traits.trainings:
         return orderer
+    if learner.is_order_free:
+        setup.listener.note(f"{learner.name} ends the same after any order, so this one is random.")
+        return AT_RANDOM
     budget = effort.search_budget(learner, setup.tasks)
     if budget >= orderer.traits.trainings(len(setup.tasks)):
         return orderer

@@ -38,7 +38,8 @@ class ModelParts(NamedTuple):
     def of(
         cls, learner: Learner, params: Params, engine: Engine, scaling: Scaling | None, tasks: TaskSet
     ) -> "ModelParts":
-        return cls(f"{learner.name} at {params_text(params)}", engine, scaling, tasks)
+        description = f"{learner.name} at {params_text(params)}" if params else learner.name
+        return cls(description, engine, scaling, tasks)
 
 
 class FinalOrder:

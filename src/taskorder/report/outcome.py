@@ -35,6 +35,8 @@ class Finding:
     """The orderers side by side, or the strategies."""
     code: str = ""
     """Python that hands the class order to other libraries."""
+    handover: str = ""
+    """Says which model the advice gives, if that is one with no order."""
 
     @classmethod
     def within_budget(
@@ -56,7 +58,9 @@ class Finding:
     def decision(self) -> list[str]:
         """What to do, what that is worth, and how sure it is."""
         account = self.account or {}
-        opening = strategies.decision(self.verdicts, account) if self._has_strategies else words.decision(self.verdicts)
+        opening = words.decision(self.verdicts, self.handover)
+        if self._has_strategies:
+            opening = strategies.decision(self.verdicts, account)
         return [
             *opening,
             *(words.the_order(order, title) for title, order in self.orders.items()),

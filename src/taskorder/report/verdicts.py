@@ -26,21 +26,30 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
-def decision(found: Verdicts) -> list[str]:
+def decision(found: Verdicts, handover: str = "") -> list[str]:
     """What to do, what that is worth, and how sure it is."""
-    return [*_no_order_needed(found), *_on_order(found)]
+    return [*_no_order_needed(found, handover), *_on_order(found)]
 
 
-def _no_order_needed(found: Verdicts) -> list[str]:
+def _no_order_needed(found: Verdicts, handover: str) -> list[str]:
     if found.best_score is None or found.beats_line != Answer.NO or not found.line:
         return []
     units = units_of(found)
     first = "If your score is accuracy, a model" if units.metric.is_users else "A model"
-    return [
+    better = (
         f"{first} that has no order does better: {ORDER_FREE[found.line]} on the features ({found.line}) retains "
         f"{units.with_article} of {units.phrase(found.scores[found.line])}, and {found.learner} "
-        f"{units.phrase(found.best_score)} {_at_its_best(found)}. If you keep to {found.learner}:"
-    ]
+        f"{units.phrase(found.best_score)} {_at_its_best(found)}."
+    )
+    return [" ".join(filter(None, [better, handover, f"If you keep to {found.learner}:"]))]
+
+
+def handed_over(found: Verdicts, model: str, score: float) -> str:
+    """Say that the advice gives a model with no order, whose test score this is."""
+    return (
+        f"So in Python, advice.model is {model}, which has learned all rows. It was chosen among such models on "
+        f"validation rows, and retains {units_of(found).phrase(score)} on other rows."
+    )
 
 
 def _at_its_best(found: Verdicts) -> str:

@@ -65,6 +65,8 @@ class Learner(ABC):
     takes_many_classes = True
     is_line = False
     """Whether it is fitted once on the whole pool. It is then a reference line, and no orderer runs on it."""
+    is_order_free = False
+    """Whether it ends the same after any order, so that no search is worth its trainings."""
     control = ""
     """If it asks for only some labels, the name of the learner that asks for all. The two run side by side."""
     trains_jointly = False

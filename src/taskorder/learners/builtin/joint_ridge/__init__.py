@@ -1,0 +1,18 @@
+"""One ridge regression on all rows learned so far. It is the same after any order."""
+
+from taskorder.core.params import Params
+from taskorder.core.problem import Problem
+from taskorder.core.seeds import Key
+from taskorder.learners.base import learner
+
+
+class Learner(learner.Learner):
+    """It has no hyperparameters."""
+
+    model_class = "JointRidge"
+    is_order_free = True
+
+    def engine(self, params: Params, problem: Problem, key: Key) -> "learner.Engine":
+        from taskorder.learners.base.order_free import RidgeEngine
+
+        return RidgeEngine(problem, key)
