@@ -4,7 +4,9 @@ channels:
   - conda-forge
 dependencies:
   - python=3.11
+  - filelock=4.7
   - jinja2=3.1
+  - jsonschema=4.26
   - liac-arff=2.5
   - matplotlib-base=3.11
   - numba=0.68
@@ -12,6 +14,7 @@ dependencies:
   - openpyxl=3.1
   - pandas=3.0
   - pillow=13.0
+  - psutil=7.2
   - pyarrow=25.0
   - pyyaml=6.0
   - requests=2.34

@@ -6,6 +6,7 @@ TASKS = 100_000
 RETAINED_TASKS = 1_000  # every run keeps a matrix of tasks by tasks
 CATEGORIES = 500  # in one text column
 FEATURES = 2_048  # as many as a ResNet-50 gives
+NARROW = 100  # features, up to which the kernels are faster than solving in the space of the rows
 CLASSES = 1_000
 BASIS = 5_000  # (features + 1) * k, the side of the matrix that is factorised to solve for a whole basis
 VALUES = 250_000_000  # numbers in one array, which then takes 2 GB

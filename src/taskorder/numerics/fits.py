@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from taskorder.core.arrays import UNWANTED, Floats, read_only, with_bias
+from taskorder.core.arrays import UNWANTED, Floats, linear_margins, read_only, with_bias
 from taskorder.core.errors import TaskOrderError
 from taskorder.core.problem import Problem
 from taskorder.core.tasks import Loss, Task
-from taskorder.numerics import newton
+from taskorder.numerics import newton, row_space
 from taskorder.numerics.packed import packed_times
 
 
@@ -66,11 +66,17 @@ def weights_of(
         theta = np.empty(task.X.shape[1] + 1)
         _fit(task, problem.loss, ridge, bias_ridge, centre, theta, UNWANTED, UNWANTED)
         return theta
-    X, targets = with_bias(task.X), np.eye(problem.classes)[:, task.y.astype(int)]
-    penalty = np.full(X.shape[1], float(ridge))
-    if bias_ridge or targets.any(axis=1).all():  # with a class missing, a free bias has no optimum
-        penalty[-1] = bias_ridge
-    return _fit_softmax(X, targets, penalty, np.zeros((len(targets), X.shape[1])) if centre is None else centre)
+    targets = np.eye(problem.classes)[:, task.y.astype(int)]
+    if not (bias_ridge or targets.any(axis=1).all()):  # with a class missing, a free bias has no optimum
+        bias_ridge = ridge
+    if centre is None:
+        centre = np.zeros((problem.classes, task.X.shape[1] + 1))
+    tolerance = 1e-11 if centre.size <= 2_000 else 1e-4  # on embeddings, the last digits take most of the time
+    offsets = linear_margins(centre, task.X)
+    rows, axes = row_space.principal_rows(task) if row_space.suits(task) else (task.X, None)
+    penalty = np.append(np.full(rows.shape[1], float(ridge)), bias_ridge)
+    change = _fit_softmax(with_bias(rows), targets, penalty, offsets, tolerance)
+    return centre + (change if axes is None else np.column_stack([change[:, :-1] @ axes, change[:, -1]]))
 
 
 def _singular(task: Task) -> TaskOrderError:
@@ -83,24 +89,33 @@ def _fit(task: Task, loss: Loss, ridge: float, bias_ridge: float, centre: Floats
     if bias_ridge or not logistic or 0 < np.count_nonzero(task.y) < len(task):  # one class: a free bias has no optimum
         penalty[-1] = bias_ridge
     centre = np.zeros(len(penalty)) if centre is None else centre
-    log_det = newton.fit(read_only(task.X), read_only(task.y), logistic, penalty, centre, *out)
+    fit = row_space.fit if row_space.suits(task) else _by_kernel
+    log_det = fit(task, logistic, penalty, centre, *out)
     if not math.isfinite(log_det):
         raise _singular(task)
     return log_det
 
 
-def _fit_softmax(X: Floats, targets: Floats, penalty: Floats, centre: Floats) -> Floats:
-    """L-BFGS, on weights that are scaled so that the objective curves alike along each."""
+def _by_kernel(task: Task, logistic: bool, penalty: Floats, centre: Floats, *out: Floats) -> float:
+    return newton.fit(read_only(task.X), read_only(task.y), logistic, penalty, centre, *out)
+
+
+def _fit_softmax(X: Floats, targets: Floats, penalty: Floats, offsets: Floats, tolerance: float) -> Floats:
+    """Return the weights whose margins are to be added to the `offsets`.
+
+    It runs L-BFGS, on weights that are scaled so that the objective curves alike along each.
+    """
     from scipy.optimize import minimize  # slow to import, and seldom needed
 
+    shape = (len(targets), X.shape[1])
     scale = 1 / np.sqrt((X * X).sum(axis=0) / len(targets) + penalty)
 
     def objective(flat: Floats) -> tuple[float, Floats]:
-        offset = flat.reshape(centre.shape) * scale
-        logs = log_softmax((centre + offset) @ X.T)
-        gradient = (np.exp(logs) - targets) @ X + penalty * offset
-        return (penalty * offset**2).sum() / 2 - (targets * logs).sum(), (gradient * scale).ravel()
+        weights = flat.reshape(shape) * scale
+        logs = log_softmax(offsets + weights @ X.T)
+        pull = penalty * weights
+        gradient = (np.exp(logs) - targets) @ X + pull
+        return np.vdot(pull, weights) / 2 - np.vdot(targets, logs), (gradient * scale).ravel()
 
-    tolerance = 1e-11 if centre.size <= 2_000 else 1e-4  # on embeddings, the last digits take most of the time
-    found = minimize(objective, np.zeros(centre.size), jac=True, method="L-BFGS-B", options={"ftol": tolerance})
-    return centre + found.x.reshape(centre.shape) * scale
+    found = minimize(objective, np.zeros(shape).ravel(), jac=True, method="L-BFGS-B", options={"ftol": tolerance})
+    return found.x.reshape(shape) * scale

@@ -99,7 +99,7 @@ def _few_runs(results: Results, folder: Path) -> dict[str, Any]:
         "openings": openings,
         "retained": retained,
         "spreads": _spreads(results, folder),
-        "ranking": several and f"{by_order(results)} {at_their_best(results)}",
+        "ranking": several and f"{at_their_best(results)} {by_order(results)}",
     }
 
 

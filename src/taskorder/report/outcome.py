@@ -6,6 +6,7 @@ from typing import Any, Self
 
 from taskorder.analysis.orders import Top
 from taskorder.analysis.verdicts import Verdicts
+from taskorder.core.strategies import Strategy
 from taskorder.report import verdicts as words
 from taskorder.report.class_order import hand_off
 from taskorder.report.few_runs import strategies
@@ -76,7 +77,10 @@ class Finding:
         """The further questions, with their answers."""
         details = words.details(self.verdicts, self.top, self.step)
         if self._has_strategies:
-            details = {"Does the order matter?": " ".join(words.decision(self.verdicts))} | details
+            on_order = words.decision(self.verdicts)
+            if self.account and self.account["winner"]["strategy"] == Strategy.REPLAY:
+                on_order.insert(0, "Orders were compared only with replay, and may matter more without it.")
+            details = {"Does the order matter?": " ".join(on_order)} | details
         if self.account is not None:
             details["What does this rest on?"] = basis(self.verdicts, self.account)
         return details | {question: answer for question, answer in self.further.items() if answer}

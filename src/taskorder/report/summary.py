@@ -33,7 +33,7 @@ def outcome_of_few_runs(results: Results, folder: Path, with_table: bool = True)
     ran = cases(results)
     comparisons: list[Table | str] = [runs_table(results)] if with_table else []
     if len(ran) > 1:
-        comparisons += filter(None, [few_runs.ranking(results), few_runs.at_their_best(results)])
+        comparisons += filter(None, [few_runs.at_their_best(results), few_runs.ranking(results)])
     files = []
     for case in ran:
         whose = f"{case.learner}: " if len(ran) > 1 else ""

@@ -16,6 +16,8 @@ from taskorder.store.results import Results
 
 MAX_DIVERGED_SHOWN = 5
 FEW_RANDOM_ORDERS = 5
+ELSEWHERE = "To train it again, give the same command with another result folder."
+IN_THE_REPORT = "The report has the shell lines that train it again."
 
 
 def is_of_a_trainer(account: Mapping[str, Any]) -> bool:
@@ -76,6 +78,8 @@ def _how_to_confirm(about: Mapping[str, Any]) -> str:
     budget = about["budget_to_confirm"]
     if about.get("settings", 1) > 1:  # tuning takes up to half of what is added
         budget += min(budget, about["settings"] * about["tasks"])
+    if about["seeds"] > 1:
+        return f"To measure that gain, give a budget of {budget:,}."
     what = "the winner" if len(about.get("strategies", ())) > 1 else "the order"
     return f"To confirm {what} under a second seed, give a budget of {budget:,}."
 
@@ -120,23 +124,19 @@ def checkpoints(about: Mapping[str, Any], folder: Path) -> list[str]:
         return []
     best_order = about["winner"]
     overall = about.get("strategies", [best_order])[0]
-    again = "To train it again, give the same command with another --out."
-    if best_order.get("strategy", Strategy.SEQUENCE) == Strategy.SEQUENCE and len(about.get("strategies", ())) < 2:
-        again = (
-            "To train it again, save the order as order.csv, and give "
-            f'--orderer "given[file=order.csv]" --budget {len(best_order["order"])} with another --out.'
-        )
 
-    def line(title: str, whose: str, path: str | None) -> str:
+    def line(title: str, whose: str, entry: Mapping[str, Any]) -> str:
+        path = entry["checkpoint"]
         if path and (folder / path).exists():
             return f"{title}: {os.path.normpath(folder / path)}"
+        again = IN_THE_REPORT if "repeat" in entry else ELSEWHERE
         return f"The checkpoint of {whose} is gone. {again}"
 
     if overall.get("strategy") == best_order.get("strategy"):
-        return [line("Checkpoint", "this order", best_order["checkpoint"])]
+        return [line("Checkpoint", "this order", overall | best_order)]
     return [
-        line("Checkpoint", f"the {overall['name']} model", overall["checkpoint"]),
-        line("The best order's checkpoint", "the best order", best_order["checkpoint"]),
+        line("Checkpoint", f"the {overall['name']} model", overall),
+        line("The best order's checkpoint", "the best order", best_order),
     ]
 
 

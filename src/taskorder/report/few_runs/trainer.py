@@ -26,6 +26,7 @@ class Opening(NamedTuple):
     subject: str
     tasks: Table
     harm: list[Panel]
+    harm_units: str
     with_replay: bool
     time_spent: str
     times: Table | None
@@ -38,6 +39,7 @@ def opening_of(case: CaseResults) -> Opening:
         subject=_subject(about),
         tasks=tasks_table(case),
         harm=[panel(harm(case), "Which task harms which")] if about["effects"] else [],
+        harm_units=_harm_units(case),
         with_replay=about["winner"]["strategy"] == Strategy.REPLAY,
         time_spent=_time_spent(about),
         times=_times_table(about),
@@ -52,6 +54,15 @@ def _subject(about: Mapping[str, Any]) -> str:
     if labels == ["score"] or labels == ["error"]:
         return text
     return f"{text} Each model is scored by {listing(labels)}."
+
+
+def _harm_units(case: CaseResults) -> str:
+    """Return sentences, each after a space, on how the changes differ from those of the printed scores."""
+    objective = Objective.from_provenance(case.about)
+    text = " Each is divided by its task's scale." if objective.scales else ""
+    if objective.negated or Units.of(case).metric.lower_is_better:
+        text += " Where lower is better, a fall counts as a gain."
+    return text
 
 
 def tasks_table(case: CaseResults) -> Table:

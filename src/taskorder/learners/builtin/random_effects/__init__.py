@@ -22,6 +22,10 @@ class Learner(learner.Learner):
     takes_many_classes = False
 
     def engine(self, params: Params, problem: Problem, key: Key) -> "learner.Engine":
+        if problem.features > limits.NARROW:
+            from taskorder.learners.builtin.random_effects.wide import WideEngine
+
+            return WideEngine(problem, **params)
         from taskorder.learners.builtin.random_effects.engine import RandomEffectsEngine
 
         return RandomEffectsEngine(problem, **params)

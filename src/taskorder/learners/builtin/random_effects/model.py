@@ -2,15 +2,12 @@
 
 from typing import cast
 
-import numpy as np
-
 from taskorder.core.arrays import Floats
 from taskorder.core.tasks import Loss
 from taskorder.learners.base.estimator import Estimator
 from taskorder.learners.builtin.random_effects import Learner
 from taskorder.learners.builtin.random_effects.engine import RandomEffectsEngine
 from taskorder.learners.builtin.random_effects.posteriors import Prior
-from taskorder.numerics.packed import packed_index
 
 
 class RandomEffects(Estimator):
@@ -35,8 +32,7 @@ class RandomEffects(Estimator):
     @property
     def covariance_(self) -> Floats:
         """S."""
-        prior = self._prior()
-        return cast(Floats, np.linalg.inv(prior.precision[packed_index(len(prior.mean))]))
+        return self._prior().covariance.copy()
 
     @property
     def noise_(self) -> float:

@@ -6,7 +6,7 @@ So one sum of moments holds all that the M step needs.
 """
 
 import math
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from taskorder.core.arrays import Floats, Ints
 from taskorder.core.errors import TaskOrderError
 from taskorder.numerics.cholesky import in_lanes, invert_all, solve_all
 from taskorder.numerics.compiled import kernel
+from taskorder.numerics.packed import packed_index
 
 SINGULAR = "The weights' covariance is singular or non-finite. Scale the data, or raise nu or tau."
 
@@ -26,6 +27,10 @@ class Prior(NamedTuple):
     pull: Floats
     log_det: float
     noise: float
+
+    @property
+    def covariance(self) -> Floats:
+        return cast(Floats, np.linalg.inv(self.precision[packed_index(len(self.mean))]))
 
 
 class Posteriors(NamedTuple):
