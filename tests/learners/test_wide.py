@@ -11,6 +11,7 @@ from taskorder.core.problem import Problem
 from taskorder.learners.builtin.random_effects.engine import RandomEffectsEngine
 from taskorder.learners.builtin.random_effects.wide import WideEngine
 from taskorder.numerics import row_space
+from taskorder.numerics.coding import best_codes, least_losses
 from taskorder.numerics.fits import fit_tasks, weights_of
 
 LOSSES = ("squared", "logistic")
@@ -96,3 +97,13 @@ def test_a_fit_of_few_rows_to_many_classes_is_scikit_learns():
     model = LogisticRegression(C=2, tol=1e-12, solver="newton-cg").fit(task.X, task.y)
     found = weights_of(task, Problem("logistic", 120, classes=3), ridge=0.5)
     np.testing.assert_allclose(found, np.column_stack([model.coef_, model.intercept_]), atol=2e-3)
+
+
+def test_few_wide_tasks_get_the_codes_that_they_get_among_many():
+    fits = fit_tasks(tasks_of("squared", [20] * 10, 110), "squared", ridge=1)
+    bases = np.random.default_rng(2).normal(size=(4, 3, 111))
+    few = np.array([7, 2, 5])
+    for function in (best_codes, least_losses):
+        among_many = function(bases, fits.D, fits.D_theta, np.arange(10), 2.0)[:, few]
+        np.testing.assert_allclose(function(bases, fits.D, fits.D_theta, few, 2.0), among_many, atol=1e-12)
+        assert among_many.any()

@@ -6,8 +6,10 @@ Inside the learner a basis is held as its transpose, k by d, so that flattening 
 import numpy as np
 
 from taskorder.core.arrays import UNWANTED, Floats, Ints
+from taskorder.core.limits import NARROW
 from taskorder.numerics.compiled import inner, kernel, part
 from taskorder.numerics.lasso import minimise, work_rows
+from taskorder.numerics.packed import packed_times
 from taskorder.numerics.simd import LANES, load, store
 from taskorder.numerics.tiled import aligned, as_columns, product, put, without_zeros
 
@@ -15,15 +17,33 @@ from taskorder.numerics.tiled import aligned, as_columns, product, put, without_
 def best_codes(bases: Floats, D: Floats, D_theta: Floats, tasks: Ints, mu: float) -> Floats:
     """The codes that minimise mu |s|_1 + s'L'DLs - 2 s'L'D theta: (tasks, k) for a basis, or for each of several."""
     codes = np.empty((*bases.shape[:-2], len(tasks), bases.shape[-2]))
-    _code(bases.ravel(), bases.shape[-2], D, D_theta, tasks, mu, codes.ravel(), UNWANTED)
+    _code_at_any_width(bases, D, D_theta, tasks, mu, codes.ravel(), UNWANTED)
     return codes
 
 
 def least_losses(bases: Floats, D: Floats, D_theta: Floats, tasks: Ints, mu: float) -> Floats:
     """Those minima, as (bases, tasks)."""
     minima = np.empty((len(bases), len(tasks)))
-    _code(bases.ravel(), bases.shape[1], D, D_theta, tasks, mu, UNWANTED, minima.ravel())
+    _code_at_any_width(bases, D, D_theta, tasks, mu, UNWANTED, minima.ravel())
     return minima
+
+
+def _code_at_any_width(bases: Floats, D: Floats, D_theta: Floats, tasks: Ints, mu: float, *out: Floats) -> None:
+    """Fill the codes or the minima.
+
+    The kernel first copies the tasks' D into lanes. For few tasks of many features that is nearly all of its time, so
+    it then gets each task's problem as it is on one basis, where it has only k dimensions.
+    """
+    k, d = bases.shape[-2:]
+    if d <= NARROW + 1 or not 0 < len(tasks) <= LANES:
+        _code(bases.ravel(), k, D, D_theta, tasks, mu, *out)
+        return
+    bases = bases.reshape(-1, k, d)
+    rows, columns = np.tril_indices(k)
+    for basis, *own_out in zip(bases, *(np.split(each, len(bases)) for each in out), strict=True):
+        D_L = packed_times(D, tasks.repeat(k), np.tile(basis, (len(tasks), 1))).reshape(-1, k, d)
+        grams = np.ascontiguousarray((D_L @ basis.T)[:, rows, columns])
+        _code(np.eye(k).ravel(), k, grams, D_theta[tasks] @ basis.T, np.arange(len(tasks)), mu, *own_out)
 
 
 @kernel

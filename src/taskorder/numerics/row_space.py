@@ -15,7 +15,7 @@ from taskorder.core.arrays import Bools, Floats, with_bias
 from taskorder.core.limits import NARROW
 from taskorder.core.tasks import Task, kept_with_rows
 
-TOLERANCE = 1e-7
+TOLERANCE = 1e-5
 """On the change in any margin. The error that is left after such a step is about its square."""
 STEPS = 200
 NO_SIZE = 1e-12
@@ -79,18 +79,19 @@ def summed_loss(margins: Floats, y: Floats, logistic: bool) -> float:
 
 
 def mode(
-    K: Floats, offsets: Floats, y: Floats, logistic: bool, has_free_bias: bool = False, start: Floats | None = None
+    K: Floats, offsets: Floats, y: Floats, logistic: bool, has_free_bias: bool = False, near: Floats | None = None
 ) -> Mode:
-    """Return the mode by Newton's method, from a = `start`. A step that overshoots is halved."""
-    a = np.zeros(len(y)) if start is None else start
+    """Return the mode by Newton's method, which halves a step that overshoots. `near` are margins to start from."""
+    a = np.zeros(len(y))
+    if near is not None:  # the mode of the loss, as it is expanded to second order there
+        residuals, roots = derivatives(near, y, logistic)
+        a = roots * solved(_system(K, roots)[0], roots * (near - offsets) + residuals / roots)
     bias = 0.0
     margins = offsets + K @ a
     loss = summed_loss(margins, y, logistic) + float(a @ (margins - offsets)) / 2
     for _ in range(STEPS):
         residuals, roots = derivatives(margins, y, logistic)
-        system = K * roots
-        system *= roots[:, None]
-        factor, log_det = factorised(plus_identity(system))
+        factor, log_det = _system(K, roots)
         if not math.isfinite(log_det + loss):
             return Mode(a, bias, margins, math.nan, math.nan)
         gap = residuals - a
@@ -117,6 +118,13 @@ def mode(
         if share * np.abs(change).max() < TOLERANCE * (1 if logistic else np.abs(margins).max() + 1e-300):
             break
     return Mode(a, bias, margins, loss, log_det)
+
+
+def _system(K: Floats, roots: Floats) -> tuple[Floats, float]:
+    """Factorise I + W^(1/2) K W^(1/2)."""
+    system = K * roots
+    system *= roots[:, None]
+    return factorised(plus_identity(system))
 
 
 def fit(task: Task, logistic: bool, penalty: Floats, centre: Floats, *out: Floats) -> float:

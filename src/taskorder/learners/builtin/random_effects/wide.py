@@ -34,7 +34,7 @@ class WideEngine(LinearEngine):
         self.logistic = self.loss == "logistic"
         self.posteriors: dict[int, Posterior] = {}
         """Each learned task's latest, from the stalest. It holds the evidence that the task was learned with."""
-        self.total = Total.of([], self.d)
+        self.total = Total.empty(self.d)
         self.prior = self._maximise(self.total)
         self.rowless: dict[int, Evidence] = {}
         """The evidence that stands for a task's rows, once they are gone."""
@@ -52,15 +52,12 @@ class WideEngine(LinearEngine):
         stale = list(self.posteriors)[:REFRESH]
         others = {task: self.posteriors[task] for task in list(self.posteriors)[REFRESH:]}
         fresh = {task: posterior_of(self.posteriors[task].evidence, self.prior) for task in stale}
-        total = Total.of(fresh.values(), self.d)
-        if others:
-            total = total.plus(self.total).minus(Total.of([self.posteriors[task] for task in stale], self.d))
-        return others | fresh, total
+        of_others = self.total.plus([self.posteriors[task] for task in stale], -1) if others else Total.empty(self.d)
+        return others | fresh, of_others.plus(fresh.values())
 
     def _with_task(self, total: Total, own: Posterior, earlier: Posterior | None) -> Total:
         """A task that is learned again gives up its earlier posterior."""
-        total = total.plus(Total.of([own], self.d))
-        return total.minus(Total.of([earlier], self.d)) if earlier else total
+        return total.plus([own]).plus([earlier] if earlier else [], -1)
 
     def _maximise(self, total: Total) -> Prior:
         return total.best_prior(self.nu, self.tau, learns_noise=not self.logistic)

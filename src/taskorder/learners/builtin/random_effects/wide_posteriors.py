@@ -2,13 +2,13 @@
 
 import functools
 import math
-import operator
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg.blas import daxpy, dgemm
 
 from taskorder.core.arrays import Floats, with_bias
 from taskorder.core.errors import TaskOrderError
@@ -126,8 +126,7 @@ def fit_of(task: Task, prior: Prior, logistic: bool, near: Fit | None = None) ->
     if len(X) > X.shape[1]:
         return _in_feature_space(X, task.y, prior, near.weights if near else prior.mean)
     XS = X @ prior.covariance
-    start = derivatives(near.margins, task.y, logistic)[0] if near else None
-    found = row_space.mode(XS @ X.T, X @ prior.mean, task.y, logistic, start=start)
+    found = row_space.mode(XS @ X.T, X @ prior.mean, task.y, logistic, near=near.margins if near else None)
     return Fit(prior.mean + found.a @ XS, _finite(found.loss + found.log_det / 2), found.margins)
 
 
@@ -166,36 +165,42 @@ class Total(NamedTuple):
     tasks: float
 
     @classmethod
-    def of(cls, posteriors: Iterable[Posterior], d: int) -> "Total":
-        posteriors = list(posteriors)
+    def empty(cls, d: int) -> "Total":
+        return cls(np.zeros((d, d)), np.zeros(d), 0.0, 0, 0)
+
+    def plus(self, posteriors: Collection[Posterior], sign: int = 1) -> "Total":
+        """Return the total with these posteriors added, or with a `sign` of -1 taken out."""
         if not posteriors:
-            return cls(np.zeros((d, d)), np.zeros(d), 0.0, 0, 0)
+            return self
         means = np.array([each.mean for each in posteriors])
         explained = np.concatenate([each.explained for each in posteriors])
-        second = means.T @ means
-        second -= explained.T @ explained
+        second = self.second.copy()
         for prior, count in Counter(each.prior for each in posteriors).items():
-            second += count * prior.covariance
-        error = sum(each.error for each in posteriors)
-        return cls(second, means.sum(axis=0), error, sum(each.evidence.rows for each in posteriors), len(posteriors))
-
-    def plus(self, other: "Total") -> "Total":
-        return Total(*map(operator.add, self, other))
-
-    def minus(self, other: "Total") -> "Total":
-        return Total(*map(operator.sub, self, other))
+            daxpy(prior.covariance.ravel(), second.ravel(), a=sign * count)
+        _add_product(second, sign, np.vstack([means, explained]), np.vstack([means, -explained]))
+        return Total(
+            second,
+            self.first + sign * means.sum(axis=0),
+            self.error + sign * sum(each.error for each in posteriors),
+            self.rows + sign * sum(each.evidence.rows for each in posteriors),
+            self.tasks + sign * len(posteriors),
+        )
 
     def best_prior(self, nu: float, tau: float, learns_noise: bool) -> Prior:
         """Return the prior of the M step. With no task it has m = 0, S = tau I and v = 1."""
         mean = self.first / (self.tasks + 1)
-        scatter = np.outer(-(self.tasks + 1) * mean, mean)
-        scatter += self.second
-        covariance = plus_identity(scatter, nu * tau)
-        covariance /= self.tasks + nu
+        share = 1 / (self.tasks + nu)
+        covariance = plus_identity(share * self.second, share * nu * tau)
+        _add_product(covariance, -share * (self.tasks + 1), mean[None], mean[None])
         noise = (self.error + 1) / (self.rows + 1) if learns_noise else 1.0
         if not 0 < noise < math.inf:
             raise TaskOrderError(SINGULAR)
         return Prior(mean, covariance, noise)
+
+
+def _add_product(matrix: Floats, times: float, left: Floats, right: Floats) -> None:
+    """Add a multiple of left' right in place, since making a matrix of this size takes longer than the product."""
+    dgemm(times, right.T, left.T, beta=1.0, c=matrix.T, trans_b=True, overwrite_c=True)
 
 
 def _finite(value: float) -> float:
