@@ -4,7 +4,7 @@ BIN := .venv/bin
 READY := .venv/ready
 SNAKEMAKE := $(BIN)/snakemake --cores $(CORES)
 
-.PHONY: run test slow-test pretrained lint bench wheel-test slurm-test findings lock
+.PHONY: run test slow-test pretrained lint bench wheel-test slurm-test lowest-test findings lock
 
 run: $(READY)
 	$(SNAKEMAKE) $(ARGS)
@@ -37,6 +37,10 @@ wheel-test: $(READY)
 
 slurm-test: $(READY)
 	scripts/slurm-test.sh
+
+# The tests, with every dependency at its lower bound.
+lowest-test:
+	PYTHON=$(PYTHON) scripts/lowest-test.sh $(ARGS)
 
 # Every study at its full size, then the tables and figures of docs/findings/.
 findings: pretrained

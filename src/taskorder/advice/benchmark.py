@@ -210,5 +210,6 @@ def _tuned_lines(tuning: Tuning) -> list[_Tuned]:
     lines = Lines()
     scenario = Scenario(heads=setup.request.heads)
     scales = sorted({setup.standardises(takes_raw_data) for takes_raw_data in (False, True)})
-    chosen = lines.chosen(tuning.tuner(scenario), scales)
+    with setup.listener.job("Tuning the reference lines", lines.searches(scales)) as advance:
+        chosen = lines.chosen(replace(tuning.tuner(scenario), after_each_choice=advance), scales)
     return [_Tuned(lines, params, replace(scenario, scale=params["scale"])) for params in chosen]

@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple, TypeVar
 
+from taskorder.core.progress import Meter
+
 T = TypeVar("T")
 
 
@@ -21,10 +23,14 @@ class PlannedTrainings(NamedTuple):
 
 
 class Listener:
-    """Hears how the work goes. This one only keeps the notes, and the commands' `Terminal` shows the rest."""
+    """Hears how the work goes. This one keeps the notes and tells of slow work.
 
-    def __init__(self) -> None:
+    The commands' `Terminal` shows more.
+    """
+
+    def __init__(self, draws_bars: bool = False) -> None:
         self.notes: list[str] = []
+        self._meter = Meter(draws_bars)
 
     def note(self, note: str) -> None:
         """Keep something that was inferred or chosen, for the end of the answer."""
@@ -39,7 +45,8 @@ class Listener:
     @contextmanager
     def job(self, description: str, steps: int) -> Iterator[Callable[[], object]]:
         """Follow a piece of work. Yield what to call after each of its steps."""
-        yield lambda: None
+        with self._meter.counting(description, steps) as advance:
+            yield lambda: advance(1)
 
     def track(self, description: str, items: Iterable[T], steps: int) -> Iterator[T]:
         """Yield the items, each as a step of one job."""

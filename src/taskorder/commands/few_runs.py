@@ -31,11 +31,12 @@ def report(file: Path, out: Path, test_rows: int | None, **reading: Any) -> None
     scores = read_scores(file, **reading)
     require_apart(file, out)
     collector = FewRuns(file.name, scores.metric)
+    terminal = Terminal()
     with _replacing(out) as draft:
-        for learner, runs in scores.runs.items():
+        for learner, runs in terminal.track("Judging", scores.runs.items(), len(scores.runs)):
             collector.add(learner, (run | {"orderers": [RANDOM]} for run in runs), {"test_rows": test_rows})
         collector.write(draft, title_of(file.name), {}, content_hash(file), scores.notes)
-    Terminal().show(outcome_of_few_runs(load_results(out), out))
+    terminal.show(outcome_of_few_runs(load_results(out), out))
 
 
 def report_on_folders(folders: Sequence[Path], out: Path) -> None:

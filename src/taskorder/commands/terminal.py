@@ -1,16 +1,12 @@
 """The one printer of the commands. Results go to standard output, and messages to standard error."""
 
-import functools
 import os
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 
 import pandas as pd
 
 from taskorder.advice.listener import Listener, PlannedTrainings
 from taskorder.core.errors import TaskOrderError
-from taskorder.core.progress import progress
 from taskorder.report.outcome import Outcome, as_text
 from taskorder.store.spreadsheet import csv_text
 
@@ -31,7 +27,7 @@ class Terminal(Listener):
     """Shows the work as it goes, and then its outcome. Notes wait, since the decision comes before them."""
 
     def __init__(self, dry_run: bool = False) -> None:
-        super().__init__()
+        super().__init__(draws_bars=True)
         self.dry_run = dry_run
         self._has_printed_order = False
 
@@ -52,11 +48,6 @@ class Terminal(Listener):
             sys.stdout.flush()
         except BrokenPipeError:  # as after `| head`, whose user still wants the answers
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-
-    @contextmanager
-    def job(self, description: str, steps: int) -> Iterator[Callable[[], object]]:
-        with progress() as bar:
-            yield functools.partial(bar.advance, bar.add_task(description, total=steps))
 
     def show(self, outcome: Outcome) -> None:
         """Print the answer, and then its notes."""

@@ -8,7 +8,8 @@ from contextlib import contextmanager
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
-EVERY = 30  # seconds between lines, where no bar can be drawn
+PATIENCE = 10
+"""After so many seconds of silence, a line says how far the work has come, where no bar is drawn."""
 
 
 def progress(counted: bool = True, shown: bool = True) -> Progress:
@@ -25,17 +26,23 @@ def progress(counted: bool = True, shown: bool = True) -> Progress:
     )
 
 
-@contextmanager
-def counting(description: str, total: int, shown: bool) -> Iterator[Callable[[int], None]]:
-    """It gives what to call with each amount that is done. A job's log gets a line now and then."""
-    with progress(shown=shown) as bar:
-        task, said = bar.add_task(description, total=total), time.monotonic()
+class Meter:
+    """Shows how far some pieces of work have come: by a bar in a terminal if it `draws`, and otherwise by lines."""
 
-        def advance(amount: int) -> None:
-            nonlocal said
-            bar.advance(task, amount)
-            if shown and bar.disable and time.monotonic() - said > EVERY:
-                print(f"{description}: {bar.tasks[0].completed:,} of {total:,}.", file=sys.stderr, flush=True)
-                said = time.monotonic()
+    def __init__(self, draws: bool) -> None:
+        self.draws = draws
+        self._said_at = time.monotonic()
 
-        yield advance
+    @contextmanager
+    def counting(self, description: str, total: int) -> Iterator[Callable[[int], None]]:
+        """Yield what to call with each amount that is done."""
+        with progress(shown=self.draws) as bar:
+            task = bar.add_task(description, total=total)
+
+            def advance(amount: int) -> None:
+                bar.advance(task, amount)
+                if bar.disable and time.monotonic() - self._said_at > PATIENCE:
+                    print(f"{description}: {bar.tasks[0].completed:,} of {total:,}.", file=sys.stderr, flush=True)
+                    self._said_at = time.monotonic()
+
+            yield advance

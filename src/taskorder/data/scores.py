@@ -1,6 +1,7 @@
 """Runs that were made elsewhere, from a table with a row for each score, or with a column for each task."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -126,13 +127,15 @@ def _without_untrained(table: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
 def _runs(table: pd.DataFrame) -> Iterator[tuple[str, dict[str, Any]]]:
     """A run that names no seed is taken to have one of its own."""
     keys = ["learner", "run", *["seed"] * ("seed" in table)]
-    groups, seeds = table.groupby(keys, sort=False, dropna=False), dict[object, int]()
+    records = list(table[["row", "step", "trained", "task", "score"]].itertuples(index=False))
+    groups = table[keys].reset_index(drop=True).groupby(keys, sort=False, dropna=False)
+    seeds = dict[object, int]()
     numbered = "seed" in table and table.seed.astype(str).str.fullmatch(r"\d{1,18}").all()
     for number, ((learner, run, *seed), rows) in enumerate(groups):
         named = [each for each in seed if pd.notna(each)]
         where = "".join([f"Learner '{learner}', run '{run}'", *(f", seed {each}" for each in named)])
         try:
-            order, matrix = _matrix(rows)
+            order, matrix = _matrix([records[place] for place in rows.index])
         except TaskOrderError as error:
             raise TaskOrderError(f"{where}: {error}") from None
         repeat = int(named[0]) if numbered else seeds.setdefault(named[0] if named else number, len(seeds))
@@ -157,34 +160,37 @@ def _require_whole(runs: dict[str, list[dict[str, Any]]]) -> None:
         )
 
 
-def _matrix(rows: pd.DataFrame) -> tuple[tuple[str, ...], Floats]:
+def _matrix(rows: list[Any]) -> tuple[tuple[str, ...], Floats]:
     """A first step at which nothing is trained holds the scores from before any training."""
-    if len(again := rows[rows.duplicated(["step", "task"], keep=False)]):
-        first = again.iloc[0]
-        places = again.row[(again.step == first.step) & (again.task == first.task)]
-        raise TaskOrderError(
-            f"task '{first.task}' has several scores at step {first.step:g}, in rows {few(list(places))}."
-        )
-    trained = rows.groupby("step").trained.agg(lambda names: tuple(names.dropna().unique()))
-    if not trained.iloc[0] or trained.iloc[0][0].casefold() in _NOTHING - set(rows.task.str.casefold()):
-        trained = trained.iloc[1:]
-    for step, names in trained.items():
-        if len(names) != 1:
-            raise TaskOrderError(f"step {step:g} must name one task as trained, but names {few(names) or 'none'}.")
-    order = [names[0] for names in trained]
+    scores: dict[tuple[float, str], float] = {}
+    trained = defaultdict[float, dict[str, None]](dict)
+    for row in rows:
+        if (row.step, row.task) in scores:
+            places = [each.row for each in rows if (each.step, each.task) == (row.step, row.task)]
+            raise TaskOrderError(f"task '{row.task}' has several scores at step {row.step:g}, in rows {few(places)}.")
+        scores[row.step, row.task] = row.score
+        trained[row.step].update({row.trained: None} if isinstance(row.trained, str) else {})
+    tasks = list(dict.fromkeys(row.task for row in rows))
+    steps = sorted(trained)
+    first_trained = next(iter(trained[steps[0]]), None)
+    if first_trained is not None and first_trained.casefold() not in _NOTHING - set(map(str.casefold, tasks)):
+        steps.insert(0, -np.inf)
+    for step in steps[1:]:
+        if len(trained[step]) != 1:
+            names = few(list(trained[step])) or "none"
+            raise TaskOrderError(f"step {step:g} must name one task as trained, but names {names}.")
+    order = [name for step in steps[1:] for name in trained[step]]
     if len(set(order)) < len(order):
         twice = max(order, key=order.count)
         raise TaskOrderError(f"task '{twice}' is trained at {order.count(twice)} steps. Keep its last one alone.")
-    if never := [name for name in rows.task.unique() if name not in order]:
+    if never := [name for name in tasks if name not in order]:
         raise TaskOrderError(f"task '{never[0]}' is scored but never trained, so a step is missing. Add its rows.")
     if len(order) < 2:
         raise TaskOrderError("it has only one task. A run needs two or more.")
-    steps = [rows.step.min() if rows.step.min() < trained.index[0] else -np.inf, *trained.index]
-    matrix = rows.pivot(index="step", columns="task", values="score").reindex(index=steps, columns=order)
-    scores = matrix.to_numpy(dtype=float, copy=True)
-    if len(gaps := np.argwhere(np.tri(len(steps), len(order), -1, dtype=bool) & ~np.isfinite(scores))):
+    matrix = np.array([[scores.get((step, task), np.nan) for task in order] for step in steps], dtype=float)
+    if len(gaps := np.argwhere(np.tri(len(steps), len(order), -1, dtype=bool) & ~np.isfinite(matrix))):
         step, task = gaps[-1]
         raise TaskOrderError(
             f"task '{order[task]}' has no score at step {steps[step]:g}. Add it, or leave out a run that diverged."
         )
-    return tuple(order), np.where(np.isfinite(scores), scores, np.nan)
+    return tuple(order), np.where(np.isfinite(matrix), matrix, np.nan)

@@ -43,6 +43,10 @@ class Lines(Learner):
         param_grid = [max(line, key=lambda choice: choice.performance).params for line in zip(*found, strict=True)]
         return [*param_grid, self._centred(replace(tuner, scenario=replace(tuner.scenario, scale=True)), param_grid[0])]
 
+    def searches(self, scales: Sequence[bool]) -> int:
+        """Return how often `chosen` has the tuner choose: five times for each scale, and twice for the centred line."""
+        return 5 * len(scales) + 2
+
     def _centred(self, tuner: Tuner, alone: Params) -> Params:
         """Each task alone, but with a ridge on its bias too. On standardised data, it shares only the target's mean."""
         alone = alone | {"line": "centred", "scale": True}

@@ -1,6 +1,6 @@
 """Tuning in one process, under a random order. It runs what the workflow's sweep would, and chooses alike."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from taskorder.core.params import Params
@@ -29,10 +29,13 @@ class Tuner:
     repeats: int
     measure: str
     prepare: Preparer = PreparedSplit.of
+    after_each_choice: Callable[[], object] = lambda: None
 
     def choose(self, learner: Learner, param_grid: Sequence[Params]) -> Choice:
         """Run these settings, and return the best."""
-        return self.best(learner, self.runs(learner, param_grid))
+        choice = self.best(learner, self.runs(learner, param_grid))
+        self.after_each_choice()
+        return choice
 
     def runs(self, learner: Learner, param_grid: Sequence[Params]) -> Iterator[Simulated]:
         """Yield each setting's runs on the tuning splits."""

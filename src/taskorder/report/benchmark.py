@@ -9,7 +9,7 @@ from taskorder.core.metrics import Chance, metric_named
 from taskorder.core.parts import Runner, in_turn
 from taskorder.report import sentences
 from taskorder.report.cases import best_cases, cases, learners_of, run_counts
-from taskorder.report.drawing import draw_by_case, draw_whole
+from taskorder.report.drawing import draw_by_case, draw_whole, drawn_cases
 from taskorder.report.few_runs.sentences import at_their_best, is_of_a_trainer
 from taskorder.report.few_runs.sentences import ranking as by_order
 from taskorder.report.few_runs.tables import runs_table, strategies_table
@@ -97,6 +97,7 @@ def _few_runs(results: Results, folder: Path) -> dict[str, Any]:
         "findings": _findings(results),
         "has_strategies": bool(by_strategy),
         "openings": openings,
+        "drawn": len(drawn_cases(results)),
         "retained": retained,
         "spreads": _spreads(results, folder),
         "ranking": several and f"{at_their_best(results)} {by_order(results)}",

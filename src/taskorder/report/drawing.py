@@ -20,6 +20,7 @@ from taskorder.store.results import Results
 
 Draw = Callable[[list[CaseResults]], Figure]
 
+MAX_LEARNERS_DRAWN = 12
 _HEAT_MAPS = {"pairs": pairs, "picks": picks, "grid": grid}
 """The page shows these whole. Of any other figure it shows a case at a time, so that a phone can stack them."""
 _OTHERS = {"figure1": figure1, "curves": curves, "spread": spread, "landscape": landscape, "matrices": matrices}
@@ -61,8 +62,17 @@ def _function(results: Results, name: str) -> Draw:
     return _HEAT_MAPS[name] if name in _HEAT_MAPS else _OTHERS[name]
 
 
+def drawn_cases(results: Results) -> list[CaseResults]:
+    """Return all cases, or of very many learners with few runs only those that retain most."""
+    every = cases(results)
+    if "few_runs" not in results.provenance or len(every) <= MAX_LEARNERS_DRAWN:
+        return every
+    best = results.landscape.groupby("learner").retained.mean().nlargest(MAX_LEARNERS_DRAWN).index
+    return [case for case in every if case.learner in best]
+
+
 def _wanted(results: Results, name: str) -> list[CaseResults]:
-    wanted = [case for case in cases(results) if len(case.rows(_NEEDS.get(name, "summary")))]
+    wanted = [case for case in drawn_cases(results) if len(case.rows(_NEEDS.get(name, "summary")))]
     if name in _AGAINST_RANDOM:
         return [case for case in wanted if len(case.rows("summary")) > 1 or _has_landscape(case)]
     return wanted

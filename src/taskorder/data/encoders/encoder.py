@@ -15,7 +15,7 @@ from taskorder.core.arrays import Floats, Ints
 from taskorder.core.caches import EMBEDDINGS, read_cache, write_cache
 from taskorder.core.errors import TaskOrderError
 from taskorder.core.fingerprint import digest, syntax_hash
-from taskorder.core.progress import counting
+from taskorder.core.progress import Meter
 from taskorder.data.encoders import models
 from taskorder.data.encoders.images import Picture, opened
 from taskorder.data.encoders.models import IMAGES, PLAIN, TEXTS
@@ -108,7 +108,7 @@ class Encoder:
         total = sum(len(parts[number]) for number in missing)
         if shown := bool(keep and total and self.revision):
             print(f"Encoding {total:,} {self.kind} with {self.name}.", file=sys.stderr, flush=True)
-        with counting("Encoding", total, shown) as advance:
+        with Meter(draws=shown).counting("Encoding", total) as advance:
             for number in missing:
                 put(number, vectors := self([different[key] for key in parts[number]]))
                 if keep:

@@ -167,8 +167,10 @@ def ranking(results: Results) -> str:
     words = [f"{over} the learners rank, from the best: {', '.join(ranked.index)}."]
     if len(means) < 2:
         return f"{words[0]} To tell whether that changes with the order, run them all in the same orders."
-    leads = {(low, high): means[low] - means[high] for high, low in combinations(ranked.index, 2)}
-    swaps = {pair: lead for pair, lead in leads.items() if (lead > 1e-12 * means.abs().max(axis=1)).any()}
+    columns = {learner: means[learner].to_numpy() for learner in ranked.index}
+    rounding = 1e-12 * means.abs().max(axis=1).to_numpy()
+    leads = {(low, high): columns[low] - columns[high] for high, low in combinations(ranked.index, 2)}
+    swaps = {pair: lead for pair, lead in leads.items() if (lead > rounding).any()}
     if not swaps:
         return f"{words[0]} That ranking holds in each of the {len(means):,} orders."
     words.append("That ranking changes with the order.")
