@@ -4,7 +4,6 @@ channels:
   - conda-forge
 dependencies:
   - python=3.11
-  - filelock=4.7
   - jinja2=3.1
   - jsonschema=4.26
   - liac-arff=2.5
@@ -22,4 +21,4 @@ dependencies:
   - scikit-learn=1.9
   - scipy=1.17
   - pip
-  - pip: [chardet==7.8.0] # conda-forge's is too old
+  - pip: [chardet==7.8.0, filelock==4.7.0] # conda-forge's are too old

@@ -11,5 +11,5 @@ if [ -n "${TORCH:-}" ]; then
   sed -i "s/^torch==.*/torch==$TORCH/" "$venv/bounds.txt"
 fi
 "$venv/bin/pip" install --quiet --constraint "$venv/bounds.txt" torch
-"$venv/bin/pip" install --quiet --constraint "$venv/bounds.txt" --editable '.[cluster,dev,pretrained]'
+"$venv/bin/pip" install --quiet --constraint "$venv/bounds.txt" --editable '.[dev,pretrained]' # the extra cluster needs a later NumPy
 PATH="$(cd "$venv" && pwd)/bin:$PATH" pytest -n 2 --dist worksteal -m "not slow" "$@"
