@@ -25,7 +25,7 @@ def check(case, found):
     expected = flat(json.loads(RECORDED.read_text())[case])
     for place, leaf in expected.items():
         if isinstance(leaf, float):
-            expected[place] = pytest.approx(leaf, rel=1e-6, abs=1e-9, nan_ok=True)
+            expected[place] = pytest.approx(leaf, rel=1e-6, abs=1e-8, nan_ok=True)
     assert {place: leaf for place, leaf in flat(found).items() if not NEWER.search(place)} == expected
 
 

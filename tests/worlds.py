@@ -6,6 +6,7 @@ A world gives `score(seed, order, split, task)`, and if it knows strategies, the
 
 import functools
 import random
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -19,7 +20,7 @@ from taskorder.data.splits import Parts
 from taskorder.experiment.budget.account import account_of, runs_of
 from taskorder.experiment.budget.proposals import proposal_for_commands, space_of
 from taskorder.experiment.budget.recipes import Recipe
-from taskorder.experiment.budget.strategies import Strategies
+from taskorder.experiment.budget.strategies import ORDERS_AT_ONCE
 from taskorder.experiment.budget.study import Study
 from taskorder.orderers.registry import resolve
 from taskorder.pipeline.collect.few_runs import FewRuns
@@ -165,7 +166,8 @@ def space_for(names, draws=0):
 def studied(world, space, budget, seeds=range(10), strategies=("sequence",), orderer="rehearsal"):
     """Return the finished study of a trainer whose commands score as the world does."""
     chosen = list(map(Strategy, strategies))
-    proposals = {orderer: proposal_for_commands(resolve(orderer), Strategies(space, chosen).searched_space, None)}
+    searched = replace(space, min_round_size=ORDERS_AT_ONCE if len(chosen) > 1 else 1)
+    proposals = {orderer: proposal_for_commands(resolve(orderer), searched, None)}
     trainer = functools.partial(Commands, world, space.names)
     study = Study(space, proposals, trainer, budget, seeds, strategies=chosen)
     study.run()

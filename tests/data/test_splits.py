@@ -88,7 +88,7 @@ def test_dates_are_the_time_only_if_the_target_follows_them():
     assert list(read(walks)["t00"].y) == list(walks[walks.task == "t00"].y)  # the rows keep the file's order
     assert read(walks, features=["x0"])[0]._times is not None
     assert read(walks.assign(date=43836 + 7 * pd.factorize(walks.date, sort=True)[0]))[0]._times is not None
-    births = walks.assign(date=np.random.default_rng(0).permutation(walks.date))
+    births = walks.assign(date=np.random.default_rng(0).permutation(list(walks.date)))
     assert (read(births)[0]._times, read(walks, time="none")[0]._times) == (None, None)
 
 

@@ -157,7 +157,9 @@ def test_fit_forgets_and_takes_a_task_for_each_row(name, loss):
     model.partial_fit(X[:50], y[50:100], task="t0").fit(X, y, task=tasks)
     expected = np.concatenate([stepwise.predict(task.X, task=task.name) for task in toy(loss)])
     np.testing.assert_allclose(model.predict(X, task=tasks), expected)
-    assert model.score(X, y, task=tasks) > (0.4 if name in ("linear", "network") else 0.6)  # one model for all
+    assert model.score(X, y, task=tasks) > (
+        0.4 if name in ("linear", "network", "joint_ridge", "random_ridge") else 0.6
+    )  # one model for all
     with pytest.raises(to.TaskOrderError, match="one for each row"):
         model.fit(X, y, task=tasks[:-1])
     np.testing.assert_allclose(model.predict(X, task=tasks), expected)

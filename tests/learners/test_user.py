@@ -327,7 +327,7 @@ def with_generator(self, pull=2):
         (Means(), "not as an instance"),
         ("sklearn.linear_model:Ridge", "has no method partial_fit"),
         ("numpy:mean", "must be a class"),
-        ("ela", "Unknown learner 'ela'. Valid: ella, go_mtl, linear"),
+        ("ela", "Unknown learner 'ela'. Valid: ella, go_mtl, joint_ridge"),
         ("random_effects[k=2]", "Valid: nu, tau"),
         ("random_effects[tau=0]", "tau must be a positive number"),
         ("absent.py:Mine", "is not there"),

@@ -129,7 +129,7 @@ def test_curricula_over_examples(tmp_path):
             "Valid: quick, compare, trainer, retention, retention_shared, retention_task, retention_class",
         ),
         ({"orderers": ["infomx"]}, "Unknown orderer 'infomx'. Valid: .*infomax"),
-        ({"learners": ["ela"]}, "Unknown learner 'ela'. Valid: ella, go_mtl, linear"),
+        ({"learners": ["ela"]}, "Unknown learner 'ela'. Valid: ella, go_mtl, joint_ridge"),
         ({"learners": ["ella[k=0]"]}, "k must be"),
         ({"learners": ["sklearn.linear_model:SGDRegressor[alfa=1]"]}, "Valid: loss, penalty, alpha"),
         ({"custom_learners": {"ella": "mine.py"}}, "name of a built-in learner"),

@@ -47,7 +47,7 @@ class Encoder:
         encoder = cls(kind, name if models.is_folder(name) else name.partition("@")[0], models.revision(name))
         probe = encoder._kept([])
         if probe is None:
-            probe = encoder._steady_probe()
+            probe = encoder._steady_probe() if encoder.revision else encoder([_PROBE[kind]])
             encoder._keep([], probe)
         return replace(encoder, width=probe.size)
 

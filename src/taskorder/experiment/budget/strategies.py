@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from taskorder.core.strategies import FINISHING, MERGING, ORDERED, Strategy
@@ -31,11 +31,6 @@ class Strategies:
     @property
     def are_several(self) -> bool:
         return len(self.chosen) > 1
-
-    @property
-    def searched_space(self) -> "Space":
-        """The space as the orderers get it."""
-        return replace(self.space, min_round_size=ORDERS_AT_ONCE) if self.are_several else self.space
 
     @property
     def mixes_rows(self) -> bool:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from taskorder.core.errors import TaskOrderError
+from taskorder.core.files import write_text
 from taskorder.core.strategies import MERGING, ORDERED, Strategy
 from taskorder.experiment.budget.recipes import Recipe, Steps
 from taskorder.learners.base.prefix_tree import prefixes_of
@@ -32,9 +33,13 @@ class PendingRound(NamedTuple):
     """The states whose checkpoints its jobs make."""
     models: Mapping[str, Contender]
     """By their descriptions, the models of this round and the earlier ones that may win."""
+    mark: Path | None = None
+    """A file to make before its first job."""
 
     def hand_over(self, folder: Path) -> None:
         """Write all that its jobs read."""
+        if self.mark:
+            write_text(self.mark, "")
         for state in self.trained:
             self.naming.write_training_rows(state)
         parts = [part for step in self.file.steps.values() for part in step.to_score]
@@ -92,7 +97,9 @@ def pending_of(trainer: UserTrainer, study: "Study[NamedState]") -> "Iterator[tu
         if steps := _steps(naming, study, known, new):
             file = _with_what_is_kept(replace(no_jobs, steps=steps), naming, study, round_, states[study.first_seed])
             trained = [state for state in known.values() if state.name in steps and steps[state.name].trains]
-            yield round_, PendingRound(naming, file, trained, _models(trainer, study, states[study.first_seed]))
+            models = _models(trainer, study, states[study.first_seed])
+            mark = trainer.side_by_side_mark if trainer.searches_side_by_side else None
+            yield round_, PendingRound(naming, file, trained, models, mark)
 
         for prefix, state in new.items():
             study.record(round_, prefix, state)

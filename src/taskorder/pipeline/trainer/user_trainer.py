@@ -19,7 +19,7 @@ from taskorder.core.objective import Objective
 from taskorder.core.problem import Problem
 from taskorder.core.strategies import Strategy
 from taskorder.core.tasks import Task, pinned_names, present_first
-from taskorder.experiment.budget.strategies import Strategies
+from taskorder.experiment.budget.strategies import ORDERS_AT_ONCE, Strategies
 from taskorder.learners.base.prefix_tree import SEARCH_ORDERS
 from taskorder.orderers.base import Orderer, names_a_trainer
 from taskorder.pipeline.plan.config import LOCAL, Config
@@ -199,11 +199,28 @@ class UserTrainer:
         """Return the stand-ins that must be trained. A search that tries every order has no use for one."""
         return [stand_in for name, stand_in in self.stand_ins.items() if study.searches[name].is_adaptive]
 
+    @property
+    def side_by_side_mark(self) -> Path:
+        """The file that says that the search on this train command tries several orders at once."""
+        return self.trainings.root / "side_by_side" / self.dependencies.hashes["train"]
+
+    @functools.cached_property
+    def searches_side_by_side(self) -> bool:
+        """Whether it does. A search goes on as it began, so that it is reused when strategies are added or dropped."""
+        if self.side_by_side_mark.exists():
+            return True
+        first_steps = (self.naming.state((task,), self.config["seed"]) for task in self.space.numbers)
+        return self.strategies.are_several and not any(self.naming.scoring(each, "validation") for each in first_steps)
+
     @functools.cached_property
     def _proposals(self) -> "dict[str, Proposal]":
         from taskorder.experiment.budget.proposals import proposal_for_commands
 
-        space = replace(self.strategies.searched_space, objective=self.objective.numbered(self.space.names))
+        space = replace(
+            self.space,
+            objective=self.objective.numbered(self.space.names),
+            min_round_size=ORDERS_AT_ONCE if self.searches_side_by_side else 1,
+        )
         screens = {name: stand_in.screen for name, stand_in in self.stand_ins.items()}
         return {name: proposal_for_commands(each, space, screens.get(name)) for name, each in self.orderers.items()}
 
