@@ -106,7 +106,7 @@ def test_a_step_that_fails_leaves_the_basis_able_to_go_on():
     np.testing.assert_allclose(after, expected)
 
 
-@pytest.fixture(params=sorted(LEARNERS.built_in.keys() - {"perceptron"}))  # which takes no regression
+@pytest.fixture(params=sorted(LEARNERS.built_in.keys() - {"perceptron", "nearest_mean"}))  # which take no regression
 def name(request):
     return request.param
 

@@ -43,7 +43,7 @@ def handed(rows, format_="jsonl"):
 
 
 def texts(rows):
-    return sorted(json.dumps(row) for row in rows)
+    return sorted(json.dumps(row, sort_keys=True) for row in rows)
 
 
 def of_task(found, task):
