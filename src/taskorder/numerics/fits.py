@@ -13,6 +13,11 @@ from taskorder.core.tasks import Loss, Task
 from taskorder.numerics import newton, row_space
 from taskorder.numerics.packed import packed_times
 
+SEPARABLE_FLATNESS = 30
+"""Few rows of many features can all be fitted, so near its least their loss curves about so many times less than at 0.
+It changes only the number of steps.
+"""
+
 
 class Fits(NamedTuple):
     """The fits of many tasks, a row each. Symmetric matrices are packed: the lower triangle, by rows."""
@@ -73,10 +78,11 @@ def weights_of(
         centre = np.zeros((problem.classes, task.X.shape[1] + 1))
     tolerance = 1e-11 if centre.size <= 2_000 else 1e-4  # on embeddings, the last digits take most of the time
     offsets = linear_margins(centre, task.X)
-    rows, axes = row_space.principal_rows(task) if row_space.suits(task) else (task.X, None)
-    penalty = np.append(np.full(rows.shape[1], float(ridge)), bias_ridge)
-    change = _fit_softmax(with_bias(rows), targets, penalty, offsets, tolerance)
-    return centre + (change if axes is None else np.column_stack([change[:, :-1] @ axes, change[:, -1]]))
+    if not row_space.suits(task):
+        return centre + _fit_softmax(task.X, targets, offsets, (ridge, bias_ridge), tolerance)
+    rows, axes = row_space.principal_rows(task)
+    change = _fit_softmax(rows, targets, offsets, (ridge, bias_ridge), tolerance, flatness=SEPARABLE_FLATNESS)
+    return centre + np.column_stack([change[:, :-1] @ axes, change[:, -1]])
 
 
 def _singular(task: Task) -> TaskOrderError:
@@ -100,15 +106,19 @@ def _by_kernel(task: Task, logistic: bool, penalty: Floats, centre: Floats, *out
     return newton.fit(read_only(task.X), read_only(task.y), logistic, penalty, centre, *out)
 
 
-def _fit_softmax(X: Floats, targets: Floats, penalty: Floats, offsets: Floats, tolerance: float) -> Floats:
-    """Return the weights whose margins are to be added to the `offsets`.
+def _fit_softmax(
+    rows: Floats, targets: Floats, offsets: Floats, ridges: tuple[float, float], tolerance: float, flatness: float = 1
+) -> Floats:
+    """Return the weights whose margins are to be added to the `offsets`. `ridges` are the features' and the bias's.
 
     It runs L-BFGS, on weights that are scaled so that the objective curves alike along each.
     """
     from scipy.optimize import minimize  # slow to import, and seldom needed
 
+    X = with_bias(rows)
+    penalty = np.repeat(np.array(ridges, dtype=float), [rows.shape[1], 1])
     shape = (len(targets), X.shape[1])
-    scale = 1 / np.sqrt((X * X).sum(axis=0) / len(targets) + penalty)
+    scale = 1 / np.sqrt((X * X).sum(axis=0) / (flatness * len(targets)) + penalty)
 
     def objective(flat: Floats) -> tuple[float, Floats]:
         weights = flat.reshape(shape) * scale
