@@ -3,7 +3,7 @@ start: google/flan-t5-small # any causal or sequence-to-sequence model, by its n
 strategies: all
 rows: jsonl
 # A model with billions of weights usually wants a lower learning rate, such as 2e-4.
-train: python train.py --init {init} --rows {rows} --seed {seed} --out {out} --learning-rate 1e-3 --epochs 1
+train: python train.py --init {init} --rows {rows} --seed {seed} --out {out} --learning-rate 1e-3 --epochs 3
 merge: python merge.py --out {out} {models}
 score: python score.py --model {model} --splits {splits} --tasks {tasks} --rows {rows} --out {out}
 scores: scores.json

@@ -19,7 +19,8 @@ class Units:
     def of(cls, case: CaseResults) -> "Units":
         """They are the same for all learners on a data set."""
         rows = case.results.summary[case.results.summary.dataset == case.dataset]
-        return cls(metric_named(case.about["metric"]), rows.get("retained", rows.get("last_performance")).abs().min())
+        sizes = rows.get("retained", rows.get("last_performance")).abs()
+        return cls(metric_named(case.about["metric"]), min(sizes[sizes > 0], default=0))
 
     @property
     def name(self) -> str:

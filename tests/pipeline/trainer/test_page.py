@@ -10,6 +10,7 @@ import pytest
 from taskorder.pipeline.plan.plan import FIGURES
 from taskorder.report.benchmark import write_report
 from taskorder.report.cases import cases
+from taskorder.report.few_runs.tables import strategies_table
 from taskorder.report.few_runs.trainer import tasks_table
 from tests.pipeline.trainer.skills import FADING
 from tests.pipeline.trainer.test_strategies import FILE
@@ -74,3 +75,11 @@ def test_the_time_of_each_strategy_is_that_of_its_own_steps(skilled, order):
     (case,) = cases(skilled.results)
     assert case.about["seconds"] == {"train": 100 * trainings, "merge": 10, "score": trainings + 1}
     assert {each["name"]: each["seconds"] for each in case.about["strategies"]} == {"sequence": 200, "merged": 210}
+
+
+def test_a_strategy_that_scores_0_takes_no_digits_from_the_others(skilled, order):
+    skilled.set(strategies=["mixed", "merged"])
+    skilled.append("trouble.tmp", "if command == 'merge': model['skills'] = {}")
+    order()
+    tested = {row[0]: row[4] for row in strategies_table(*cases(skilled.results)).rows}
+    assert [tested["mixed"], tested["merged"]] == [f"{0.99 * (1 - 0.8**10):.4f}", "0.0000"]
