@@ -166,7 +166,7 @@ def space_for(names, draws=0):
 def studied(world, space, budget, seeds=range(10), strategies=("sequence",), orderer="rehearsal"):
     """Return the finished study of a trainer whose commands score as the world does."""
     chosen = list(map(Strategy, strategies))
-    searched = replace(space, min_round_size=ORDERS_AT_ONCE if len(chosen) > 1 else 1)
+    searched = replace(space, min_round_size=ORDERS_AT_ONCE) if len(chosen) > 1 else space
     proposals = {orderer: proposal_for_commands(resolve(orderer), searched, None)}
     trainer = functools.partial(Commands, world, space.names)
     study = Study(space, proposals, trainer, budget, seeds, strategies=chosen)

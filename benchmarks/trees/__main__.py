@@ -31,6 +31,7 @@ FINISHES = {
 def search_gains(deal, draws, features):
     """Return the points that each search's winning checkpoint has over the mean order. The seeds take turns."""
     methods = {"random search": searches.random_search, "Optuna's TPE": searches.tpe, "rehearsal": searches.rehearsal}
+    methods["rehearsal, three orders at once"] = searches.rehearsal_side_by_side
     if features:
         methods["rehearsal, with features"] = functools.partial(searches.rehearsal_with_features, folder=features)
     means = {seed: deal.mean_order(seed) for seed in SEEDS}

@@ -10,6 +10,7 @@ import taskorder as to
 from benchmarks.trees.deals import HEADS
 from taskorder.data.heads import pose
 from taskorder.experiment.budget.proposals import space_of
+from taskorder.experiment.budget.strategies import ORDERS_AT_ONCE
 from taskorder.learners.base.prefix_tree import trainings_for
 from tests import worlds
 
@@ -25,6 +26,11 @@ def _searched(deal, space, seed, budget):
 def rehearsal(deal, seed, draws, budget):
     """Return the winner of our search, as a trainer with no features gets it."""
     return _searched(deal, worlds.space_for(deal.tasks, draws), seed, budget)
+
+
+def rehearsal_side_by_side(deal, seed, draws, budget):
+    """Return its winner beside other strategies, where it tries several orders at once."""
+    return _searched(deal, replace(worlds.space_for(deal.tasks, draws), min_round_size=ORDERS_AT_ONCE), seed, budget)
 
 
 def rehearsal_with_features(deal, seed, draws, budget, folder):
