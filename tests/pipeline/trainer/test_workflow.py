@@ -80,7 +80,8 @@ def test_all_strategies_keep_to_the_budget_through_two_kills(with_rows, monkeypa
 
 
 @pytest.mark.slow
-def test_the_config_names_a_trainer_and_a_fault_is_told_once(user):
+def test_the_config_names_a_trainer_and_a_fault_is_told_once(user, monkeypatch):
+    monkeypatch.delenv("OMP_NUM_THREADS")
     user.set(tasks=["a", "b"], resources={"threads": 2, "gpus": 1})
     user.append("trouble.tmp", "if model['order'] == ['a', 'b']: sys.exit('threads: ' + os.environ['OMP_NUM_THREADS'])")
     user.append("trouble.tmp", "\nif model['order'] == ['b', 'a']: os.kill(os.getppid(), 9); sys.exit()")
