@@ -10,6 +10,7 @@ import taskorder as to
 from tests.pipeline.trainer.test_trainings import printed_order
 from tests.support import ROOT
 
+pytestmark = pytest.mark.slow  # each makes several whole runs
 NEVER_RUN = "\ndef never_run(task, root):\n    {}\n"
 
 

@@ -15,6 +15,8 @@ from taskorder.report.few_runs.trainer import tasks_table
 from tests.pipeline.trainer.skills import FADING
 from tests.pipeline.trainer.test_strategies import FILE
 
+pytestmark = pytest.mark.slow  # each makes several whole runs
+
 
 @pytest.mark.parametrize(
     ("strategy", "favoured"),

@@ -11,6 +11,7 @@ from tests.pipeline.trainer import skills
 from tests.pipeline.trainer.test_strategies import of
 from tests.support import ROOT
 
+pytestmark = pytest.mark.slow  # each makes several whole runs
 BOTH = ["compare", "--trainer=plain/trainer.yaml", "--trainer=mine/trainer.yaml", "--out=out"]
 
 

@@ -10,6 +10,7 @@ import pytest
 from tests.pipeline.trainer import skills
 from tests.pipeline.trainer.test_trainings import printed_order, stated
 
+pytestmark = pytest.mark.slow  # each makes several whole runs
 FILE = ["rows.jsonl", "--task=task"]
 SIZES = {"a": 20, "b": 30, "c": 40, "d": 50}
 """Each task's training rows."""

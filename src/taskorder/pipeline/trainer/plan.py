@@ -137,7 +137,8 @@ class TrainerPlan(Plan):
 
     def forget_rows(self) -> None:
         """Free the FILE's rows, which may take gigabytes, before another process reads them again."""
-        vars(self.setting).pop("rows", None)
+        if vars(self.setting).pop("rows", None) is None:
+            return
         for trainer in self._with_stand_ins:
             vars(trainer).pop("naming", None)
         gc.collect()  # a study refers to itself, and to the rows
