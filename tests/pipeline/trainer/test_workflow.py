@@ -33,14 +33,15 @@ def test_a_run_that_is_killed_goes_on_where_it_stopped(user):
     arguments = ["order", "--trainer=trainer.yaml", "--out=out", "--budget=12", "--orderer=rehearsal[budget=9]"]
     first = start(user, *arguments)
     wait_for(lambda: (user.folder / "stuck").exists() or first.poll() is not None)
+    said = next(first.stderr)
+    assert any("are left" in line for line in first.stderr)
     jobs = first.children(recursive=True)
     first.kill()
-    said = first.communicate()[1]
+    first.communicate()
     wait_for(lambda: all(map(has_ended, jobs)))
     calls = [call for call in user.calls() if call["command"] == "train"]
     assert len({json.dumps([call["seed"], call["order"]]) for call in calls}) == len(calls) == 11
     assert max(call["held"] for call in calls) <= stated(said)[2]
-    assert "are left" in said
 
     (user.folder / "trouble.tmp").unlink()
     printed, said = start(user, *arguments, "--cores=2").communicate()
