@@ -169,7 +169,9 @@ def _matrix(rows: list[Any]) -> tuple[tuple[str, ...], Floats]:
             places = [each.row for each in rows if (each.step, each.task) == (row.step, row.task)]
             raise TaskOrderError(f"task '{row.task}' has several scores at step {row.step:g}, in rows {few(places)}.")
         scores[row.step, row.task] = row.score
-        trained[row.step].update({row.trained: None} if isinstance(row.trained, str) else {})
+        at_step = trained.setdefault(row.step, {})
+        if isinstance(row.trained, str):
+            at_step[row.trained] = None
     tasks = list(dict.fromkeys(row.task for row in rows))
     steps = sorted(trained)
     first_trained = next(iter(trained[steps[0]]), None)

@@ -69,7 +69,7 @@ class Affine(NamedTuple):
 
 
 def ridge_of_sums(sums: Sums) -> Affine:
-    sizes, axes = _principal(sums.XX)
+    sizes, axes = eigenpairs(sums.XX)
     return Affine(sums.mean_X, axes @ _shrunk(sizes, axes.T @ sums.XY, sums), sums.mean_Y)
 
 
@@ -78,7 +78,7 @@ def ridge_of_few_rows(blocks: Iterable[tuple[Floats, Floats]]) -> Affine:
     X, Y = map(np.concatenate, zip(*blocks, strict=True))
     sums = Sums.of(X, Y, with_squares=False)
     X -= sums.mean_X
-    sizes, vectors = _principal(X @ X.T)
+    sizes, vectors = eigenpairs(X @ X.T)
     lengths = np.sqrt(sizes)[:, None]
     along = lengths * (vectors.T @ (Y - sums.mean_Y))
     return Affine(sums.mean_X, X.T @ (vectors @ (_shrunk(sizes, along, sums) / lengths)), sums.mean_Y)
@@ -93,7 +93,7 @@ def _shrunk(sizes: Floats, along: Floats, sums: Sums) -> Floats:
     return along / (sizes + ridges[np.argmin(errors / freedom**2)])[:, None]
 
 
-def _principal(squares: Floats) -> tuple[Floats, Floats]:
+def eigenpairs(squares: Floats) -> tuple[Floats, Floats]:
     """Return the eigenvalues that are not rounding, and their vectors."""
     sizes, vectors = np.linalg.eigh(squares)
     is_real = sizes > ROUNDING * max(sizes[-1], 1e-200)

@@ -14,12 +14,11 @@ import scipy  # which loads scipy.linalg on first use, so that narrow data do no
 from taskorder.core.arrays import Bools, Floats, with_bias
 from taskorder.core.limits import NARROW
 from taskorder.core.tasks import Task, kept_with_rows
+from taskorder.numerics.ridge import eigenpairs
 
 TOLERANCE = 1e-5
 """On the change in any margin. The error that is left after such a step is about its square."""
 STEPS = 200
-NO_SIZE = 1e-12
-"""An eigenvalue below this share of the largest is rounding."""
 LEAST_VARIANCE = 1e-280
 
 
@@ -104,14 +103,15 @@ def mode(
         change = K @ step + bias_step
 
         ceiling = loss * (1 + 1e-9)
-        share = 2.0
-        while share == 2 or loss > ceiling:
-            share /= 2
+        share = 1.0
+        while True:
             moved = margins + share * change
             penalty = float((a + share * step) @ (moved - offsets - bias - share * bias_step)) / 2
             loss = summed_loss(moved, y, logistic) + penalty
-            if share < TOLERANCE:  # rounding is all that is left
+            overshoots = loss > ceiling
+            if not overshoots or share < TOLERANCE:  # of a smaller step, rounding is all that is left
                 break
+            share /= 2
         a = a + share * step
         bias += share * bias_step
         margins = moved
@@ -186,7 +186,6 @@ def _gram(task: Task) -> Floats:
 @kept_with_rows
 def principal_rows(task: Task) -> tuple[Floats, Floats]:
     """Return the rows on the principal axes of their span, and the axes as rows. Their product is X."""
-    sizes, vectors = np.linalg.eigh(_gram(task))
-    is_real = sizes > NO_SIZE * sizes[-1]
-    lengths = np.sqrt(sizes[is_real])
-    return vectors[:, is_real] * lengths, (vectors[:, is_real] / lengths).T @ task.X
+    sizes, vectors = eigenpairs(_gram(task))
+    lengths = np.sqrt(sizes)
+    return vectors * lengths, (vectors / lengths).T @ task.X

@@ -59,9 +59,10 @@ class Finding:
     def decision(self) -> list[str]:
         """What to do, what that is worth, and how sure it is."""
         account = self.account or {}
-        opening = words.decision(self.verdicts, self.handover)
         if self._has_strategies:
             opening = strategies.decision(self.verdicts, account)
+        else:
+            opening = words.decision(self.verdicts, self.handover)
         return [
             *opening,
             *(words.the_order(order, title) for title, order in self.orders.items()),

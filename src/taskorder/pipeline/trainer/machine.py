@@ -6,7 +6,7 @@ import subprocess
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from itertools import cycle, takewhile
+from itertools import takewhile
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -95,11 +95,9 @@ def _claim_port(held: ExitStack) -> int | None:
 
 def _claim_slot(held: ExitStack, count: int, locks: Path) -> int:
     """Return the number of a free slot. Snakemake starts no more jobs than there are slots, so one soon is."""
-    numbers = cycle(range(count))
     while True:
-        number = next(numbers)
-        with suppress(Timeout):
-            held.enter_context(FileLock(locks / f"gpus{number}.lock", blocking=False))
-            return number
-        if number == count - 1:
-            time.sleep(SECONDS_BETWEEN_TRIES)
+        for number in range(count):
+            with suppress(Timeout):
+                held.enter_context(FileLock(locks / f"gpus{number}.lock", blocking=False))
+                return number
+        time.sleep(SECONDS_BETWEEN_TRIES)

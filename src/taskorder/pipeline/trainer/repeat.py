@@ -46,4 +46,6 @@ def _quoted(word: str, results: Path) -> str:
     before, folder, after = word.partition(f"{results}/")
     if not folder:
         return shlex.quote(word)
-    return f'{before and shlex.quote(before)}"$results"/{after and _quoted(after, results)}'
+    head = shlex.quote(before) if before else ""
+    tail = _quoted(after, results) if after else ""
+    return f'{head}"$results"/{tail}'
