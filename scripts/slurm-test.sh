@@ -79,7 +79,7 @@ for profile in slurm generic; do
 done
 cp -r "$root/examples/trainer" .
 cd trainer # here, no folder has a profile's name
-sed -i 's/^tasks: .*/tasks: [0 or 1, 2 or 3]/' trainer.yaml
+sed -i 's/^tasks: .*/tasks: [digits01, digits23]/' trainer.yaml
 timeout 900 taskorder run --profile generic --seconds-between-status-checks 2 \
   --config trainer=trainer.yaml strategies=all budget=10 >trainer.log 2>&1 || { tail -n 40 trainer.log; exit 1; }
 [ "$(find results/trainer -name weights.npz | wc -l)" -le 2 ] # the winner's and the best order's

@@ -1,4 +1,4 @@
-"""Tasks such as "4 or 5", from the handwritten digits that come with scikit-learn."""
+"""Tasks such as digits45, which tells a 4 from a 5, from the handwritten digits that come with scikit-learn."""
 
 from importlib.util import find_spec
 from pathlib import Path
@@ -13,6 +13,6 @@ def rows(task, split):
     """The images of the task's two digits, and for each whether it is the second."""
     table = np.loadtxt(FILE, delimiter=",")
     X, y = table[:, :-1] / 16, table[:, -1]
-    first, second = map(int, task.split(" or "))
+    first, second = map(int, task.removeprefix("digits"))
     own = np.isin(y, [first, second]) & np.isin(np.arange(len(y)) % 4, QUARTERS[split])
     return X[own], y[own] == second

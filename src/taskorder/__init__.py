@@ -6,7 +6,7 @@ Only the names in `__all__` are public. They load on first use, so a job imports
 from importlib import import_module
 from typing import Any
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 
 _MODULES = {
     "CurriculumSampler": "curriculum.schedules",

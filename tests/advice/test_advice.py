@@ -230,7 +230,7 @@ def test_the_count_of_trainings_is_that_of_the_calls(protocol, orderer):
 
     advice = to.advise(toy(tasks=4), Counting, orderer, protocol=protocol)
     assert advice.trainings == len(calls) > 40
-    assert f" {len(calls):,} task trainings" in str(advice)
+    assert f" {len(calls):,} trainings" in str(advice)
 
 
 def test_the_order_is_told_before_it_is_tested(monkeypatch):
@@ -377,7 +377,7 @@ def test_the_model_gives_each_task_its_own_classes(untested, learner, heads):
     ("arguments", "message"),
     [
         ({"tasks": [1]}, "Give a TaskSet"),
-        ({"learner": to.ELLA()}, "as a name or a class"),
+        ({"learner": to.ELLA()}, "a name or a class"),
         ({"learner": "go_mtl"}, "has no order"),
         ({"target": "t99"}, "Unknown task"),
         ({"protocol": "keep"}, "Unknown protocol"),

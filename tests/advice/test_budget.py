@@ -153,7 +153,7 @@ def test_the_answer_says_whether_a_stand_in_was_trusted(stand_in, trusted):
     for learner, budget in ((LastFit, 15), ("linear[pull=0.01]", None)):
         orderer = f"rehearsal[stand_in={stand_in},budget=15]"
         said = str(to.advise(tasks, learner, orderer, protocol="retention", budget=budget))
-        assert ("were trusted" in said, "were not trusted" in said) == (trusted, not trusted)
+        assert ("followed its proxy" in said, "ignored its proxy" in said) == (trusted, not trusted)
 
 
 @pytest.mark.parametrize(("budget", "is_rough"), [(20, True), (128, False)])
@@ -172,7 +172,7 @@ def test_the_cost_of_a_class_is_said_first_and_a_dry_run_stops_there(command):
 @pytest.mark.parametrize(("orderer", "budget"), [("rehearsal[reverse=true]", 16), ("rehearsal", 64), ("max_path", 4)])
 def test_the_budget_that_the_answer_suggests_buys_a_gain_under_a_second_seed(orderer, budget):
     first = advise(orderer=orderer, budget=budget)
-    second = advise(orderer=orderer, budget=int(re.search(r"give a budget of (\d+)", str(first))[1]))
+    second = advise(orderer=orderer, budget=int(re.search(r"give --budget (\d+)", str(first))[1]))
     assert first.verdicts.gain is None
     assert None not in (second.verdicts.gain, second.verdicts.seed_spread)
 

@@ -13,7 +13,8 @@ from taskorder.analysis.judge import judge
 from taskorder.analysis.verdicts import Reason, Verdicts
 from taskorder.core.arrays import early_mean
 from taskorder.core.metrics import ACCURACY, RMSE
-from taskorder.report.verdicts import decision, details, is_fair_choice
+from taskorder.report.decision import decision, is_fair_choice
+from taskorder.report.details import details
 
 WAVE = np.sin(np.arange(10) * 0.2 * np.pi) * np.sqrt(1.8)  # a mean of 0, and a standard deviation of 1
 

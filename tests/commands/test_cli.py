@@ -3,7 +3,6 @@
 import io
 import json
 import re
-import shlex
 import shutil
 import subprocess
 import sys
@@ -11,15 +10,19 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pandas as pd
 import pytest
+import typer
 
 import taskorder as to
 from taskorder.advice.request import Request
 from taskorder.advice.setup import Setup
 from taskorder.advice.tuning import Tuning
-from taskorder.cli import main
+from taskorder.cli import app, main
+from taskorder.commands.options import Group
+from taskorder.commands.terminal import Terminal
 from taskorder.core.params import params_text
 from taskorder.experiment.simulate import simulate
 from taskorder.report.files import save_tables
+from taskorder.report.outcome import Outcome
 from taskorder.report.tables import Bold, Table
 from tests import truth
 from tests.data.test_table_options import wide
@@ -46,11 +49,8 @@ def taskorder(*arguments, cwd=None):
     return done
 
 
-def test_the_readmes_commands(tmp_path, monkeypatch, command, compare_in_process):
-    shutil.copytree(ROOT / "examples", tmp_path / "examples")
-    readme = (ROOT / "README.md").read_text()
-    order, compare = re.findall(r"^taskorder (\w+ examples/.*)", readme, re.M)
-    done = taskorder(*shlex.split(order), cwd=tmp_path)
+def test_the_command_and_python_give_one_answer(tmp_path, monkeypatch):
+    done = taskorder("order", *map(str, SHOPS), cwd=tmp_path)
     table = pd.read_csv(io.StringIO(done.stdout))
     assert list(table.columns) == ["rank", "task", "score"]
     assert (list(table["rank"]), table.task.nunique()) == (list(range(1, 25)), 24)
@@ -59,14 +59,42 @@ def test_the_readmes_commands(tmp_path, monkeypatch, command, compare_in_process
 
     (tmp_path / "order.csv").write_text(done.stdout)
     monkeypatch.chdir(tmp_path)
-    exec(re.search(r"```python\n(.*?)```", readme, re.S)[1], found := {})
-    assert found["advice"].order == list(table.task)
-    assert done.stderr.startswith("\n".join(found["advice"].notes[:4]))
-    assert to.order_tasks(found["tasks"], "given[file=order.csv]", to.ELLA()) == list(table.task)
+    tasks = to.read_tasks(SHOPS[0], task="shop", target="sales")
+    advice = to.advise(tasks)
+    assert advice.order == list(table.task)
+    assert done.stderr.partition("Notes")[0].strip() == str(advice).partition("Notes")[0].strip()
+    assert to.order_tasks(tasks, "given[file=order.csv]", to.ELLA()) == list(table.task)
 
-    printed = command(*shlex.split(compare), "--orderers=lookahead", "--k=3", "--mu=e^-5", "--lam=e^-5", "--ridge=1")[0]
-    assert re.search(r"lookahead +better +\d+ \[.*\]", printed)
-    assert (tmp_path / printed.split("Report: ")[1].strip()).is_file()
+
+def test_help_shows_examples_first_and_then_every_option_once_in_a_group(command):
+    for name, declared in typer.main.get_command(app).commands.items():
+        if name in ("run", "list"):
+            continue
+        text = command(name, "--help")[0]
+        options = [each.opts[0] for each in declared.params if each.param_type_name == "option"]
+        before, _, grouped = text.partition(f"\n{Group.DATA}:")
+        assert f"taskorder {name} " in before.partition("Examples:")[2]
+        assert sorted(re.findall(r"^  (--[\w-]+)", grouped, re.M)) == sorted([*options, "--help"])
+        assert re.findall(r"^  (--[\w-]+)", text.partition(f"{Group.OTHER}:")[2], re.M) == ["--help"]
+
+
+def test_only_a_terminal_gets_wrapped_lines_and_its_paths_stay_whole(monkeypatch, capsys):
+    outcome = Outcome(findings=[], comparisons=["many words " * 20], files=[f"Checkpoint: {'a folder/' * 20}"])
+    Terminal().show(outcome)
+    piped = capsys.readouterr().out
+    monkeypatch.setenv("COLUMNS", "40")
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    Terminal().show(outcome)
+    *answer, path = capsys.readouterr().out.splitlines()
+    assert outcome.comparisons[0] in piped
+    assert max(map(len, answer)) <= 40
+    assert path == outcome.files[0]
+    assert " ".join([*answer, path]).split() == piped.split()
+
+
+def test_a_downgraded_chardet_is_named(command, monkeypatch):
+    monkeypatch.setattr("chardet.__version__", "5.2.0")
+    assert "chardet 5.2.0" in command("order", *map(str, SHOPS), ok=False)[1]
 
 
 def test_awkward_names_stay_text_and_the_targets_scale_changes_nothing(tmp_path, command, compare_in_process):
@@ -119,15 +147,15 @@ def test_order_and_compare_choose_alike_for_each_learner(tmp_path, command, comp
     options, learners = [*SHOPS, "--ridge=1", "--mu=e^-5", "--lam=e^-5"], ("ella", "random_effects")
     runs = ["--orderers=diversity", "--splits=5", "--repeats=1", "--out=out"]
     printed = command("compare", *options, *runs, f"--learners={','.join(learners)}")[0]
-    assert set(learners) <= set(printed.splitlines())
+    assert {f"Decision for {name}" for name in learners} <= set(printed.splitlines())
     results = to.load_results(tmp_path / "out")
     cells = {name: about["cell"] for name, about in results.provenance["datasets"]["shops.csv"]["learners"].items()}
     assert cells["ella"]["k"] <= 5  # there are five features
     best = results.grid.sort_values("performance").learner.iloc[-1]
     said = command("order", *options, "--learner=auto")[1]
-    assert f"{best} tunes best" in said
-    assert f"Chose {params_text(cells[best])}, of" in said
-    assert f"Chose {params_text(cells['ella'])}, of 10 settings" in command("order", *options)[1]
+    assert f"Chose the learner {best}" in said
+    assert f"chose {params_text(cells[best])} from" in said
+    assert f"chose {params_text(cells['ella'])} from 10 settings" in command("order", *options)[1]
 
 
 @pytest.mark.parametrize("data", [[*SHOPS, "--ridge=1"], ["synthetic", "--ridge=1", "--components=4"]])
@@ -195,7 +223,7 @@ def test_order_and_compare_agree_that_identical_tasks_look_alike(tmp_path, comma
     (found,) = json.loads((tmp_path / "out/verdicts.json").read_text())
     assert to.load_results(tmp_path / "out").summary.verdict.iloc[-1] == "better"  # on the rows that it saw
     assert (found["dataset"], found["learner"], found["order"], found["reason"]) == ("same.csv", "ella", "no", "alike")
-    assert command("order", *options)[1].splitlines()[:2] == printed.splitlines()[:2]
+    assert command("order", *options)[1].strip().splitlines()[:3] == printed.splitlines()[:3]
 
 
 def test_list_and_version():
@@ -208,12 +236,12 @@ def test_list_and_version():
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (["order", "absent.csv"], "is not there"),
+        (["order", "absent.csv"], "does not exist"),
         (["order", SHOPS[0]], "Name the task and the target column"),
         (["order", *SHOPS, "--k=9999"], "Lower k"),
         (["order", *SHOPS, *CELL, "--orderer=given[order=shop 1]"], "Unknown task in the given order, 'shop 1'"),
         (["order", *SHOPS, "--learner=random_effects", "--orderer=infomax"], "needs a basis"),
-        (["order", *SHOPS, "--learner=random_effects", "--k=2"], "--k is ELLA's"),
+        (["order", *SHOPS, "--learner=random_effects", "--k=2"], "--k is a hyperparameter of ELLA"),
         (["compare", *SHOPS, "--learners=sklearn.naive_bayes:GaussianNB", "--out=out"], "it is a classifier"),
         (["compare", SHOPS[0], "--task=day", "--target=sales", "--exclude=shop", "--out=out"], "Too few tasks"),
     ],

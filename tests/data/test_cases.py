@@ -138,4 +138,4 @@ def test_tasks_that_share_little_still_get_an_order():
     command = [sys.executable, "-m", "taskorder", "order", CASES / "weak_signal.csv", "--task=t", "--target=y"]
     done = subprocess.run(command, capture_output=True, text=True, check=True)
     assert sorted(int(line.split(",")[1]) for line in done.stdout.splitlines()[1:]) == list(range(20))
-    assert "share little" in done.stderr
+    assert "little in common" in done.stderr

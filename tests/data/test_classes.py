@@ -86,7 +86,7 @@ def test_classes_are_dealt_in_sorted_order_or_as_listed(tmp_path, given, names):
         (table(), {"classes_per_task": "cat+ant"}, "two or more groups"),
         (table()[:21], {"classes_per_task": 2}, "the class 'eel' has 3 of the rows, and each of the 6 classes needs 4"),
         (table(), {"classes_per_task": 2, "task": "pair"}, "Give no task column"),
-        (table(), {}, "With no task column, deal the classes"),
+        (table(), {}, "no task column, group the classes"),
         (table(), {"task": "pair", "loss": "squared"}, "A regression needs numbers"),
     ],
 )

@@ -97,7 +97,7 @@ def test_two_valued_targets_mean_classification(read, no, yes):
     tasks = read(content)
     assert (tasks.loss, tasks[0].y.tolist()) == ("logistic", [1, 0])
     assert "Tasks with one class are learned, but have no AUC: b." in tasks.notes
-    assert "Tasks with fewer than 4 rows are kept, but say little: a, b." in tasks.notes
+    assert "Tasks with fewer than 4 rows are kept, but their scores are unreliable: a, b." in tasks.notes
     assert read(content, loss="squared").loss == "squared"
 
 

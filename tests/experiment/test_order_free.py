@@ -160,7 +160,7 @@ def test_auto_hands_over_the_model_that_wins(learner, budget):
     advice = to.advise(tasks, learner, "max_path", protocol="retention", heads="class", budget=budget)
     everything = pooled(tasks.tasks)
     accuracy = advice.model.score(everything.X, everything.y.astype(int))
-    handed_over = [name for name in ORDER_FREE if f"advice.model is {name}" in advice.notes[0]]
+    handed_over = [name for name in ORDER_FREE if f"advice.model is {name}" in str(advice)]
     assert advice.verdicts.beats_line == "no"
     if learner == "network":
         assert (handed_over, accuracy < 0.6) == ([], True)

@@ -330,7 +330,7 @@ def with_generator(self, pull=2):
         ("ela", "Unknown learner 'ela'. Valid: ella, go_mtl, joint_ridge"),
         ("random_effects[k=2]", "Valid: nu, tau"),
         ("random_effects[tau=0]", "tau must be a positive number"),
-        ("absent.py:Mine", "is not there"),
+        ("absent.py:Mine", "does not exist"),
     ],
 )
 def test_the_public_check_names_faults(learner, message):

@@ -182,8 +182,8 @@ def test_order_and_compare_say_which_groups_they_ask_about(command, compare_in_p
     options = ["t.csv", "--target=label", "--protocol=retention", "--classes-per-task=2"]
     for more in ([], ["--budget=9"]):
         said = command("order", *options, "--learner=linear", *more)[1]
-        assert "sorted groups (a+b, c+d, ...)" in said and "all groups" not in said
-    assert "sorted groups" not in command("order", *options, "--learner=linear", "--orderer=class_means")[1]
+        assert "sorted order (a+b, c+d, ...)" in said and "groups in general" not in said
+    assert "sorted order" not in command("order", *options, "--learner=linear", "--orderer=class_means")[1]
     more = ["--learners=linear", "--orderers=class_means", "--splits=2", "--repeats=1", "--out=out"]
-    assert "all groups" in command("compare", *options, *more)[0]
-    assert "sorted groups" not in json.dumps(to.load_results(tmp_path / "out").provenance)
+    assert "groups in general" in command("compare", *options, *more)[0]
+    assert "sorted order" not in json.dumps(to.load_results(tmp_path / "out").provenance)

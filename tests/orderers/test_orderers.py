@@ -204,7 +204,7 @@ def meddling(view):
         ("qr[classes", "Cannot read the name"),
         ("oracle", "looks at test rows"),
         ("targeted_infomax", "needs a target"),
-        ("absent.py", "is not there"),
+        ("absent.py", "does not exist"),
         (needing("much"), "Unknown need of orderer 'scores', 'much'. Valid: nothing, fits, loss, basis"),
         (needing("loss"), "failed: AttributeError.*no attribute 'basis'"),
     ],

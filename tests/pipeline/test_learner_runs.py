@@ -63,7 +63,7 @@ def test_each_learner_has_its_own_rows_params_and_sentence(finished):
 def test_pairs_that_do_not_fit_are_skipped_with_their_reasons(finished, project):
     summary = finished.results.summary
     assert set(summary[summary.orderer == "diversity"].learner) == {LEARNERS[0], "two"}
-    assert "With pulled, each of these is skipped because it needs a basis: diversity." in finished.said
+    assert "With pulled, each of these orderers is skipped because it needs a basis: diversity." in finished.said
     days = SHOPS | {"name": "days", "target": "day"}
     said = project.run(datasets=[SHOPS, days], learners=["pulled", "two"], orderers=["random"]).text
     assert "days: Learner 'pulled' cannot learn these tasks: it has no predict_proba." in said

@@ -1,5 +1,6 @@
 """The retention protocol through the workflow and the command line."""
 
+import re
 import shutil
 import subprocess
 
@@ -143,6 +144,6 @@ def test_compare_on_a_regression_with_too_few_splits_for_an_interval(tmp_path, c
     outcome = CliRunner().invoke(app, command)
     summary = to.load_results(tmp_path).summary
     worst = -summary.retained.iloc[-1]  # an RMSE is written without its minus
-    assert f"Of a sample of 41 orders, the one that is worst under other seeds gives {worst:.2f}" in outcome.stdout
+    assert re.search(f"a sample of 41 orders.* worst {worst:.2f}", outcome.stdout)
     assert list(summary.orderer) == ["random", "best_order", "worst_order"]
     assert summary.gain_low.dtype == float and summary.gain_low.isna().all()

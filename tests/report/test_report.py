@@ -49,7 +49,8 @@ def test_the_answers_on_a_data_set_are_in_plain_words(project):
     (found,) = project.results.verdicts
     decision = re.search('<div class="decision">.*?</div>', page, re.S)[0]
     assert (found["order"], found["sharing"]) == ("yes", "yes")
-    assert all(part in decision for part in (f"{found['saving']:.0f}%", f"{found['gain']:.3f}", NAME.format(0)[:-2]))
+    assert all(part in decision for part in (f"{found['saving']:.0f}%", NAME.format(0)[:-2]))
+    assert f"gains {found['gain']:.3f}" in page
     assert "<summary>my shops." in page
     said = float(re.search(r"an RMSE of ([\d.]+),", page)[1])
     assert said == pytest.approx(-cases(project.results)[0].random.last_performance, abs=0.01)

@@ -40,12 +40,13 @@ from taskorder.learners.check import COPY_CHECKS
 from taskorder.learners.user.isolation import one_thread
 from taskorder.orderers.base import Orderer
 from taskorder.orderers.registry import resolve
-from taskorder.report.outcome import THE_ORDER, Finding, Outcome, as_text
+from taskorder.report.outcome import THE_ORDER, Finding, Outcome
+from taskorder.report.sections import as_text
 
 MAX_TOP_TASKS = 5
 """The advice says how firm the top of the list is, which has at most so many tasks."""
 TOO_WIDE = (
-    "The test is slow on so many features. To run it on fewer, read the tasks with --components (components=N). "
+    "Testing the order is slow on so many features. To test on fewer, read the tasks with --components (components=N). "
     "To run it on all, give --no-reduce (reduce=False)."
 )
 
@@ -76,7 +77,7 @@ class Advice:
     @property
     def notes(self) -> list[str]:
         """The decision and the other answers in plain words, and then what was chosen on the way."""
-        return [line for lines in self._outcome.paragraphs for line in lines] + list(self._outcome.notes)
+        return [line for section in self._outcome.sections for line in section.lines]
 
     @functools.cached_property
     def model(self) -> Any:
@@ -93,7 +94,7 @@ class Advice:
         return vars(self) | {"model": self.model, "_model_parts": ()}
 
     def __str__(self) -> str:
-        return as_text([*self._outcome.paragraphs, self._outcome.notes])
+        return as_text(self._outcome.sections)
 
 
 def advise(
@@ -143,7 +144,9 @@ def advise(
     """
     check_task_set(tasks)
     if not isinstance(learner, str | type):
-        raise TaskOrderError("Give the learner as a name or a class, to be tuned. order_tasks takes a model.")
+        raise TaskOrderError(
+            "advise tunes its learner, so give a name or a class. To order for an existing model, call order_tasks."
+        )
     if not isinstance(seed, Integral):
         raise TaskOrderError(f"The seed must be a whole number, not {seed!r}.")
     if scale not in (None, True, False):
@@ -222,7 +225,7 @@ def _within_budget(budgeted: Budgeted, orderer: Orderer) -> Advice:
     order = account["winner"]["order"]
     scores = account["winner"]["scores"]
     setup.listener.ordered(order, scores)
-    setup.listener.note("A task's score is that on its test rows, once all are learned in this order.")
+    setup.listener.note("The score column holds each task's test score after all tasks are learned in this order.")
     finding = Finding.within_budget(verdicts, account, setup.tasks.first)
     finding, model_parts = _with_the_best_model(setup, finding, model_parts)
     outcome = _outcome(setup, finding, order)
@@ -281,7 +284,7 @@ def _advice(final: FinalOrder, finding: Finding) -> Advice:
     trainings = final.learner.spent.trainings
     further = dict(finding.further)
     if setup.problem.retention or final.learner.is_users:
-        further["What did this cost?"] = f"All this took {trainings:,} task trainings, with tuning and checks."
+        further["What did this cost?"] = f"This took {trainings:,} trainings, including tuning and checks."
     finding = replace(finding, orders={THE_ORDER: final.order}, pinned=setup.tasks.first, further=further)
     enough = _enough(finding.verdicts, len(final.order), pinned=len(setup.tasks.first))
     outcome = _outcome(setup, finding, final.order)
@@ -293,7 +296,8 @@ def _with_the_best_model(setup: Setup, finding: Finding, learners_own: ModelPart
     better = handover(setup, finding.verdicts, learners_own.tasks)
     if better is None:
         return finding, learners_own
-    return replace(finding, handover=better.sentence), better.model_parts
+    further = {**finding.further, "Which model does Python return?": better.sentence}
+    return replace(finding, further=further), better.model_parts
 
 
 def _outcome(setup: Setup, finding: Finding, order: list[str]) -> Outcome:

@@ -89,7 +89,7 @@ class SmallBenchmark:
             raise TaskOrderError(f"Task '{goal}' has no rows before the cut in time.")
         tasks = setup.sample if goal is None else sample(setup.tested, setup.request.seed, keep=goal)
         if len(tasks) - len(tasks.first) < FEWEST_TASKS and not self.is_retention:
-            raise TaskOrderError(f"That takes {FEWEST_TASKS} tasks: two to order, and one to test on.")
+            raise TaskOrderError(f"Testing an order takes {FEWEST_TASKS} tasks: two to order, and one to test on.")
         tasks = tasks._holding(tasks)
         if not self.orderer.moves_classes:  # the advice is about the tasks as they are dealt now
             tasks.dealt = False

@@ -31,7 +31,7 @@ from taskorder.learners.base.prefix_tree import SEARCH_ORDERS
 from taskorder.orderers.base import Orderer
 from taskorder.pipeline.collect.few_runs import FewRuns
 from taskorder.pipeline.plan.config import defaults
-from taskorder.report.verdicts import sorted_groups
+from taskorder.report.details import sorted_groups
 
 # Beside its search, the default budget of a user's class buys an order for each of so many settings,
 DEFAULT_SETTINGS = 5
@@ -73,7 +73,9 @@ class Budgeted:
         if isinstance(request.budget, bool) or not isinstance(request.budget, Integral | None):
             raise TaskOrderError(f"The budget must be a whole number of trainings, not {request.budget!r}.")
         if not setup.problem.retention:
-            raise TaskOrderError("A budget is for the retention protocol. Leave the protocol out, or the budget.")
+            raise TaskOrderError(
+                "A budget works only under the retention protocol. Leave out either the budget or the protocol."
+            )
         learner.require(setup.problem)
         self.setup = setup
         self.learner = learner

@@ -17,7 +17,7 @@ from taskorder.experiment import order_free
 from taskorder.experiment.tuning import AT_RANDOM
 from taskorder.learners.registry import load
 from taskorder.numerics.evaluators import evaluator_of
-from taskorder.report.verdicts import handed_over
+from taskorder.report.details import handed_over
 
 
 class Handover(NamedTuple):

@@ -85,10 +85,14 @@ def check_ella_options(setup: Setup, learners: Sequence[Learner]) -> None:
     """Refuse ELLA's options where no learner takes them, and warn of ELLA where it would show nothing."""
     given = list(setup.request.ella.given)
     if given and not any(learner.configured for learner in learners):
-        raise TaskOrderError(f"--{given[0]} is ELLA's. Give another learner's in its name, as in NAME[tau=0.1].")
+        raise TaskOrderError(
+            f"--{given[0]} is a hyperparameter of ELLA. "
+            "For another learner, put the value in its name, as in NAME[tau=0.1]."
+        )
     if setup.problem.retention and all(learner.configured for learner in learners):
         setup.listener.note(
-            "ELLA keeps a model for each task, so it forgets little. For one model, choose the learner network."
+            "ELLA keeps a model for each task, so it forgets little. "
+            "To study one shared model, choose the learner 'network'."
         )
 
 

@@ -20,7 +20,7 @@ from taskorder.learners.base.learner import ZERO_CODES, Learner
 from taskorder.learners.check import check_copies
 from taskorder.numerics.evaluators import training_evaluator
 from taskorder.orderers.base import Orderer
-from taskorder.report.verdicts import sorted_groups, trust
+from taskorder.report.details import sorted_groups, trust
 
 RESAMPLES = 10
 
@@ -130,11 +130,14 @@ class FinalOrder:
         if self.ordering.learned_nothing:
             if self.setup.request.ella.mu is not None:
                 raise TaskOrderError(ZERO_CODES)
-            note("The model that tunes best takes nothing from any task, since all its codes are zero.")
+            note("The best tuned model learns nothing from any task, because all of its codes are zero.")
         search = self.ordering.engine.for_orderer
         free_tasks = len(self.posed) - len(self.problem.first)
         if self.orderer.traits.trainings and search.trainings < free_tasks:
-            note("The budget is too small to compare two orders, so this is only where the search would start.")
+            note(
+                "The budget is too small to compare two orders, so this is only the first order that the search "
+                "would try."
+            )
         if search.agreement is not None:
             note(trust(search.agreement))
         if self.setup.tasks.dealt and not self.orderer.moves_classes:
@@ -145,6 +148,8 @@ class FinalOrder:
         engine = self.ordering.engine
         metric = training_evaluator(self.problem).metric
         score = f"minus its {metric.label}" if metric.lower_is_better else f"its {metric.label}"
-        self.setup.listener.note(f"A task's score is {score} on its training rows, once all are learned in this order.")
+        self.setup.listener.note(
+            f"The score column holds {score} on each task's training rows after all tasks are learned in this order."
+        )
         unit = self.scaling.unit if self.scaling else 1
         return (unit * engine.view().present_score(list(engine.learned))).tolist()

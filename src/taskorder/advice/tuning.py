@@ -18,6 +18,7 @@ from taskorder.experiment.tuning import Tuner
 from taskorder.learners.base.learner import Learner
 from taskorder.learners.user.isolation import one_thread
 from taskorder.pipeline.plan.config import defaults
+from taskorder.report.phrases import listing
 
 
 class _Tried(NamedTuple):
@@ -57,7 +58,8 @@ class Tuning:
         if len(learners) == 1:
             return learners[0]
         best = max(self.tunable(learners) or learners, key=lambda learner: self.choice(learner).performance)
-        self.setup.listener.note(f"{best.name} tunes best, of {', '.join(learner.name for learner in learners)}.")
+        names = listing([learner.name for learner in learners])
+        self.setup.listener.note(f"Chose the learner {best.name}, which had the best tuning score among {names}.")
         return best
 
     def tunable(self, learners: Sequence[Learner]) -> list[Learner]:
@@ -109,4 +111,6 @@ def note_choice(setup: Setup, learner: Learner, params: Params, name: str = "") 
     """Note which setting was chosen. The learner's `name` is given where there are several."""
     whose = f" for {name}" if name else ""
     data = ", on standardised data" if setup.standardises(learner.takes_raw_data) else ""
-    setup.listener.note(f"Chose {params_text(params)}{whose}, of {len(setup.param_grid(learner))} settings{data}.")
+    setup.listener.note(
+        f"Tuning chose {params_text(params)}{whose} from {len(setup.param_grid(learner))} settings{data}."
+    )

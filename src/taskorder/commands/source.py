@@ -39,7 +39,7 @@ class Source(NamedTuple):
         options = dict(request.reading)
         for name in options:
             if shipped and name not in shipped.options:
-                raise TaskOrderError(f"'{text}' is a shipped data set, and takes no --{name}.")
+                raise TaskOrderError(f"'{text}' is a built-in data set, and takes no --{name}.")
         if "encoder" in options:
             options["encoder"] = anywhere(options["encoder"])
         options |= {name: split_list(options[name]) for name in LISTS_OF_COLUMNS if name in options}

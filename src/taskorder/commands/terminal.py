@@ -1,13 +1,15 @@
 """The one printer of the commands. Results go to standard output, and messages to standard error."""
 
 import os
+import shutil
 import sys
 
 import pandas as pd
 
 from taskorder.advice.listener import Listener, PlannedTrainings
 from taskorder.core.errors import TaskOrderError
-from taskorder.report.outcome import Outcome, as_text
+from taskorder.report.outcome import Outcome
+from taskorder.report.sections import as_text
 from taskorder.store.spreadsheet import csv_text
 
 SCORE_DIGITS = 4
@@ -50,7 +52,12 @@ class Terminal(Listener):
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
     def show(self, outcome: Outcome) -> None:
-        """Print the answer, and then its notes."""
-        print(as_text(outcome.paragraphs), file=sys.stderr if self._has_printed_order else sys.stdout, flush=True)
+        """Print the answer, its notes, and the paths of its files. Only a terminal gets its lines wrapped."""
+        stream = sys.stderr if self._has_printed_order else sys.stdout
+        width = shutil.get_terminal_size().columns if stream.isatty() else None
+        say("")  # which sets the decision apart from the order and from lines of progress
+        print(as_text(outcome.answers, width), file=stream, flush=True)
         if outcome.notes:
-            say("\n" + "\n".join(outcome.notes))
+            say("\n" + as_text([outcome.remarks], width))
+        if outcome.files:
+            print("", *outcome.files, sep="\n", file=stream, flush=True)

@@ -84,7 +84,7 @@ def _config(request: Request) -> dict[str, Any]:
     entry = {"name": source.name}
     if not source.shipped:
         if not os.path.lexists(source.path):
-            raise TaskOrderError(f"{source.text} is not there. Check the path.")
+            raise TaskOrderError(f"{source.text} does not exist. Check the path.")
         entry["path"] = str(source.path.absolute())
     return config | {"datasets": [entry | source.options]}
 

@@ -101,7 +101,7 @@ def run_inside(out: Path, config: dict[str, Any], arguments: list[str], environm
     if process.returncode < 0:
         raise TaskOrderError(
             f"The workflow was killed by signal {-process.returncode}. "
-            "What has finished is kept, and the same command goes on from there."
+            "Finished work is kept. Run the same command again to continue."
         )
     if process.returncode and has_spoken:
         raise AlreadyReported

@@ -22,7 +22,7 @@ def check_size(
     if retention:
         check_limit("tasks, under retention", tasks, RETAINED_TASKS, "Choose fewer tasks")
     if components is None:
-        check_limit("features", features, FEATURES, "Choose fewer, or set components to project them on fewer")
+        check_limit("features", features, FEATURES, "Choose fewer features, or set components to reduce them")
     check_limit("rows x features", rows * features, VALUES, "Choose fewer features, or sample the rows")
 
 

@@ -103,7 +103,9 @@ class Plugin:
             spec = None
         path = Path(spec.origin if spec and spec.origin else self.where)
         if not path.is_file():
-            raise TaskOrderError(f"The {self.noun}'s code '{self.where}' is not there. Check the path, or install it.")
+            raise TaskOrderError(
+                f"The {self.noun}'s code '{self.where}' does not exist. Check the path, or install it."
+            )
         return path.resolve()
 
     @property

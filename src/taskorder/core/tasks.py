@@ -246,7 +246,7 @@ def check_task(task: Task, features: int, loss: Loss) -> None:
             f"Task '{task.name}', row {row + 1}: {where} is missing or infinite. Fill it, or remove the row."
         )
     if loss == "logistic" and ((task.y < 0) | (task.y % 1 != 0)).any():
-        raise TaskOrderError(f"Task '{task.name}' has targets other than 0, 1, 2 and so on. Code the classes so.")
+        raise TaskOrderError(f"Task '{task.name}' has targets other than 0, 1, 2 and so on. Number the classes from 0.")
 
 
 def _class_names(tasks: Sequence[Task], given: Sequence[str]) -> tuple[str, ...]:

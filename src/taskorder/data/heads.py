@@ -22,7 +22,9 @@ def pose(tasks: TaskSet, heads: str, protocol: str) -> tuple[Sequence[Task], Pro
     if _mostly_common(own, used):
         own = [used] * len(own)
     elif max(map(len, own)) == 1:
-        raise TaskOrderError("Each task has one class, so its own head has nothing to tell apart. Set heads to class.")
+        raise TaskOrderError(
+            "Each task has one class, so a head for each task has nothing to tell apart. Set heads to class."
+        )
     placed = []
     for task, classes in zip(tasks, own, strict=True):
         places = [tasks._places[int(each)] for each in classes] if tasks._places else range(len(classes))

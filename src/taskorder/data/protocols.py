@@ -32,12 +32,12 @@ def as_tested(tasks: TaskSet, protocol: str) -> TaskSet:
     kept = [True] * len(tasks) if tasks.dealt else in_time(times, retention).tolist()
     tested.tasks = tuple(compress(tasks, kept))
     if left := len(tasks) - len(tested):
-        why = "do not have rows on both sides of" if retention else "begin after"
+        why = "lack rows before or after" if retention else "begin after"
         tested.notes += (
             f"{left:,} of the {len(tasks):,} tasks {why} the cut in time, so the benchmark leaves them out.",
         )
     if common_period(list(compress(times, kept)), retention) is None:
         tested.notes += (
-            "No one moment has enough tasks with rows on both sides, so each is cut at a time of its own.",
+            "Too few tasks have rows both before and after any one time, so each task is split at a time of its own.",
         )
     return tested

@@ -40,8 +40,9 @@ def read_scores(path: Path, lower_is_better: bool = False, scales: Sequence[str]
     """
     if path.is_dir():
         raise TaskOrderError(
-            f"{path} is a folder. Gather its logs in one table first: the guide docs/guides/report-on-my-runs.md "
-            "has a recipe, under 'From a folder of logs'."
+            f"{path} is not a finished result folder. If its run was stopped, run the same command again. If it holds "
+            "your own logs, gather them in one table: "
+            "see docs/guides/report-on-my-runs.md, under 'From a folder of logs'."
         )
     if not path.is_file():
         raise TaskOrderError(f"{path} is not a file. Check the path.")
@@ -184,7 +185,9 @@ def _matrix(rows: list[Any]) -> tuple[tuple[str, ...], Floats]:
     order = [name for step in steps[1:] for name in trained[step]]
     if len(set(order)) < len(order):
         twice = max(order, key=order.count)
-        raise TaskOrderError(f"task '{twice}' is trained at {order.count(twice)} steps. Keep its last one alone.")
+        raise TaskOrderError(
+            f"task '{twice}' is trained at {order.count(twice)} steps. Keep only the last of those steps."
+        )
     if never := [name for name in tasks if name not in order]:
         raise TaskOrderError(f"task '{never[0]}' is scored but never trained, so a step is missing. Add its rows.")
     if len(order) < 2:

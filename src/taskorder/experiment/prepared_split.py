@@ -53,7 +53,7 @@ class PreparedSplit:
             return rng.permutation(np.delete(np.arange(len(self.train)), self.goal)), np.array([self.goal])
         size, first = self.scenario.pool_size(len(self.train), len(self.first)), np.array(self.first, dtype=np.int64)
         if not self.scorable[free := np.delete(np.arange(len(self.train)), first)].any():
-            raise TaskOrderError("No task can be scored, but for those that come first. Add rows.")
+            raise TaskOrderError("Only the tasks that come first can be scored. Add rows.")
         while True:
             shuffled = np.concatenate([first, rng.permutation(free)])
             scored = shuffled[size:] if size < len(shuffled) else shuffled

@@ -121,7 +121,7 @@ def _scores(trainer: EngineTrainer, engine: RetentionEngine) -> Floats:
 
 def _finite(scores: Floats, engine: RetentionEngine) -> Floats:
     if not np.isfinite(scores[list(engine.learned)]).all():
-        raise TaskOrderError("A test score is non-finite. Scale the data, or raise the penalties.")
+        raise TaskOrderError("A test score is non-finite. Standardise the data, or raise the learner's penalties.")
     return scores
 
 

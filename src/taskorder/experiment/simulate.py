@@ -32,7 +32,7 @@ def check_suitable(
     pinned = len(present_first(tasks.first, tasks.names))
     if (pool := scenario.pool_size(len(tasks), pinned) - pinned) < 2:
         raise TaskOrderError(
-            f"Too few tasks: of {len(tasks) - pinned}, the pool gets {pool}, and an order needs 2. "
+            f"Too few tasks: out of {len(tasks) - pinned}, the pool gets {pool}, and an order needs 2. "
             "Bring more tasks, or lower 'held_out'."
         )
     orderer.check([] if tasks.dealt else tasks.names)

@@ -68,7 +68,7 @@ def run(
     scores = engine.scores(snapshots(orderer.peeking(peek)), batch, split.evaluator)
     curve = scores.mean(axis=1)
     if not np.isfinite(curve).all():
-        raise TaskOrderError("A test score is non-finite. Scale the data, or raise the penalties.")
+        raise TaskOrderError("A test score is non-finite. Standardise the data, or raise the learner's penalties.")
     if not last_only:  # a task with fewer rows than rounds skips the last rounds: the curve then ends level
         curve = np.append(curve, np.full(scenario.rounds * len(pool) - len(split.first) - len(curve), curve[-1]))
 

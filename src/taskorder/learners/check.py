@@ -90,7 +90,7 @@ def _check(learner: Learner, params: dict[str, Any], problem: Problem) -> None:
     engine = trained()
     expected = predictions(engine.model)
     require(engine.model, "gave other predictions when asked again. Let predict change nothing, and draw nothing.")
-    require(engine.copy().model, "predicts otherwise once it is copied. Let copy.deepcopy keep all of its state.")
+    require(engine.copy().model, "predicts differently after it is copied. Let copy.deepcopy keep all of its state.")
     clone = engine.after(np.array([len(tasks)]))
     require(engine.model, SHARED)
     warning = check_copies(learner, params, small(problem.loss).tasks, problem)

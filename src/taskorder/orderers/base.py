@@ -175,7 +175,7 @@ class Orderer:
         if lacking := self.unfit(offers):
             fix = "Choose another orderer"
             if not hasattr(self.definition, "_traits") and not hasattr(self.definition, "needs"):
-                fix = 'If it needs less, say so, as in scores.needs = "loss"'
+                fix = 'If the orderer needs less, declare that, as in scores.needs = "loss"'
             raise TaskOrderError(f"Orderer '{self.name}' needs {lacking}, which learner '{learner}' lacks. {fix}.")
 
     def check(self, tasks: Sequence[str] | None = None) -> None:

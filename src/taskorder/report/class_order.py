@@ -6,7 +6,7 @@ from itertools import chain
 from typing import Any, NamedTuple
 
 from taskorder.data.deal import members_of
-from taskorder.report.verdicts import SHOWN, first_few
+from taskorder.report.phrases import MAX_TASKS_SHOWN, first_few
 
 
 class HandOff(NamedTuple):
@@ -21,7 +21,11 @@ class HandOff(NamedTuple):
 
     @property
     def sentence(self) -> str:
-        how = "" if self._are_places else f", in which 0, 1, 2 and so on stand for {first_few(self.labels, SHOWN)}"
+        how = (
+            ""
+            if self._are_places
+            else f", in which 0, 1, 2 and so on stand for {first_few(self.labels, MAX_TASKS_SHOWN)}"
+        )
         return f"As a class order{how}: class_order={self.class_order}, increments={self.increments}."
 
     def code(self, heads: str) -> str:

@@ -7,10 +7,13 @@ from typing import Any, Self
 from taskorder.analysis.orders import Top
 from taskorder.analysis.verdicts import Verdicts
 from taskorder.core.strategies import Strategy
-from taskorder.report import verdicts as words
 from taskorder.report.class_order import hand_off
+from taskorder.report.decision import decision
+from taskorder.report.details import comes_first, details
 from taskorder.report.few_runs import strategies
 from taskorder.report.few_runs.sentences import basis, divergence, is_of_a_trainer, order_title, unvaried
+from taskorder.report.phrases import order_text
+from taskorder.report.sections import Section
 from taskorder.report.tables import Table
 
 THE_ORDER = "The order"
@@ -36,8 +39,6 @@ class Finding:
     """The orderers side by side, or the strategies."""
     code: str = ""
     """Python that hands the class order to other libraries."""
-    handover: str = ""
-    """Says which model the advice gives, if that is one with no order."""
 
     @classmethod
     def within_budget(
@@ -46,8 +47,6 @@ class Finding:
         """Return a study's finding. A trainer that `is_alone` goes by its model's name, and not by its file's."""
         if is_alone and is_of_a_trainer(account):
             verdicts = replace(verdicts, learner=account.get("start", {}).get("name", "your model"))
-            if verdicts.orderer == account["winner"]["orderer"] and verdicts.orderer not in verdicts.reversed:
-                verdicts = replace(verdicts, orderer="the best run")
         orders = {order_title(account): account["winner"]["order"]}
         return cls(verdicts=verdicts, orders=orders, pinned=pinned, account=account)
 
@@ -57,34 +56,39 @@ class Finding:
 
     @property
     def decision(self) -> list[str]:
-        """What to do, what that is worth, and how sure it is."""
+        """What to do and what that is worth, with any warning that could change it."""
         account = self.account or {}
-        if self._has_strategies:
-            opening = strategies.decision(self.verdicts, account)
-        else:
-            opening = words.decision(self.verdicts, self.handover)
+        opening = strategies.decision(self.verdicts, account) if self._has_strategies else decision(self.verdicts)
         return [
             *opening,
-            *(words.the_order(order, title) for title, order in self.orders.items()),
-            *words.comes_first(self.pinned, self.verdicts.protocol),
-            *unvaried(account),
+            *(f"{title}: {order_text(order)}." for title, order in self.orders.items()),
             *divergence(account),
-            *strategies.beside_the_start(self.verdicts, account),
-            *strategies.left_out(account),
+            *strategies.warnings(self.verdicts, account),
         ]
 
     @property
     def details(self) -> dict[str, str]:
         """The further questions, with their answers."""
-        details = words.details(self.verdicts, self.top, self.step)
-        if self._has_strategies:
-            on_order = words.decision(self.verdicts)
-            if self.account and self.account["winner"]["strategy"] == Strategy.REPLAY:
-                on_order.insert(0, "Orders were compared only with replay, and may matter more without it.")
-            details = {"Does the order matter?": " ".join(on_order)} | details
-        if self.account is not None:
-            details["What does this rest on?"] = basis(self.verdicts, self.account)
-        return details | {question: answer for question, answer in self.further.items() if answer}
+        account = self.account or {}
+        answers = {
+            "What did training gain?": strategies.beside_the_start(self.verdicts, account),
+            "Does the order matter?": self._on_order_alone(account),
+            **details(self.verdicts, self.top, self.step),
+            "Which tasks come first?": comes_first(self.pinned, self.verdicts.protocol),
+            "What does this rest on?": "" if self.account is None else basis(self.verdicts, account),
+            "What was not tried?": " ".join([*unvaried(account), *strategies.untried(account)]),
+            **self.further,
+        }
+        return {question: answer for question, answer in answers.items() if answer}
+
+    def _on_order_alone(self, account: Mapping[str, Any]) -> str:
+        """Return the decision on the order, if that on the strategies has taken its place."""
+        if not self._has_strategies:
+            return ""
+        lines = decision(self.verdicts)
+        if account["winner"]["strategy"] == Strategy.REPLAY:
+            lines.append("Orders were compared with replay, and may matter more without it.")
+        return " ".join(lines)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -93,8 +97,10 @@ class Outcome:
 
     findings: Sequence[Finding]
     """One for each learner."""
-    comparisons: Sequence[Table | str] = ()
+    comparisons: Sequence[str] = ()
     """What concerns all learners together."""
+    table: Table | None = None
+    """The learners and orderers side by side, if they have few runs."""
     files: Sequence[str] = ()
     """A line for each file that the user may want to open."""
     notes: Sequence[str] = ()
@@ -106,20 +112,20 @@ class Outcome:
         return replace(self, notes=[*self.notes, class_order.sentence]) if class_order else self
 
     @property
-    def paragraphs(self) -> list[list[str]]:
-        """The lines of all but the notes."""
-        paragraphs = []
+    def answers(self) -> list[Section]:
+        """Each learner's decision and details, and then the comparisons."""
+        sections = []
         for finding in self.findings:
-            heading = [finding.verdicts.learner] if len(self.findings) > 1 else []
-            paragraphs.append([*heading, *finding.decision])
-            if finding.table:
-                paragraphs.append([finding.table.plain()])
-            paragraphs.append(list(finding.details.values()))
-        paragraphs += [[each.plain() if isinstance(each, Table) else each] for each in self.comparisons]
-        paragraphs.append(list(self.files))
-        return [lines for lines in paragraphs if lines]
+            whose = f" for {finding.verdicts.learner}" if len(self.findings) > 1 else ""
+            sections.append(Section(f"Decision{whose}", finding.decision, finding.table))
+            sections.append(Section(f"Details{whose}", list(finding.details.values()), bullet="- "))
+        return [*sections, Section("Comparison", self.comparisons, self.table)]
 
+    @property
+    def remarks(self) -> Section:
+        """The notes."""
+        return Section("Notes", self.notes, bullet="- ")
 
-def as_text(paragraphs: Sequence[Sequence[str]]) -> str:
-    """Join paragraphs of lines, with an empty line between two."""
-    return "\n\n".join("\n".join(lines) for lines in paragraphs if lines)
+    @property
+    def sections(self) -> list[Section]:
+        return [*self.answers, self.remarks]

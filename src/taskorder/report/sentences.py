@@ -11,14 +11,17 @@ from taskorder.analysis.verdicts import Answer, Reason
 from taskorder.core.params import params_text
 from taskorder.data.catalog import CATALOG, RawFile
 from taskorder.orderers import BEST_AND_WORST
-from taskorder.report import verdicts
 from taskorder.report.cases import CaseResults
 from taskorder.report.class_order import hand_off
+from taskorder.report.decision import is_fair_choice
+from taskorder.report.details import ALL_GROUPS
 from taskorder.report.few_runs.tables import strategies_table
 from taskorder.report.names import learner_title
 from taskorder.report.outcome import Finding
 from taskorder.report.units import Units
 from taskorder.store.results import Results, case_title
+
+BY_MEAN_PLACE = "The order, by each task's mean place over the runs"
 
 
 class LeftOut(NamedTuple):
@@ -58,7 +61,7 @@ def finding_of(case: CaseResults) -> Finding:
     if found.reason == Reason.GAIN and found.protocol == "transfer" and not (about.get("dealt") or finding.pinned):
         top = orders.top_of_picks(case.rows("picks").query("orderer == @found.orderer"))
     further = {
-        "Which tasks is this about?": verdicts.ALL_GROUPS if about.get("dealt") else "",
+        "Which tasks is this about?": ALL_GROUPS if about.get("dealt") else "",
         "How many labels are saved?": labels_saved(case),
     }
     if found.protocol == "retention":
@@ -89,7 +92,7 @@ def _headline_order(case: CaseResults) -> dict[str, Sequence[str]]:
     """
     found = case.verdicts
     is_clear = found.order == Answer.YES and found.orderer in (*found.better, *found.reversed)
-    if not (is_clear or verdicts.is_fair_choice(found)):
+    if not (is_clear or is_fair_choice(found)):
         return {}
     if found.protocol == "retention":
         order, title = _retained_order(case)
@@ -97,15 +100,15 @@ def _headline_order(case: CaseResults) -> dict[str, Sequence[str]]:
     if case.about.get("dealt"):  # each split has other tasks
         return {}
     picks = case.rows("picks").query("orderer == @found.orderer")
-    return {"Its order, by each task's mean place": list(picks.sort_values("place").task)}
+    return {BY_MEAN_PLACE: list(picks.sort_values("place").task)}
 
 
 def _retained_order(case: CaseResults) -> tuple[list[str], str]:
     """Return the headline orderer's order under retention, and its title."""
     runs = case.rows("matrices").query("orderer == @case.verdicts.orderer")
     if case.about["dealt"] or runs.order.map(frozenset).nunique() > 1:
-        return list(runs.order.iloc[0]), "Each split has other tasks. Its order in the first"
-    return orders.by_mean_place(runs.order), "Its order, by each task's mean place"
+        return list(runs.order.iloc[0]), "The order in the first split, since each split has other tasks"
+    return orders.by_mean_place(runs.order), BY_MEAN_PLACE
 
 
 def _code(case: CaseResults) -> str:
@@ -124,7 +127,7 @@ def _code(case: CaseResults) -> str:
 def _best_and_worst(case: CaseResults) -> str:
     score, rows, words = Units.of(case).phrase, case.rows("summary").set_index("orderer"), []
     if case.random.notna().joint:
-        words.append(f"When it learns all tasks at once, it gets {score(case.random.joint)}.")
+        words.append(f"Trained on all tasks at once, {case.learner} gets {score(case.random.joint)}.")
     if (
         BEST_AND_WORST[0] in rows.index
         and case.verdicts.order != Answer.NO
@@ -132,7 +135,7 @@ def _best_and_worst(case: CaseResults) -> str:
     ):
         (best, worst), landscape = (score(rows.retained[name]) for name in BEST_AND_WORST), case.about["landscape"]
         among = f"{'all' if landscape['every'] else 'a sample of'} {landscape['orders']:,} orders"
-        words.append(f"Of {among}, the one that is worst under other seeds gives {worst}, and the best {best}.")
+        words.append(f"Of {among}, the best gives {best} and the worst {worst}, each chosen under other seeds.")
     return " ".join(words)
 
 

@@ -31,7 +31,7 @@ def outcome_of(results: Results, folder: Path) -> Outcome:
 def outcome_of_few_runs(results: Results, folder: Path, with_table: bool = True) -> Outcome:
     """Return the outcome of a trainer, of a budget, or of runs that a user brings."""
     ran = cases(results)
-    comparisons: list[Table | str] = [runs_table(results)] if with_table else []
+    comparisons: list[str] = []
     if len(ran) > 1:
         comparisons += filter(None, [few_runs.at_their_best(results), few_runs.ranking(results)])
     files = []
@@ -41,6 +41,7 @@ def outcome_of_few_runs(results: Results, folder: Path, with_table: bool = True)
     return Outcome(
         findings=list(map(finding_of, ran)),
         comparisons=comparisons,
+        table=runs_table(results) if with_table else None,
         files=[*files, _report(folder)],
         notes=ran[0].about["notes"],
     )

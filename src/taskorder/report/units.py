@@ -74,7 +74,7 @@ class Units:
         size = self.change(abs(change), "")
         if self.in_percent:
             return f"{size} points"
-        return size if self.metric.is_users else f"{size} of {self.name}"
+        return size if self.metric.is_users else f"{size} in {self.name}"
 
     def at_most(self, bound: float) -> str:
         """Rounded up, so that it is never 0."""

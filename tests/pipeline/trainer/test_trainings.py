@@ -228,11 +228,11 @@ def test_an_edit_during_a_run_is_never_kept_under_the_old_name(user, order):
         ("{out}", "{out} {rows}", "FILE"),
         ("{split} {task}", "{split} --tasks={tasks}", "word of its own"),
         ("train: sh", "train: GPU=0 sh", "begin with env"),
-        ("train.py", "trian.py", "trian.py is not there"),
+        ("train.py", "trian.py", "trian.py does not exist"),
         ("timeout: 9", "timeout: soon", "timeout"),
         ("timeout: 9", "lower_is_better: maybe", "lower_is_better"),
         ("timeout: 9", "resources: {gpus: one}", "resources.gpus"),
-        ("timeout: 9", "inputs: [data]", "data is not there"),
+        ("timeout: 9", "inputs: [data]", "data does not exist"),
         ("timeout: 9", "inputs: [.]", "would change"),
         ("timeout: 9", "tasks: [c, d]", "'tasks' is given twice"),
     ],
@@ -304,7 +304,7 @@ def test_a_cheaper_trainer_stands_in(user, order):
     cheap = {key: [word.replace("{seed}", "7") for word in user.spec[key]] for key in ("train", "score")}
     (user.folder / "cheap.yaml").write_text(json.dumps(cheap))
     options = "--budget=5", "--orderer=rehearsal[stand_in=cheap.yaml]"
-    assert "stand-in gets at most 15 trainings and 15 scorings" in order(*options, "--dry-run")[1]
+    assert "proxy model gets at most 15 trainings and 15 scorings" in order(*options, "--dry-run")[1]
     assert "stand-in" not in order("--budget=15", options[1], "--dry-run")[1]
     printed, calls = order(*options)[0], user.calls()
     seeds = [call["seed"] for call in calls if call["command"] == "train"]

@@ -54,7 +54,7 @@ def at_hand(name: str) -> Path | None:
     if is_folder(name):
         return Path(name).expanduser()
     if name.startswith((".", "/", "~")):
-        raise TaskOrderError(f"The encoder's folder {name} is not there. Check the path.")
+        raise TaskOrderError(f"The encoder's folder {name} does not exist. Check the path.")
     import huggingface_hub as hub
     from huggingface_hub.errors import CachedRepoTreeNotFoundError
 

@@ -91,5 +91,5 @@ def without_password(url: str) -> str:
 
 def advice(files: Sequence[RawFile]) -> str:
     names, urls = [file.name for file in files], [without_password(file.urls[0]) for file in files]
-    where = f"{'They are' if len(files) > 1 else 'It is'} at {' and '.join(urls)}"
+    where = f"You can download {'them' if len(files) > 1 else 'it'} from {' and '.join(urls)}"
     return f"Put {' and '.join(names)} in {RAW}/, or in the folder that TASKORDER_DATA names. {where}"

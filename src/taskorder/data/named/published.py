@@ -23,7 +23,10 @@ def source(name: str, *paths: Path) -> tuple[pd.DataFrame | Path, dict[str, str]
     """Of a data set of texts or images: what to read as a user's data, the options for that, and a note."""
     if name == "omniglot":
         return paths[0], {}, "These are 5 of Omniglot's 50 alphabets, so figures on them are not those of the full set."
-    note = "Its published parts are taken together and split anew, so figures on it are not those of its test set."
+    note = (
+        "The published training and test sets are joined and split again, so these are not figures on the "
+        "published test set."
+    )
     if name == "clinc150":
         return _clinc(*paths), {"task": "task", "target": "target", "text": "text"}, note
     table = pd.concat([pd.read_csv(path, keep_default_na=False) for path in paths], ignore_index=True)

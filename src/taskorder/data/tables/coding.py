@@ -58,7 +58,7 @@ def part_of(name: str, column: Column, order: Ints, encoder: str | None, notes: 
             raise TaskOrderError(
                 f"Column '{name}' has {len(levels):,} categories, and the limit is {limits.CATEGORIES}. Exclude it."
             )
-        notes.append(f"Categories of '{name}', one-hot: {few(levels)}.")
+        notes.append(f"Column '{name}' is one-hot encoded: {few(levels)}.")
         return Part(column.kind, [f"{name}={level}" for level in levels], levels)
     if column.values.ndim == 2:
         notes.append(f"Vectors of '{name}': {column.values.shape[1]:,} features.")

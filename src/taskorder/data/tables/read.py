@@ -129,7 +129,9 @@ def _read_like(source: Source, given: Choices, like: TaskSet) -> TaskSet:
     if not isinstance(earlier := getattr(like, "_coding", None), Coding):
         raise TaskOrderError("'like' takes tasks that read_tasks has read from a table. Give those.")
     if clash := [key for key in _CODED if getattr(given, key)]:
-        raise TaskOrderError(f"'like' settles the features and the classes. Leave '{clash[0]}' out.")
+        raise TaskOrderError(
+            f"With 'like', the earlier table decides the features and the classes. Leave '{clash[0]}' out."
+        )
     old = earlier.choices
     target = given.target or old.target
     categorical = [target if name == old.target else name for name in old.categorical]
@@ -161,7 +163,7 @@ def _read(source: Source, choices: Choices, earlier: Coding | None) -> TaskSet:
         raise TaskOrderError(f"Give a path or a DataFrame of pandas, not this {type(source).__name__}.")
     path = None if isinstance(source, pd.DataFrame) else Path(source).expanduser()
     if path and not path.exists():
-        raise TaskOrderError(f"{path} is not there. Check the path.")
+        raise TaskOrderError(f"{path} does not exist. Check the path.")
     if path and (holds_tasks(path, choices) if path.suffix.lower() == ".mat" else "sizes" in read_metadata(path)):
         return _ready_made(path, choices, earlier)
     in_folder, dealt = bool(path and path.is_dir()), choices.classes_per_task is not None
@@ -173,7 +175,11 @@ def _read(source: Source, choices: Choices, earlier: Coding | None) -> TaskSet:
             raise TaskOrderError(
                 f"{path} is a damaged zip, or an archive of another kind. Unpack it, and give the folder."
             )
-        other = " With no task column, deal the classes by --classes-per-task N." if absent == ["task"] else ""
+        other = (
+            " If there is no task column, group the classes into tasks with --classes-per-task N."
+            if absent == ["task"]
+            else ""
+        )
         raise TaskOrderError(f"Name the {' and the '.join(absent)} column, as in --{absent[0]} COLUMN.{other}")
     try:
         reading = replace(choices, features=(), exclude=(), components=None) if choices.numbered else choices
@@ -219,7 +225,10 @@ def _ready_made(path: Path, choices: Choices, earlier: Coding | None) -> TaskSet
     tasks = read_cells(path, choices.target or None, choices.loss)
     names = replace(choices, task="", target="").candidates(tasks.features)
     kept = list(map(tasks.features.index, names))
-    notes = [*tasks.notes, *(["Regression on the targets as they are."] if tasks.loss == "squared" else [])]
+    notes = [
+        *tasks.notes,
+        *(["The targets are numbers, so the tasks are regressions."] if tasks.loss == "squared" else []),
+    ]
     return TaskSet((Task(t.name, t.X[:, kept], t.y) for t in tasks), tasks.loss, names, notes, tasks.classes)
 
 
@@ -228,7 +237,9 @@ def _reviewed(tasks: TaskSet, choices: Choices) -> TaskSet:
     folded = Counter(name.casefold() for name in tasks.names)
     untested = [task.name for task in tasks if task._times is not None and task._times.min() == task._times.max()]
     groups = {
-        f"Tasks with fewer than {FEW_ROWS} rows are kept, but say little": [t.name for t in tasks if len(t) < FEW_ROWS],
+        f"Tasks with fewer than {FEW_ROWS} rows are kept, but their scores are unreliable": [
+            t.name for t in tasks if len(t) < FEW_ROWS
+        ],
         "Tasks with one class are learned, but have no AUC": [
             t.name for t in tasks if len(tasks.classes) == 2 and t.y.min() == t.y.max()
         ],

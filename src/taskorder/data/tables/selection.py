@@ -23,7 +23,7 @@ from taskorder.data.tables.target import FEWEST, as_classes
 _AN_ID = "it looks like an ID. Name it among the features to keep it."
 _OPTIONS = {TEXTS: "--text", IMAGES: "--images"}
 RARE = 0.2  # a key that this share of the rows lack is optional, and not a feature with gaps
-BY_TIME = "By '{}', the benchmark trains on the earlier rows, and tests on the later ones."
+BY_TIME = "By '{}', the rows are split in time: earlier rows are for training, and later rows for testing."
 
 
 @dataclass
@@ -69,7 +69,7 @@ def select(reader: ColumnReader, choices: Choices, names: list[str], owners: Int
             notes.append(f"Left out '{name}': its values cannot be features.")
             unused[name] = columns.pop(name)
         elif name not in asked and kinds and _restates(column, columns.get(choices.target)):
-            notes.append(f"Left out '{name}': it only says the target in other words.")
+            notes.append(f"Left out '{name}': it repeats the target under other names.")
             del columns[name]
         elif name not in asked and (reason := _useless(name, column, owners)):
             notes.append(f"Left out '{name}': {reason}")

@@ -94,7 +94,7 @@ def _features(assigned: Assignment, earlier: Coding | None) -> tuple[dict[str, P
         fix = f"If one of {few(left)} holds texts or images, name it by --text or --images" if left else "Add one"
         raise TaskOrderError(f"No column is left as a feature. {fix}, or name one among the features.")
     if numeric := [name for name, part in parts.items() if part.kind == "numbers"]:
-        notes.append(f"Numbers: {few(numeric, 30)}.")
+        notes.append(f"Numeric features: {few(numeric, 30)}.")
     limits.check_size(len(assigned.task_names), width, len(assigned.rows), choices.components)
     return parts, coding.features(columns, list(parts.values()), assigned.rows, notes)
 
@@ -109,7 +109,10 @@ def _for_script(assigned: Assignment) -> tuple[dict[str, Part], Floats]:
         if assigned.choices.encoder:
             raise
         if assigned.target.is_known:
-            assigned.notes.append(f"No orderer sees any features, for this reason: {error}")
+            assigned.notes.append(
+                "The columns could not be read as features, so the search works from your scores alone. "
+                f"The reason: {error}"
+            )
         return {}, np.empty((len(assigned.rows), 0))
 
 

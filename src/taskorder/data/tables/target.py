@@ -96,7 +96,9 @@ def read_target(
         raise TaskOrderError(f"The target '{name}' holds classes ({few(classes, 5)}). A regression needs numbers.")
     notes.append(f"Classification on '{name}', with {len(classes)} classes: {few(classes, 12)}.")
     if not (text or loss):
-        notes.append("Each task has numbers of its own there, which is why. Set loss to 'squared' if they are amounts.")
+        notes.append(
+            "The numbers count as classes because each belongs to one task. Set loss to 'squared' if they are amounts."
+        )
     return numbers, classes, "logistic"
 
 

@@ -47,7 +47,7 @@ def check(tasks: Sequence[str] | None, order: str = "", file: str = "") -> None:
         return
     if not tasks:
         raise TaskOrderError(
-            "each split deals the classes anew, so no task keeps its name. List the groups of classes."
+            "each split groups the classes differently, so no task keeps its name. List the groups of classes."
         )
     strangers = sorted(set(names) - set(tasks))
     if strangers:

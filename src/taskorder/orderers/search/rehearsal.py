@@ -41,7 +41,7 @@ def check(tasks: object, budget: int = 1, rows: float = 1.0, stand_in: str = "",
     if names_a_learner(stand_in):
         load(stand_in)
     if names_a_trainer(stand_in) and not Path(stand_in).is_file():
-        raise TaskOrderError(f"The stand-in {stand_in} is not there. Check the path.")
+        raise TaskOrderError(f"The proxy model {stand_in} does not exist. Check the path.")
 
 
 def trainings(tasks: int, budget: int = DEFAULT_BUDGET, classes: bool = False, **_: object) -> int:

@@ -139,7 +139,7 @@ class Space:
         if names_a_trainer(stand_in):
             raise TaskOrderError(f"{stand_in} can stand in only for a trainer. Give --trainer, or name a learner.")
         if not self.problem.features:
-            raise TaskOrderError(f"The stand-in {stand_in} learns from features. Give a FILE, or name a trainer.")
+            raise TaskOrderError(f"The proxy model {stand_in} learns from features. Give a FILE, or name a trainer.")
         problem = self.groups.problem if self.groups else self.problem
         learner = load(stand_in)
         learner.require(problem)

@@ -111,7 +111,7 @@ def _require_comparable(first: _Source, other: _Source) -> None:
         if other.goal[what] != value:
             raise TaskOrderError(
                 f"{first.folder} and {other.folder} differ in their {what}, so their scores cannot be compared. "
-                "Leave one out, or run it again as the other."
+                "Leave one out, or run it again with the other's settings."
             )
     retained = {
         str(source.folder): list(source.metric.sign * source.results.landscape.retained) for source in (first, other)

@@ -17,8 +17,8 @@ def notices(provenance: dict[str, Any], summary: pd.DataFrame) -> Iterator[str]:
             said = [notes.get((dataset, learner)), case["caution"]]
             if "sweep_prefers" in case:
                 said.append(
-                    f"The sweep now prefers {case['sweep_prefers']}. "
-                    "The earlier choice stands: raise tuning.attempt to move it."
+                    f"Tuning now prefers {case['sweep_prefers']}. "
+                    "The earlier hyperparameters are kept. To choose again, raise tuning.attempt."
                 )
             yield from (notice_on(case_title(provenance, dataset, learner), text) for text in said if text)
         if (landscape := about.get("landscape")) and landscape["orders"] and not landscape["every"]:
@@ -42,7 +42,7 @@ def notices(provenance: dict[str, Any], summary: pd.DataFrame) -> Iterator[str]:
     if provenance["rechecked"]:
         yield _rechecked(provenance)
     elif provenance["config"]["baseline"] and not any(case["from_baseline"] for case in _cases(provenance)):
-        yield "All runs are new. A baseline lends its runs only where the splits, repeats and settings are the same."
+        yield "No runs were reused from the baseline, because its splits, repeats or settings differ."
     orderers = defaultdict(list)
     for skipped in provenance["skipped"]:
         if skipped["dataset"]:
@@ -50,7 +50,7 @@ def notices(provenance: dict[str, Any], summary: pd.DataFrame) -> Iterator[str]:
         else:
             orderers[skipped["learner"], skipped["reason"]].append(skipped["orderer"])
     for (learner, reason), names in orderers.items():
-        yield f"With {learner}, each of these is skipped because {reason}: {', '.join(names)}."
+        yield f"With {learner}, each of these orderers is skipped because {reason}: {', '.join(names)}."
 
 
 def _cases(provenance: dict[str, Any]) -> list[dict[str, Any]]:
@@ -61,8 +61,8 @@ def _rechecked(provenance: dict[str, Any]) -> str:
     groups = provenance["rechecked"]
     changed = [each for each in groups if not each["same"]]
     said = (
-        f"Other code made the baseline, so a sample of {len(groups)} of its run groups was run again. "
-        f"Those that came out the same, {len(groups) - len(changed)}, are borrowed."
+        f"The baseline was made by other code, so a sample of {len(groups)} of its run groups was run again. "
+        f"Those that came out the same, {len(groups) - len(changed)}, are reused."
     )
     names = ", ".join(dict.fromkeys(each["orderer"] or "the reference lines" for each in changed))
     return said + f" The others were run in full, and are of {names}." * bool(changed)

@@ -37,7 +37,7 @@ class Dataset:
         known, keys = self.shipped, self.entry.keys()
         options = known and self.options.keys() - known.options
         if known and (keys & {"path", "sha256"} or options or ("url" in keys and not known.files)):
-            raise TaskOrderError(f"'{self.name}' is the name of a shipped data set. Give yours another.")
+            raise TaskOrderError(f"'{self.name}' is the name of a built-in data set. Give yours another.")
         if not known and not keys & {"path", "url"}:
             raise unknown("data set", self.name, [*CATALOG, "or {name: ..., path: ...} for your own"])
         if not known and "url" in keys and ("sha256" not in keys or "path" in keys):
@@ -194,7 +194,7 @@ class Dataset:
     def obstacle(self) -> str:
         """Why it cannot be had without a download, and what to do. Empty if it can."""
         if "path" in self.entry and not self.raw[0].exists():
-            return self.unavailable(f"{self.raw[0]} is not there. Check its path in the config.")
+            return self.unavailable(f"{self.raw[0]} does not exist. Check its path in the config.")
         try:
             if ("path" in self.entry and not self.model) or self.prepared.exists():
                 return ""

@@ -19,11 +19,11 @@ def main(step: str, output: str, job: str, *inputs: str) -> None:
     except Damaged as error:  # only the workflow's own files get here, and it can make them again
         for path in error.paths:
             path.unlink(missing_ok=True)
-        sys.exit(f"{PREFIX}{error} It has been removed. Run again to make it anew.")
+        sys.exit(f"{PREFIX}{error} It has been removed. Run the same command again to remake it.")
     except (TaskOrderError, OSError) as error:
         sys.exit(f"{PREFIX}{error}")
     except MemoryError:
-        sys.exit(f"{PREFIX}Out of memory while making {output}. Give jobs more, or choose fewer features.")
+        sys.exit(f"{PREFIX}Out of memory while making {output}. Give the jobs more memory, or choose fewer features.")
 
 
 @contextmanager

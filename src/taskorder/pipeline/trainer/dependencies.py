@@ -87,7 +87,7 @@ class Dependencies:
         if not outputs:
             return []
         return [
-            f"These files were written while jobs ran, and are taken for your commands' own: {few(outputs)}. "
+            f"These files were written while jobs ran, and are assumed to be your commands' output: {few(outputs)}. "
             "If you added one yourself, the jobs saw different data, so list it under 'inputs' and run again."
         ]
 

@@ -55,7 +55,7 @@ class Forecast:
         if len(self.shares) > 1:
             line = f"Trainings by strategy: {', '.join(f'{name} {share:,}' for name, share in self.shares.items())}."
             if self.shares.keys() >= set(ORDERED):
-                line += " If replay does better than sequence in the first order, those two swap their shares."
+                line += " If replay beats sequence on the first order, replay gets the larger share."
             lines.append(line)
         return lines
 
@@ -74,7 +74,7 @@ class Forecast:
         if trainings := sum(each.trainings for each in self.stand_ins):
             scorings = sum(each.scorings for each in self.stand_ins)
             sentences.append(
-                f"Before those, the stand-in gets at most {trainings:,} trainings and {scorings:,} scorings."
+                f"Before those, the proxy model gets at most {trainings:,} trainings and {scorings:,} scorings."
             )
         if self.trainings:
             checkpoints = max(each.checkpoints for each in (self, *self.stand_ins))

@@ -46,7 +46,7 @@ class Goal:
         if not any(map(self.objective.weight, names)):
             raise TaskOrderError("Every task has the weight 0, so nothing counts. Give one a weight above 0.")
         if len(names) - len(self.only_scored) < 2:
-            raise TaskOrderError("An order needs 2 tasks that are trained. Take 'train: false' from more of them.")
+            raise TaskOrderError("An order needs 2 tasks that are trained. Remove 'train: false' from some tasks.")
         for task, earlier in self.after.items():
             for name in (task, *earlier):
                 if name not in names:

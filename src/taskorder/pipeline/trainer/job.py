@@ -157,7 +157,10 @@ class Job:
         if edited:
             self.revisions.record_edits(self.watch.run, edited)
             self.halt_file.touch()
-            raise TaskOrderError(f"{edited[0]} changed while the workflow ran. Run again, and say if that matters.")
+            raise TaskOrderError(
+                f"{edited[0]} changed while the workflow ran. "
+                "Run the same command again, which asks whether to retrain."
+            )
 
     def _make_checkpoint(self) -> Checkpoint:
         """Run the train or the merge command, on private copies of the checkpoints that it reads."""
@@ -178,7 +181,8 @@ class Job:
         checkpoint = self.checkpoints.find(state)
         if checkpoint is None:
             raise TaskOrderError(
-                f"A checkpoint that {self.step.title} needs has gone or has changed. Run again to make it anew."
+                f"A checkpoint that {self.step.title} needs has gone or has changed. "
+                "Run the same command again to remake it."
             )
         return checkpoint
 

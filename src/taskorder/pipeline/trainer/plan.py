@@ -146,7 +146,7 @@ class TrainerPlan(Plan):
     @property
     def notes(self) -> list[str]:
         """What was inferred from the FILE."""
-        from taskorder.report.verdicts import sorted_groups
+        from taskorder.report.details import sorted_groups
 
         rows = self.setting.rows
         if not rows:
@@ -155,7 +155,7 @@ class TrainerPlan(Plan):
         shipped = self.datasets[0].shipped
         if not shipped or shipped.holds:
             notes.append(
-                "Your commands get all of the table's columns. What follows is about its split, and what orderers see."
+                "Your commands get all columns unchanged. The other notes concern only the split and the search."
             )
             notes += rows.notes
         space = self.trainers[0].space

@@ -158,7 +158,7 @@ def overview(rows: Rows, tasks: Sequence[str]) -> str:
     lines = []
     for task in tasks:
         own = rows.users_splits(task)
-        origins = {0: "ours", 1: f"your {''.join(own)} set; the other is cut from training", 2: "yours"}
+        origins = {0: "taskorder", 1: f"you ({''.join(own)}) and taskorder", 2: "you"}
         lines.append([task, origins[len(own)], *(f"{len(rows.places(task, split)):,}" for split in SPLITS)])
-    text = Table("", ["Task", "Split", "Train", "Validation", "Test"], [lines], left=2).plain()
-    return f"{text}\nPassed over: {few(rows.passed_over, MAX_FILES_SHOWN)}." if rows.passed_over else text
+    text = Table("", ["Task", "Split by", "Train", "Validation", "Test"], [lines], left=2).plain()
+    return f"{text}\nIgnored files: {few(rows.passed_over, MAX_FILES_SHOWN)}." if rows.passed_over else text

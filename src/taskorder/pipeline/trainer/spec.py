@@ -32,7 +32,7 @@ _MAY_TAKE = {
 }
 _MUST_TAKE: dict[str, dict[tuple[str, ...], str]] = {
     "train": {
-        ("init",): "or it starts anew on every task",
+        ("init",): "or every task would start from scratch",
         ("out",): "the folder to write to",
         ("task", "tasks", "rows"): "to know the task",
     },
@@ -115,10 +115,10 @@ class Spec:
                 raise TaskOrderError(f"The trainer's program '{program}' is not found. {fix}.")
             script = next((word for word in arguments if not word.startswith("-")), "")
             if re.fullmatch(r"[^\s{]+\.(py|sh)", script) and not (self.folder / script).exists():
-                raise TaskOrderError(f"The trainer's script {self.folder / script} is not there. Check its path.")
+                raise TaskOrderError(f"The trainer's script {self.folder / script} does not exist. Check its path.")
         for path in (self.folder / name for name in self.inputs):
             if not path.exists():
-                raise TaskOrderError(f"The trainer's input {path} is not there. Check its path.")
+                raise TaskOrderError(f"The trainer's input {path} does not exist. Check its path.")
             if output.resolve().is_relative_to(path.resolve()):
                 raise TaskOrderError(f"The results would change the trainer's input {path}. Choose another folder.")
 

@@ -18,7 +18,7 @@ from taskorder.pipeline.trainer.plan import TrainerPlan
 MAX_FAULTS_SHOWN = 3
 MAX_JOBS_SHOWN = 8
 SECONDS_BETWEEN_REPORTS = 15
-GOES_ON = "What has finished is kept, and the same command goes on from there."
+GOES_ON = "Finished work is kept. Run the same command again to continue."
 
 
 class StartedJob(NamedTuple):

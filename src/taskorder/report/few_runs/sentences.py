@@ -10,8 +10,9 @@ from typing import Any
 from taskorder.analysis.verdicts import Verdicts
 from taskorder.core.strategies import Strategy
 from taskorder.report.cases import cases
+from taskorder.report.details import trust
+from taskorder.report.phrases import counted, first_few, listing
 from taskorder.report.units import Units
-from taskorder.report.verdicts import counted, first_few, listing, trust
 from taskorder.store.results import Results
 
 MAX_DIVERGED_SHOWN = 5
@@ -29,28 +30,28 @@ def basis(found: Verdicts, about: Mapping[str, Any]) -> str:
     """Say what the verdict rests on. `about` is the learner's entry in the provenance."""
     runs = f"{counted(found.runs or 0, 'run')} of {counted(found.orders or 0, 'order')}"
     if "winner" not in about:
-        return " ".join([f"This rests on {runs}.", *_one_test_set(found, about)])
+        return " ".join([f"The answer rests on {runs}.", *_one_test_set(found, about)])
     among = about["winner"]["among"]
     if len(found.strategy_scores) > 1:
-        runs += f", and {counted(len(found.strategy_scores) - 1, 'model')} of other strategies,"
+        runs += f" and on {counted(len(found.strategy_scores) - 1, 'model')} from other strategies,"
     words = [
-        f"This rests on {runs} under {counted(about['seeds'], 'seed')}, which took {about['trainings']:,} task "
-        f"trainings of a budget of {about['budget']:,}."
+        f"The answer rests on {runs} under {counted(about['seeds'], 'seed')}.",
+        f"That took {about['trainings']:,} trainings, of a budget of {about['budget']:,}.",
     ]
     if among > 1:
         best = "worst" if about["winner"]["orderer"] in found.reversed else "best"
-        words.append(f"The order is the {best} of {among:,} on the validation scores.")
+        words.append(f"The order is the {best} of {among:,} on the validation set.")
     if not about.get("adapts", True):
-        words.append("The orders are random ones, so that all trainers get the same.")
+        words.append("All trainers got the same random orders.")
     for name in about["searches"]:
-        if len(about["searches"]) > 1:
-            words.append(f"For {name}:")
-        words.append(trust(about["agreement"][name]) if name in about["agreement"] else "The search had no stand-ins.")
+        if name in about["agreement"]:
+            whose = f"For {name}: " if len(about["searches"]) > 1 else ""
+            words.append(whose + trust(about["agreement"][name]))
     words += _one_test_set(found, about)
     if found.gain is not None and about["drawn"] < min(FEW_RANDOM_ORDERS, about["possible_orders"] or math.inf):
         words.append(f"The gain is rough, since it is measured against only {counted(about['drawn'], 'random order')}.")
     if found.gain is None and found.orderer:
-        words.append("A gain over a random order is measured only under further seeds, since a winner is partly lucky.")
+        words.append("The best of a few runs is partly lucky, so its gain is measured only under a second seed.")
     if about["seeds"] == 1 or (found.gain is None and found.orderer and not about["diverged"]):
         words.append(_how_to_confirm(about))
     return " ".join(words)
@@ -79,9 +80,9 @@ def _how_to_confirm(about: Mapping[str, Any]) -> str:
     if about.get("settings", 1) > 1:  # tuning takes up to half of what is added
         budget += min(budget, about["settings"] * about["tasks"])
     if about["seeds"] > 1:
-        return f"To measure that gain, give a budget of {budget:,}."
+        return f"To measure that gain, give --budget {budget}."
     what = "the winner" if len(about.get("strategies", ())) > 1 else "the order"
-    return f"To confirm {what} under a second seed, give a budget of {budget:,}."
+    return f"To confirm {what} under a second seed, give --budget {budget}."
 
 
 def divergence(about: Mapping[str, Any]) -> list[str]:
@@ -105,7 +106,7 @@ def divergence(about: Mapping[str, Any]) -> list[str]:
 def order_title(about: Mapping[str, Any]) -> str:
     """Return what the answer calls a study's best order."""
     title = "The best order" if len(about.get("strategies", ())) > 1 else "The order"
-    return f"{title}, with replay" if about["winner"].get("strategy") == Strategy.REPLAY else title
+    return f"{title} with replay" if about["winner"].get("strategy") == Strategy.REPLAY else title
 
 
 def unvaried(about: Mapping[str, Any]) -> list[str]:
@@ -150,7 +151,7 @@ def at_their_best(results: Results) -> str:
     winners = {learner: next(iter(each.items())) for learner, each in scores.items()}
     ranked = sorted(winners, key=lambda learner: -winners[learner][1])
     parts = [f"{learner} {units.phrase(winners[learner][1])} ({winners[learner][0]})" for learner in ranked]
-    text = f"Under its best strategy, each has this {units.name} on the test rows: {listing(parts)}."
+    text = f"Under their best strategies, the learners have this {units.name} on the test set: {listing(parts)}."
     replaying = [case.learner for case in every if case.about["winner"]["strategy"] == Strategy.REPLAY]
     if 0 < len(replaying) < len(every):
         text += f" The orders had replay only for {listing(replaying)}."

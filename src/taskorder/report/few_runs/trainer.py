@@ -11,9 +11,9 @@ from taskorder.report.few_runs.figures import harm
 from taskorder.report.few_runs.strategies import ADVICE
 from taskorder.report.few_runs.tables import goal_note
 from taskorder.report.page import Panel, panel
+from taskorder.report.phrases import counted, listing
 from taskorder.report.tables import NO_VALUE, Bold, Table
 from taskorder.report.units import Units
-from taskorder.report.verdicts import counted, listing
 
 BASE_MODEL = "base model"
 RANDOM_ORDER = "random order"

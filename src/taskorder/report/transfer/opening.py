@@ -7,6 +7,7 @@ from taskorder.analysis.verdicts import Answer, Reason
 from taskorder.core.names import parse
 from taskorder.report.cases import CaseResults, roles
 from taskorder.report.names import ORDERERS, is_users, learner_title, orderer_title
+from taskorder.report.phrases import listing
 from taskorder.report.tables import NO_VALUE, Table, ranged
 from taskorder.report.transfer.standing import (
     CHECK,
@@ -21,7 +22,6 @@ from taskorder.report.transfer.standing import (
     winner,
 )
 from taskorder.report.units import Units
-from taskorder.report.verdicts import listing
 from taskorder.store.results import notice_on
 
 MAX_CASES_NAMED = 5

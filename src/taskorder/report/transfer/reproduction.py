@@ -10,9 +10,9 @@ from taskorder.analysis.intervals import FEWEST_FOR_A_VERDICT
 from taskorder.experiment.scenario import Scenario
 from taskorder.report.cases import CaseResults, cases, run_counts
 from taskorder.report.names import orderer_title
+from taskorder.report.phrases import listing
 from taskorder.report.tables import Table, number, ranged
 from taskorder.report.transfer.standing import saving_text
-from taskorder.report.verdicts import listing
 from taskorder.store.results import Results
 
 CLAIMS = {

@@ -175,7 +175,9 @@ class ColumnReader:
         at, cell = reading.example
         if not reading.values:
             fix = "Make it a plain number, or name the column as categorical, or exclude it."
-            raise self.sheet.fault(at, name, f"'{cell[:40]}' is not a number, though the column looks so. {fix}")
+            raise self.sheet.fault(
+                at, name, f"'{cell[:40]}' is not a number, but the column holds mostly numbers. {fix}"
+            )
         if self.decimal:
             return reading.values[self.decimal]
         if len(self.proven) == 1:

@@ -44,7 +44,7 @@ def read_folder(folder: Path, choices: Choices, files_are_tasks: bool) -> Sheet:
         others = f" These are neither tables nor arrays of JSON objects: {names}." if names else ""
         raise TaskOrderError(f"It holds no table with rows. Check the path.{others}")
     if len({(table.path.parent, table_name(table.path)) for table in tables}) < len(tables) and files_are_tasks:
-        raise TaskOrderError("Two files have the same name but for their ending. Keep one of them.")
+        raise TaskOrderError("Two files have the same name, apart from their extensions. Keep one of them.")
 
     if not choices.numbered:
         _require_alike(
@@ -66,7 +66,7 @@ def _require_tasks(folder: Path, tables: list[TableFile]) -> None:
     in_partitions = any("=" in part for table in tables for part in table.path.parent.relative_to(folder).parts)
     if folder.suffix == ".parquet" or in_partitions or not all(table.task for table in tables):
         what = "splits" if any(table.side != Side.OPEN for table in tables) else "parts"
-        raise TaskOrderError(f"It is one data set in {what}. Name the task column.")
+        raise TaskOrderError(f"It holds one data set in {what}. Name the task column.")
     check_size(len({table.task for table in tables}), 0)
 
 

@@ -84,12 +84,14 @@ def image_choices(sheet: Sheet, given: Choices, is_first: bool) -> Choices:
     dealt, tasks = given.classes_per_task is not None, set(sheet.columns.get(TASK, ()))
     if not dealt and len(tasks) < 1 + is_first:
         raise TaskOrderError(
-            "Its folders are classes. Deal them by --classes-per-task N, or put them in a folder for each task."
+            "Its folders are classes. "
+            "Group them into tasks with --classes-per-task N, or put them in a folder for each task."
         )
     target = given.target or (APART if len(tasks) > 1 and _are_counters(sheet) else CLASS)
     if len(tasks) > 1 and not given.target and sheet.columns[CLASS].nunique() < sheet.columns[APART].nunique():
         sheet.notes.append(
-            f"Each task numbers its own classes, so those of one name are different. If not, set target to {CLASS}."
+            "Each task numbers its own classes, so classes of the same name count as different. "
+            f"If not, set target to {CLASS}."
             if target == APART
             else f"Classes of the same name in different tasks are the same. If not, set target to {APART}."
         )

@@ -37,6 +37,8 @@ _ARFF_ROW = re.compile(rf"""(?m)^(?:{_QUOTED}|[^,'"{{%\r\n])+(?=\r?$)""")
 def read_text(path: Path, choices: Choices) -> Sheet:
     opened, ending = _OPENERS.get(path.suffix.lower(), open), TEXT.search(path.name)
     if not (encoding := choices.encoding):
+        if int(chardet.__version__.partition(".")[0]) < 7:  # installing lm-evaluation-harness downgrades it
+            raise TaskOrderError(f"chardet {chardet.__version__} is too old to read it. Run: pip install -U chardet")
         with opened(path, "rb") as file:
             found = chardet.detect(data := file.read(), max_bytes=len(data) + 1, include_encodings=_ENCODINGS)
         encoding = found["encoding"]

@@ -136,7 +136,9 @@ class Assignment:
         except TaskOrderError:
             if not self.choices.numbered or self.choices.classes_per_task is not None:
                 raise
-        self.notes.append(f"The target '{name}' is not read as numbers or classes, so no orderer sees any features.")
+        self.notes.append(
+            f"The target '{name}' holds neither numbers nor classes, so the search works from your scores alone."
+        )
         return unknown
 
     def times(self) -> Floats | None:
@@ -175,7 +177,7 @@ class Assignment:
             and self.choices.numbered
             and dependence.spans(groups, np.maximum(sides, Side.TRAIN)).any()
         ):
-            self.notes.append("Your own splits stand all the same, though some subjects are in more than one of them.")
+            self.notes.append("Your own splits are kept, although some subjects appear in more than one of them.")
         if features and not any(isinstance(column, Contents) for column in self.candidates.values()):
             groups = dependence.with_copies(groups, self.owners, features, self.target.y, self.notes)
         equalities = [each._replace(codes=each.codes[self.rows]) for each in self.equalities]
