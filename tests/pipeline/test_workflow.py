@@ -174,3 +174,12 @@ def test_no_table_of_pairs_is_planned_if_no_orderer_fits_any_learner():
     config = {"datasets": ["synthetic"], "learners": ["linear", "random_effects"]}
     planned = ["pairs" in Plan(resolve(config | {"orderers": [name]})).tables for name in ("infomax", "qr")]
     assert planned == [False, True]
+
+
+def test_a_clones_config_holds_defaults_even_if_the_package_is_installed_elsewhere(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "config.yaml").write_text((ROOT / "config.yaml").read_text().replace("seed: 0", "seed: 7"))
+    (tmp_path / "src/taskorder").mkdir(parents=True)
+    (tmp_path / "src/taskorder/cli.py").touch()
+    config = resolve({"preset": "paper"})
+    assert (config["splits"], config["repeats"], config["seed"]) == (20, 1000, 7)

@@ -1,7 +1,10 @@
 """How much work the advice spends by default, as rules in rows, features and tasks.
 
-A change here changes answers. So these rules are stated in docs/reference/verdicts.md, and they do not use the
-estimates of time that size the workflow's jobs.
+A change here changes answers. So these rules do not use the estimates of time that size the workflow's jobs.
+
+Under transfer, the verdict gets up to three looks. The second is taken unless the first verdict is plain, and the third
+only if an orderer leads but has not shown that its lead lasts. A look repeats every split as often as the work of one
+repeat fits into its own.
 """
 
 from typing import NamedTuple

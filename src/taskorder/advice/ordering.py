@@ -23,6 +23,7 @@ from taskorder.orderers.base import Orderer
 from taskorder.report.details import sorted_groups, trust
 
 RESAMPLES = 10
+"""To tell how firm its start is, the order is made again so often, each time from half of every task's rows."""
 
 
 class ModelParts(NamedTuple):

@@ -6,7 +6,7 @@ from taskorder.core.arrays import Ints
 from taskorder.core.seeds import stream
 from taskorder.core.tasks import Task, TaskSet
 
-TASKS, ROWS = 200, 1_000
+TASKS, ROWS = 200, 1_000  # at most, for tuning and the small benchmark. ROWS is of each task
 
 
 def sample(tasks: TaskSet, seed: int, keep: str | None = None) -> TaskSet:

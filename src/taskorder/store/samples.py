@@ -10,7 +10,7 @@ from taskorder.store.parquet import read_table, write_table
 from taskorder.store.results import SAMPLE
 from taskorder.store.shards import SCALARS, Shard, runs_table
 
-SPLITS, REPEATS = 3, 2
+SPLITS, REPEATS = 3, 2  # of a run group, which are run again before it is reused from a baseline
 _EXACT = ("cell", "split", "repeat", "order", "names", "trainings")
 _ROUNDED = ("curve", "matrix", *SCALARS)
 

@@ -12,7 +12,7 @@ from taskorder.data.offline import OFFLINE, is_offline
 
 RAW = Path("resources/raw")
 ADDRESSES = "TASKORDER_ADDRESSES"  # how the workflow tells its download jobs where to look
-ATTEMPTS = 3
+ATTEMPTS = 3  # for a busy server, or a transfer that is cut off or wrong
 TIMEOUT = (4, 30)  # seconds to connect, and between bytes
 LONGEST_WAIT = 30  # seconds, if a server asks for a pause
 _CUT, _MALFORMED = "was cut off", "is not a web address, or sent a malformed header"

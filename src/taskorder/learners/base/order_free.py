@@ -19,6 +19,7 @@ from taskorder.numerics.ridge import Affine, Sums, ridge_of_few_rows, ridge_of_s
 
 # The random layer has so many units for each feature, within these bounds.
 UNITS = 8
+"""The random layer has so many units for each feature, within the next two bounds."""
 FEWEST_UNITS = 128
 MOST_UNITS = 2_048
 BLOCK = 2_048

@@ -1,4 +1,10 @@
-"""Linear models that stand in for a learner, so that thousands of orders can be screened in a second."""
+"""Linear models that stand in for a learner, so that thousands of orders can be screened in a second.
+
+The manual calls them proxy models. Each is least squares on one-hot labels, or on the target, and each task moves its
+weights as gradient descent would in very small steps. Along an eigenvector of X'X / n with the eigenvalue e, they go
+the share 1 - exp(-t e / m) of the way to that task's fit. Here m is the rows' mean squared length with the bias, and t
+is one of PACES. An order's value is the mean score over the models and the tasks, on the same rows.
+"""
 
 import functools
 from collections.abc import Callable, Iterator, Sequence

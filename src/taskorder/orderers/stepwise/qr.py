@@ -11,7 +11,7 @@ from taskorder.core.arrays import Floats, Ints, location_and_scale
 from taskorder.core.errors import TaskOrderError
 from taskorder.orderers.base import View, declare
 
-RANK_TOLERANCE = 1e-10
+RANK_TOLERANCE = 1e-10  # the pivoted QR keeps the columns above this share of the largest
 
 
 @declare(needs="nothing", work="little")

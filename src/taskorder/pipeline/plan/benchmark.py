@@ -23,7 +23,10 @@ from taskorder.pipeline.plan.hashes import step_hash
 from taskorder.pipeline.plan.plugins import LoadedPlugins
 
 AUTO_DRAWS = 30
-"""With 100 pools, this leaves a saving on the paper's data sets less than 3 points of Random's noise."""
+"""With 100 pools, this leaves a saving on the paper's data sets less than 3 points of Random's noise.
+
+With one draw, that noise has a standard deviation of 8 to 13 points.
+"""
 
 
 class Benchmark:

@@ -27,7 +27,8 @@ STANDS_ALONE = "stands_alone"
 
 def resolve(overrides: Mapping[str, Any], written: Mapping[str, Any] | None = None) -> Config:
     """A config.yaml in the working folder lies between the preset and `overrides`. See `as_written` for the rest."""
-    shipped, local = _shipped("config.yaml"), local_config(overrides)
+    shipped = _defaults(overrides)
+    local = local_config(overrides)
     mine, written = merge(local, overrides), merge(as_written([LOCAL] if local else [], []), written or {})
     mine.pop(STANDS_ALONE, None)
     if str(mine.get("trainer")).lower() not in ("none", "null"):
@@ -63,8 +64,24 @@ def resolve(overrides: Mapping[str, Any], written: Mapping[str, Any] | None = No
 
 
 def local_config(overrides: Mapping[str, Any]) -> Config:
-    unread = STANDS_ALONE in overrides or not LOCAL.is_file() or LOCAL.samefile(ROOT / "config.yaml")
-    return {} if unread else _read(LOCAL)
+    """Return the user's own settings from the working folder."""
+    if STANDS_ALONE in overrides or not LOCAL.is_file() or _is_in_a_clone():
+        return {}
+    return _read(LOCAL)
+
+
+def _defaults(overrides: Mapping[str, Any]) -> Config:
+    if STANDS_ALONE not in overrides and _is_in_a_clone():
+        return _read(LOCAL)
+    return _shipped("config.yaml")
+
+
+def _is_in_a_clone() -> bool:
+    """Return whether the working folder is a clone, from which the package may have been installed elsewhere.
+
+    A clone's config.yaml holds the defaults. Taken as the user's settings, it would override every preset.
+    """
+    return LOCAL.is_file() and Path("src/taskorder/cli.py").is_file()
 
 
 def _for_a_trainer(config: Config, mine: Config) -> None:

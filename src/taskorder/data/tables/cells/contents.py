@@ -21,7 +21,12 @@ from taskorder.data.tables.cells.columns import Categories, as_text, folded
 from taskorder.data.tables.cells.sheets import Sheet
 from taskorder.data.tables.choices import tidy
 
-MANY, PHRASE, SENTENCE = 20, 3, 6  # different values or rows of each, and words
+MANY = 20
+"""Free text has more different values than this, or in a small table mostly different ones."""
+SENTENCE = 6
+"""Values that typically have so many words are free text."""
+PHRASE = 3
+"""So are values of so many words, unless most words are capitalised, as in names, or the values recur MANY times."""
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"  # Thai to Chinese: two letters a word
 _WORD = re.compile(f"[{_UNSPACED}]{{1,2}}|[^\\s\\d\\W{_UNSPACED}][^\\s{_UNSPACED}]*")
 

@@ -21,7 +21,7 @@ from taskorder.numerics.compiled import kernel
 from taskorder.numerics.evaluators import Evaluator
 from taskorder.numerics.fits import Fits, fit_tasks
 
-DEAD_COLUMN = 1e-10
+DEAD_COLUMN = 1e-10  # a column of the basis whose squared norm is less is drawn again, as in the authors' code
 
 
 class EllaEngine(LinearEngine):

@@ -1,6 +1,15 @@
 """Three updates of the basis, column by column (after Ruvolo and Eaton, 2014; the details are our reading).
 
 Each gives a new state from one that already holds the new task, and acts only on the columns that its code uses.
+
+- incremental: l_j = (A_jj / T + lambda I)^-1 (b_j - the sum of A_jm l_m over the other m) / T, in d by d blocks.
+  Repeated sweeps over all columns converge to ELLA's basis.
+- svd: over the learned tasks that use j, E has the columns theta_i - the sum of l_m s_i[m] over the other m. M is the
+  mean of their D_i, and W holds each 1'D_i 1 as a share of the sum. With u the top left singular vector of
+  M^(1/2) E W^(1/2), l_j = M^(-1/2) u, and s_i[j] = l_j'D_i e_i / l_j'D_i l_j. It ignores lambda.
+- dual: the svd step, kept only if the objective is no worse, and then the incremental one.
+
+An orderer that asks what learning a task would do is answered with the same update, and the codes that it leaves.
 """
 
 from collections.abc import Callable, Sequence

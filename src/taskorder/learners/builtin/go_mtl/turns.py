@@ -2,6 +2,9 @@
 
 Each turn minimises the loss's quadratic expansion, which is exact for squares, and is halved while it would do harm.
 Turns alone would take very long to find the basis's scale, which has a closed form.
+
+The basis starts from the top singular vectors of the single-task weights at a ridge of 1. Each turn first scales every
+column against its codes, so only mu^2 lambda counts. A held-out task gets its best code under the same loss.
 """
 
 from collections.abc import Callable, Iterator, Sequence

@@ -1,4 +1,8 @@
-"""w moves to the least mean squared error + pull |w - w_before|^2, which has a closed form."""
+"""w moves to the least mean squared error + pull |w - w_before|^2, which has a closed form.
+
+At pull 0 that is w += pinv(X)(y - X w). Classes are fitted by squares too, on one-hot targets, since the log loss has
+no least value at pull 0. Their probabilities are the softmax of the outputs times the number of classes.
+"""
 
 from collections.abc import Mapping, Sequence
 

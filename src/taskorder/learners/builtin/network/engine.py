@@ -19,7 +19,7 @@ from taskorder.learners.builtin.network.descent import Penalty, Rows, Singles, a
 from taskorder.learners.builtin.network.settings import RATES, Settings
 
 BODY = None  # the hidden layer's name. A head's is text.
-FISHER_ROWS = 1_000
+FISHER_ROWS = 1_000  # at most, for EWC's Fisher information, which is exact over the labels
 LARGE, HUGE = 20, 1e4  # weights, which start below 1
 STACK = 2**20  # weights that are trained at once
 

@@ -1,4 +1,10 @@
-"""One pass over a task's rows. At a mistake on task i, every task j gets w_j += (A^-1)[j, i] y x."""
+"""One pass over a task's rows. At a mistake on task i, every task j gets w_j += (A^-1)[j, i] y x.
+
+Each row gets a bias and is scaled to length 1, y is -1 or 1, and weights start at 0. A held-out task is trained on a
+copy. With no relations, a hinge loss l > 0 gives a step of C, or of min(C, l) if the step is implicit (Dekel et al.,
+2007). With active labels, a row's label is asked for with probability b / (b + |w_i.x|), where b is the sum of
+|A[i, j]| over j (Saha et al., 2011).
+"""
 
 from typing import NamedTuple
 

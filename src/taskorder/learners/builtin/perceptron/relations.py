@@ -2,6 +2,13 @@
 
 With a factor c that depends on K alone, the weights are W = c V and A^-1 = c B. Only V and B are kept, and only for the
 tasks trained so far: the others' follow. So tasks may arrive later, and K grow.
+
+- fixed: A has K on the diagonal, and -1 elsewhere (Cavallanti et al., 2010).
+- logdet: A starts as I / K. After `burn_in` rows, A^-1 += eta W'W at each mistake, with W from before it.
+- von_neumann: the same, with log A -= eta W'W.
+- covariance: the same, with A = cov(W) + I / K. The ridge is ours, since cov(W) is singular for K >= d.
+
+The last three are those of Saha et al. (2011). K counts the pool's tasks, and a held-out task while that is trained.
 """
 
 import warnings

@@ -1,4 +1,17 @@
-"""Learning a task adds it, and then makes one EM step over the tasks learned."""
+"""Learning a task adds it, and then makes one EM step over the tasks learned.
+
+A task's weights are drawn from N(m, S), and its rows have noise of variance v. With H = X'X and h = X'y, its posterior
+is C = (H / v + S^-1)^-1 and w = C (h / v + S^-1 m). The prior starts from m = 0, S = tau I and v = 1. Over T tasks with
+N rows in all, the M step is
+
+    m = sum w / (T + 1)
+    S = (sum ((w - m)(w - m)' + C) + m m' + nu tau I) / (T + nu)
+    v = (sum (|y - X w|^2 + trace(H C)) + 1) / (N + 1)
+
+For two classes, v is 1, and at the task's mode w, H = X'WX and h = H w + X'(y - p). The EM steps keep those from when
+the task was learned, and a prediction takes the mode under the present prior. A task's loss is minus its log marginal
+likelihood, by Laplace's method for classes.
+"""
 
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple, Self
