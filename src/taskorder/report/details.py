@@ -101,7 +101,7 @@ def _spread_of_few_runs(found: Verdicts) -> str:
     units = units_of(found)
     orders = f"The standard deviation between orders is {units.size_of(found.spread or 0)}"
     if found.reason == Reason.ONE_SEED:
-        return f"{orders}, but the seed alone may cause as much."
+        return f"{orders}, but the seed alone may cause as much." if found.spread else f"{orders}."
     if found.reason not in (Reason.SPREAD, Reason.ROWS, Reason.NOISE):
         return ""
     return (

@@ -253,7 +253,9 @@ def _reviewed(tasks: TaskSet, choices: Choices) -> TaskSet:
         raise TaskOrderError(f"No task has two different times. Choose another time than '{choices.time}'.")
     width = len(tasks.features) - tasks.features.count("")
     remarks = [f"{text}: {few(names)}." for text, names in groups.items() if names]
-    remarks.append(f"Read {len(tasks):,} tasks, {sum(map(len, tasks)):,} rows and {width} features.")
+    rows = sum(map(len, tasks))
+    size = f", {rows:,} rows and {width} features" if width else f" and {rows:,} rows"
+    remarks.append(f"Read {len(tasks):,} tasks{size}.")
     tasks.notes += tuple(remark for remark in remarks if remark not in tasks.notes)  # prepared data have them already
     tasks = to_be_projected(tasks, choices.components)
     check_size(len(tasks), tasks._width)
