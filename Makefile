@@ -4,7 +4,9 @@ BIN := .venv/bin
 READY := .venv/ready
 SNAKEMAKE := $(BIN)/snakemake --cores $(CORES)
 
-.PHONY: run test slow-test pretrained lint bench wheel-test slurm-test lowest-test findings lock
+.PHONY: install run test slow-test docs-test pretrained lint bench wheel-test slurm-test lowest-test findings lock
+
+install: $(READY)
 
 run: $(READY)
 	$(SNAKEMAKE) $(ARGS)
@@ -14,7 +16,11 @@ test: $(READY)
 
 # Whole runs of the workflow: kills, clusters, downloads, and the published results made again.
 slow-test: $(READY)
-	$(BIN)/pytest -n 2 --dist loadfile -m slow $(ARGS)
+	$(BIN)/pytest -n 2 --dist loadfile -m slow --ignore tests/docs $(ARGS)
+
+# The commands and Python blocks of the README and the guides, against the output that the pages show.
+docs-test: $(READY)
+	$(BIN)/pytest -n 2 --dist worksteal tests/docs $(ARGS)
 
 # The extra, what the LoRA example needs, and the two default models. Without them, the tests of real models skip.
 pretrained: $(READY)
@@ -32,8 +38,10 @@ lint: $(READY)
 bench: $(READY)
 	$(BIN)/python -m benchmarks.speed $(ARGS)
 
+# The wheel, and the last commit by its git URL, each installed outside the checkout.
 wheel-test: $(READY)
 	scripts/wheel-test.sh
+	scripts/wheel-test.sh git+file://$(CURDIR)
 
 slurm-test: $(READY)
 	scripts/slurm-test.sh

@@ -1,4 +1,4 @@
-"""The studies of docs/findings/few-trainings.md. Each deal's result is kept in results/search/, so a run resumes.
+"""The studies of docs/findings/forgetting.md. Each deal's result is kept in results/search/, so a run resumes.
 Delete that folder after a change to the code.
 
 python -m benchmarks.search [STUDY ...] [--datasets split_digits] [--deals 20] [--cores 2]

@@ -3,7 +3,7 @@
 Run: python -m benchmarks.verdicts worlds|strategies|trees [--worlds 200] [--cores 2]
 
 It calls the study and the judge that the commands call, but starts no jobs.
-Its tables are in docs/reference/verdicts.md.
+Its tables are in benchmarks/README.md.
 """
 
 import argparse

@@ -1,10 +1,10 @@
-"""Make the tables and figures of docs/findings/ from results/, and copy those results into published/."""
+"""Make the tables and figures of the findings from results/, and copy those results into published/."""
 
 import re
 import shutil
 from pathlib import Path
 
-from findings import PRESETS
+from findings import PAGES, PRESETS
 from findings.tables import write_findings
 
 MADE = Path("results/findings")
@@ -16,7 +16,7 @@ def filled(match: re.Match[str]) -> str:
 
 
 write_findings([Path("results", preset) for preset in PRESETS], MADE)
-for page in Path("docs/findings").glob("*.md"):
+for page in PAGES:
     text = re.sub(r"<!-- (\w+) -->\n.*?<!-- end -->", filled, page.read_text(encoding="utf-8"), flags=re.S)
     page.write_text(text, encoding="utf-8")
 for preset, name in FIGURES:

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Start a SLURM of one node on loopback, run a small benchmark through both shipped profiles, compare
-# the numbers with a local run, run the example trainer, preempt and cancel jobs, and stop it again.
-# It kills a job that takes more memory than it asked for. Needs root, and Debian's slurm-wlm and munge.
+# the numbers with a local run, run the guide on clusters and the example trainer, preempt and cancel jobs,
+# and stop it again. It kills a job that takes more memory than it asked for. Needs root, and Debian's slurm-wlm and munge.
 set -euo pipefail
 root=$(cd "$(dirname "$0")/.." && pwd)
 conf=${SLURM_TEST_CONF:-/etc/slurm/slurm.conf} # the plugin drops SLURM_CONF, so only the default place works
@@ -77,6 +77,10 @@ run slurm --profile slurm --slurm-status-command squeue --slurm-init-seconds-bef
 for profile in slurm generic; do
   cmp local/results/quick/summary.csv $profile/results/quick/summary.csv
 done
+mkdir guide
+cp -r "$root"/{Snakefile,config.yaml,workflow,profiles,envs,examples} guide
+ln -s "$root/src" guide
+python "$root/tests/docs/examples.py" "$root/docs/guides/run-on-a-cluster.md" guide
 cp -r "$root/examples/trainer" .
 cd trainer # here, no folder has a profile's name
 sed -i 's/^tasks: .*/tasks: [digits01, digits23]/' trainer.yaml

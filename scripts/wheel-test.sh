@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Install the package in a new environment outside the checkout, and run each command and both protocols there.
+# Install the package in a new environment outside the checkout, and run the README and both protocols there.
 # With no argument it builds the wheel. An argument is installed instead, such as git+file://$PWD.
 set -euo pipefail
 root=$(cd "$(dirname "$0")/.." && pwd)
@@ -14,10 +14,11 @@ PATH="$work/env/bin:$PATH"
 data=("$root/examples/shops.csv" --task shop --target sales --k 2 --ridge 1)
 
 taskorder --version
+mkdir readme
+cp -r "$root/examples" readme
+"$root/.venv/bin/python" "$root/tests/docs/examples.py" "$root/README.md" readme
 taskorder order "${data[@]}" >order.csv
 [ "$(wc -l <order.csv)" -eq 25 ]
-taskorder compare "${data[@]}" --orderers qr --splits 2 --repeats 2 --out compared
-grep -q '^shops.csv,qr,' compared/summary.csv
 echo '{datasets: [synthetic], orderers: [lookahead], splits: 2, repeats: 2, hyperparameters: fixed}' >config.yaml
 taskorder run --quiet all
 grep -q 'lookahead' results/quick/report.html
@@ -32,8 +33,4 @@ texts=(texts.csv --task topic --target label --budget 3)
 taskorder order "${texts[@]}" 2>refused.txt && exit 1
 grep -q 'taskorder\[pretrained\]' refused.txt
 [ "$(taskorder order "${texts[@]}" --encoder words | wc -l)" -eq 4 ]
-cp -r "$root/examples/trainer" .
-taskorder order --trainer trainer/trainer.yaml --budget 5 --out trained >trained.csv
-[ "$(wc -l <trained.csv)" -eq 6 ]
-[ "$(find trained -name weights.npz | wc -l)" -eq 1 ]
 echo "The installed package works."

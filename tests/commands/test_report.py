@@ -12,10 +12,16 @@ import pytest
 import taskorder as to
 from tests.support import ROOT
 
-FROM_MATRICES, FROM_OURS, FROM_AVALANCHE, FROM_LOGS = re.findall(
-    r"```python\n(.*?)```", (ROOT / "docs/guides/report-on-my-runs.md").read_text(), re.S
-)
+GUIDE = (ROOT / "docs/guides/report-on-my-runs.md").read_text()
 ORDERS = list(permutations(["cats", "d_o%g $", "07"]))[:4]
+
+
+def recipe(name):
+    """The guide's function of that name."""
+    (code,) = [block for block in re.findall(r"```python\n(.*?)```", GUIDE, re.S) if f"def {name}(" in block]
+    namespace = {}
+    exec(code, namespace)
+    return namespace[name]
 
 
 def made_runs(seeds=2):
@@ -32,7 +38,14 @@ def made_runs(seeds=2):
 def table(tmp_path, monkeypatch):
     def table(runs):
         monkeypatch.chdir(tmp_path)
-        exec(FROM_MATRICES, {"runs": runs})
+        rows = [
+            (learner, run, seed, step + 1, order[step], order[place], score)
+            for run, (learner, seed, order, matrix) in enumerate(runs)
+            for step, scores in enumerate(matrix)
+            for place, score in enumerate(scores[: step + 1])
+        ]
+        columns = ["learner", "run", "seed", "step", "trained", "task", "score"]
+        pd.DataFrame(rows, columns=columns).to_csv("scores.csv", index=False)
         return pd.read_csv("scores.csv", dtype={"task": str, "trained": str})
 
     return table
@@ -106,14 +119,15 @@ def test_a_file_as_people_save_it_gives_the_same(table, report, no_report):
         header = "eval_exp,training_exp,eval_accuracy,eval_loss,forgetting"
         (folder / "eval_results.csv").write_text("\n".join([header, "0,None,0.1,2.3,0", *lines]))
         logs.append((learner, seed, order, folder))
-    exec(FROM_AVALANCHE, {"logs": logs})
+    recipe("from_avalanche")(logs)
     check(None)
 
 
 def test_our_own_matrices_give_our_own_numbers(table, report, no_report, tmp_path):
-    ours = to.load_results(folder := ROOT / "published/retention_shared")
-    exec(FROM_OURS.replace("results/retention", str(folder)).replace("'random'", "'rehearsal'"), found := {})
-    summary = report(table(found["runs"][:80]))[0].summary.set_index("learner")
+    ours = to.load_results(ROOT / "published/retention_shared")
+    found = ours.matrices.query("orderer == 'rehearsal' and dataset == 'split_digits'")
+    runs = [(row.learner, row.repeat, row.order, np.stack(row.matrix)[1:]) for row in found.itertuples()]
+    summary = report(table(runs[:80]))[0].summary.set_index("learner")
     expected = ours.summary.query("orderer == 'rehearsal' and dataset == 'split_digits'").set_index("learner")
     assert len(summary) > 1
     for measure in ("retained", "forgetting", "backward_transfer"):
@@ -208,6 +222,6 @@ def test_a_folder_of_logs_is_sent_to_a_recipe_that_works(report, command, no_rep
     (tmp_path / "logs/run1/1_chat.json").write_text('{"chat": 0.9}')
     (tmp_path / "logs/run1/2_math.json").write_text('{"chat": 0.6, "math": 0.8}')
     heading = re.search("under '(.*)'", command("report", "logs", "--out=out", ok=False)[1])[1]
-    assert f"## {heading}" in (ROOT / "docs/guides/report-on-my-runs.md").read_text()
-    exec(FROM_LOGS, {})
+    assert f"## {heading}" in GUIDE
+    recipe("from_logs")("logs")
     assert report()[0].summary.retained.tolist() == pytest.approx([0.7])

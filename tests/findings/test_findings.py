@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import taskorder as to
-from findings import PRESETS
+from findings import PAGES, PRESETS
 from findings.retention import least_of
 from findings.tables import write_findings
 from taskorder.report.cases import cases
@@ -64,7 +64,7 @@ def saving(preset, dataset, orderer, learner="ella"):
 
 
 def test_the_pages_hold_the_tables_that_the_published_results_give(tables):
-    pages = "".join(page.read_text(encoding="utf-8") for page in (ROOT / "docs/findings").glob("*.md"))
+    pages = "".join(page.read_text(encoding="utf-8") for page in PAGES)
     assert dict(re.findall(r"<!-- (\w+) -->\n(.*?)<!-- end -->", pages, re.S)) == tables
 
 
