@@ -110,7 +110,7 @@ def _not_clear(found: Verdicts) -> list[str]:
         return _alike(found)
     if is_fair_choice(found):
         choice = f"{opening_order_name(found)} is a fair choice, but is not confirmed."
-        doubt = " That gain is slight, or the other measures do not confirm it."
+        doubt = " That gain may come from lucky rows, or be too small to matter."
     else:
         choice = "No order is confirmed to beat a random order."
         doubt = " However, it needs more tasks to reach the higher scores." if (found.gain_low or 0) > 0 else ""

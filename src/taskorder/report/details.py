@@ -94,7 +94,7 @@ def _evidence(found: Verdicts) -> str:
     if found.reason == Reason.ALIKE:
         return f"The runs cannot rule out that order is worth up to {bound}."
     spread = units.size_of(found.spread or 0)
-    return f"Random orders have a standard deviation of {spread}, so order may be worth up to {bound}."
+    return f"Random orders have a standard deviation of {spread}. We estimate that no order gains over {bound}."
 
 
 def _spread_of_few_runs(found: Verdicts) -> str:
@@ -199,7 +199,8 @@ def _enough(found: Verdicts, noun: str) -> str:
         enough += ", even in a random order."
     else:
         enough += f" in {order_name(found)}, and {at_random:,} in a random order."
-    return f"{enough} Enough means {FRACTIONS[-1]:.0%} of the improvement from 1 to {found.steps:,} {noun}s."
+    tested = f"The test learns {found.steps:,} {noun}s"
+    return f"{enough} {tested}, and enough means {FRACTIONS[-1]:.0%} of the improvement that they give."
 
 
 def _firmness(top: Top) -> str:

@@ -21,7 +21,7 @@ from taskorder.report.outcome import Finding
 from taskorder.report.units import Units
 from taskorder.store.results import Results, case_title
 
-BY_MEAN_PLACE = "The order, by each task's mean place over the runs"
+BY_MEAN_PLACE = "The average order in these test runs"
 
 
 class LeftOut(NamedTuple):
@@ -159,11 +159,11 @@ def shortfall(case: CaseResults) -> str:
     if best.low > 0:
         return ""
     score = units.phrase(random.last_performance)
-    interval = (
-        "" if math.isnan(best.low) else f" ({units.gained}: {units.ranged(best.difference, best.low, best.high)})"
-    )
+    learner = learner_title(case.learner)
+    gain = f" ({units.gained} by {learner}: {units.ranged(best.difference, best.low, best.high)})"
+    interval = "" if math.isnan(best.low) else gain
     return (
-        f"After a random order {learner_title(case.learner)} has {units.with_article} of {score}, "
+        f"After a random order {learner} has {units.with_article} of {score}, "
         f"and {LINES[best.rival]} gets {units.phrase(random[best.rival])}{interval}."
     )
 

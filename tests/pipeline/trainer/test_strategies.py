@@ -86,7 +86,7 @@ def test_the_results_hold_each_strategys_score(skilled, order):
     assert found["strategy_lead"] == pytest.approx(expected["mixed"] - found["winner_score"])
 
     scores = found["strategy_scores"]
-    lines = [line for line in said.splitlines() if re.search(r": 0\.\d{4}", line)]
+    lines = [line for line in said.splitlines() if re.search(r"0\.\d{4}\)?\.$", line) and "so far" not in line]
     shown = [re.findall(r"0\.\d{4}", line) for line in lines[:3]]
     with_none = max(scores[name] for name in ("sequence", "merged", "averaged"))
     assert shown == [

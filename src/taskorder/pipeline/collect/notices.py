@@ -42,7 +42,7 @@ def notices(provenance: dict[str, Any], summary: pd.DataFrame) -> Iterator[str]:
     if provenance["rechecked"]:
         yield _rechecked(provenance)
     elif provenance["config"]["baseline"] and not any(case["from_baseline"] for case in _cases(provenance)):
-        yield "No runs were reused from the baseline, because its splits, repeats or settings differ."
+        yield "All runs were made afresh, since the baseline has other splits, repeats or settings."
     orderers = defaultdict(list)
     for skipped in provenance["skipped"]:
         if skipped["dataset"]:
@@ -61,8 +61,8 @@ def _rechecked(provenance: dict[str, Any]) -> str:
     groups = provenance["rechecked"]
     changed = [each for each in groups if not each["same"]]
     said = (
-        f"The baseline was made by other code, so a sample of {len(groups)} of its run groups was run again. "
-        f"Those that came out the same, {len(groups) - len(changed)}, are reused."
+        "Another version of taskorder made the baseline, so a sample of its runs was checked. "
+        f"{len(groups) - len(changed)} of {len(groups)} checks matched, and the runs that they cover are reused."
     )
     names = ", ".join(dict.fromkeys(each["orderer"] or "the reference lines" for each in changed))
     return said + f" The others were run in full, and are of {names}." * bool(changed)

@@ -55,7 +55,7 @@ class Forecast:
         if len(self.shares) > 1:
             line = f"Trainings by strategy: {', '.join(f'{name} {share:,}' for name, share in self.shares.items())}."
             if self.shares.keys() >= set(ORDERED):
-                line += " If replay beats sequence on the first order, replay gets the larger share."
+                line += " Sequence and replay swap these numbers if replay does better in a first trial."
             lines.append(line)
         return lines
 

@@ -154,9 +154,7 @@ class TrainerPlan(Plan):
         notes = []
         shipped = self.datasets[0].shipped
         if not shipped or shipped.holds:
-            notes.append(
-                "Your commands get all columns unchanged. The other notes concern only the split and the search."
-            )
+            notes.append("Your commands get each row unchanged. What follows affects only the split and the search.")
             notes += rows.notes
         space = self.trainers[0].space
         if rows.dealt and not space.groups:

@@ -94,7 +94,7 @@ def cautions(cases: Sequence[CaseResults]) -> Iterator[str]:
     if unshared:
         yield f"Sharing does not help {_where(unshared)}, so you may as well fit each task alone."
     if outdone:
-        yield f"If you have all tasks at once, a simple fit to them ends better than the learner {_where(outdone)}."
+        yield f"If you have all tasks at once, a simple fit that needs no order beats the learner {_where(outdone)}."
     for case in judged:
         if case.about["caution"]:
             yield notice_on(case.title, case.about["caution"])
@@ -177,7 +177,7 @@ def _users_sentence(orderer: str, cases: Sequence[CaseResults]) -> str:
         return ", and ".join(f"{words} {_where(own)}" for words, own in by_words.items())
 
     sentence = f"{orderer} {clauses(against_random)}"
-    return f"{sentence}; set against its best rival, it {clauses(against_rival)}." if against_rival else f"{sentence}."
+    return f"{sentence}. Against its best rival, it {clauses(against_rival)}." if against_rival else f"{sentence}."
 
 
 def _users_table(orderer: str, cases: Sequence[CaseResults]) -> Table:

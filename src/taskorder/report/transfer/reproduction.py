@@ -19,7 +19,7 @@ CLAIMS = {
     Claim.RANDOM: "QR, Minimal-loss, InfoMax and Diversity all beat Random",
     Claim.OLDER: "QR and Minimal-loss both beat InfoMax and Diversity",
     Claim.WINNER: "Of QR and Minimal-loss, the same one wins as in the paper",
-    Claim.MARGIN: "They lead InfoMax and Diversity by the published margin",
+    Claim.MARGIN: "QR or Minimal-loss leads by the published margin",
 }
 TOO_SMALL = "undecided: too few runs"
 

@@ -34,7 +34,10 @@ _CAPTIONS = {
     "final": "Tasks saved against Random in percent, at the highest level of the score.",
 }
 _MISSED = "†"
-_BOLD = "Bold marks the orderer that saves most on average, among those confirmed to be better than Random."
+_BOLD = (
+    "Bold marks the orderer that saves most on average, among those confirmed to be better than Random. "
+    "An interval above 0 is not enough to confirm an orderer, because lucky rows can also save tasks."
+)
 
 Group = list[list[str]]
 
@@ -95,8 +98,8 @@ def _margins(own: list[CaseResults], measure: str) -> tuple[Group, list[str]]:
         return [], []
     percent = {name: number(value, "+.0f") for name, value in found["datasets"].items()}
     note = (
-        "Diff. is how far the better of QR and Minimal-loss lies above the better of InfoMax and Diversity, in percent "
-        f"of the latter, where that is clearly above 0. Its average is {number(found['mean'], '+.0f')}."
+        "Diff. is 100 (a - b) / b, where a is the larger saving of QR and Minimal-loss, and b is that of InfoMax and "
+        f"Diversity. It is blank unless b is clearly above 0. Its average is {number(found['mean'], '+.0f')}."
     )
     return [["Diff.", *(percent.get(case.dataset, "") for case in own)]], [note]
 
@@ -138,7 +141,10 @@ def orderers_table(case: CaseResults) -> Table:
 
 def how_to_read_orderers(results: Results) -> list[str]:
     """Return the notes that all tables of `orderers_table` share."""
-    columns = "Tasks needed is how many it takes to reach and keep 95% of Random's rise."
+    columns = (
+        "Tasks saved is an average over all levels of the score. "
+        "Tasks needed is for one level, at which 95% of Random's improvement is reached and kept."
+    )
     if results.provenance["config"]["backward_transfer"]:
         columns += " Backward transfer is the change in a task's test score since it was learned. Below 0, it forgets."
     return [HOW_TO_READ, RULE, _BOLD, columns]
