@@ -159,7 +159,11 @@ _WORK = {
         "Whether to train again or to reuse the stored scores, after a run has stopped because a file changed.",
     ),
     "cores": Shared(
-        int, Group.RUNNING, "N", "The cores to use. Default: all, but a trainer's jobs run one at a time.", least=1
+        int,
+        Group.RUNNING,
+        "N",
+        "The cores to use. Default: all. With --trainer, the jobs to run at once. Default: one, or one for each GPU.",
+        least=1,
     ),
     "profile": Shared(str, Group.RUNNING, "NAME", "Send the jobs to a cluster: slurm, generic, or your own profile."),
 }

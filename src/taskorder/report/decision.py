@@ -137,7 +137,7 @@ def _winner(found: Verdicts) -> list[str]:
     scores = f"{run} has {units.with_article} of {units.phrase(found.winner_score)} on the test set."
     if found.others_low is not None and found.others_high is not None:
         ends = sorted((found.others_low, found.others_high), key=units.shown)
-        others = "The other runs of orders" if len(found.strategy_scores) > 1 else "The other runs"
+        others = "The other orders" if len(found.strategy_scores) > 1 else "The other runs"
         scores += f" {others} have {' to '.join(dict.fromkeys(map(units.phrase, ends)))}."
     if found.gain is None:
         return [scores]

@@ -86,7 +86,8 @@ def test_the_results_hold_each_strategys_score(skilled, order):
     assert found["strategy_lead"] == pytest.approx(expected["mixed"] - found["winner_score"])
 
     scores = found["strategy_scores"]
-    lines = [line for line in said.splitlines() if re.search(r"0\.\d{4}\)?\.$", line) and "so far" not in line]
+    decision = said.partition("Decision")[2]
+    lines = [line for line in decision.splitlines() if re.search(r"0\.\d{4}", line)]
     shown = [re.findall(r"0\.\d{4}", line) for line in lines[:3]]
     with_none = max(scores[name] for name in ("sequence", "merged", "averaged"))
     assert shown == [
@@ -210,3 +211,15 @@ def test_the_answer_says_if_the_first_task_was_never_varied(skilled, order, budg
     said = order(f"--budget={budget}", "--orderer=rehearsal[budget=20]")[1]
     firsts = {call["path"][0] for call in of(skilled.calls(), "train")}
     assert (f"starts with '{min(firsts)}'" in said) == (len(firsts) == 1) == (budget < 20)
+
+
+def test_the_decision_names_every_strategy_that_ties_with_the_winner(skilled, order):
+    skilled.append("trouble.tmp", "if command == 'train': model['skills'] = dict.fromkeys('abcd', 0.5)")
+    said = order("--strategies=all")[1]
+    (found,) = skilled.results.verdicts
+    scores = found["strategy_scores"]
+    assert len(scores) >= 4
+    assert list(scores.values()) == pytest.approx([scores["mixed"]] * len(scores))
+    tied = set(re.findall(r"(\S+) ties ", said))
+    assert tied < set(scores) - {found["strategy"]}
+    assert len(tied) == len(scores) - 2  # the winner's rival has a line of its own

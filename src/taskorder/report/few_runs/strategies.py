@@ -15,9 +15,9 @@ ADVICE = {
     "mixed": "train on all tasks mixed",
     "merged": "train on each task alone, and merge the models",
     "averaged": "learn the tasks one after another, and average the checkpoints",
-    "reviewed": "learn the tasks one after another, and then review a sample of all",
+    "reviewed": "learn the tasks one after another, and then train briefly on a sample of each",
     "replay+averaged": "learn the tasks one after another with replay, and average the checkpoints",
-    "replay+reviewed": "learn the tasks one after another with replay, and then review a sample of all",
+    "replay+reviewed": "learn the tasks one after another with replay, and then train briefly on a sample of each",
 }
 MAX_TASKS_TOLD = 5
 
@@ -28,6 +28,8 @@ def decision(found: Verdicts, account: Mapping[str, Any]) -> list[str]:
     units = units_of(found)
     winner, rival = winner_and_rival(ranked)
     scores = {name: units.phrase(score) for name, score in found.strategy_scores.items()}
+    others = [each.name for each in ranked if each.name not in (winner.name, rival.name)]
+    tied = [name for name in others if scores[name] == scores[winner.name]]
     against = f"The next best strategy, {rival.name},"
     if rival.is_best_order:
         against = "The best order with replay" if rival.strategy == Strategy.REPLAY else "The best order found"
@@ -38,6 +40,7 @@ def decision(found: Verdicts, account: Mapping[str, Any]) -> list[str]:
             f"{against} has {scores[rival.name]}."
         ),
         _sureness(found, units),
+        *(f"The strategy {name} ties with the winner on the test set." for name in tied),
         *_with_fewer_rows(ranked, scores, account["winner"]["order"]),
     ]
 
@@ -46,13 +49,13 @@ def _sureness(found: Verdicts, units: Units) -> str:
     lead = found.strategy_lead or 0
     if not found.strategy_seeds:
         if found.strategy_is_better == Answer.YES:
-            return "The lead is clear, because it is far larger than the differences between the runs so far."
+            return "That lead is clear, because it is far larger than the differences between the runs so far."
         if lead > 0:
             return "The lead may be luck, because the runs are too few or vary too much."
         return "The winner was chosen on the validation set, and has no lead on the test set."
     again = f"Trained again under {counted(found.strategy_seeds, 'other seed')}"
     if found.strategy_is_better == Answer.YES:
-        return f"The lead is clear. {again}, the winner leads by {units.size_of(lead)}."
+        return f"That lead is clear. {again}, the winner leads by {units.size_of(lead)}."
     if lead > 0:
         return f"{again}, the winner leads by {units.size_of(lead)}, which luck may explain."
     return f"{again}, the winner has no lead, so its first run may have been lucky."
@@ -75,7 +78,7 @@ def _with_fewer_rows(ranked: list[StrategyRuns], scores: Mapping[str, str], best
     if with_few is winner:
         lines = ["This strategy needs only a few rows of earlier tasks."]
     with_none = next((each for each in ranked if each.old_rows == OldRows.NONE), None)
-    return [*lines, f"If you can keep none, {advice(with_none)}"] if with_none else lines
+    return [*lines, f"If you can keep no earlier rows, {advice(with_none)}"] if with_none else lines
 
 
 def beside_the_start(found: Verdicts, account: Mapping[str, Any]) -> str:

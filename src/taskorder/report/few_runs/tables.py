@@ -33,8 +33,8 @@ def runs_table(results: Results) -> Table:
         rows = [[case.learner, *_measures(case, case.rows("landscape"))] for case in every]
         return Table(caption, ["Learner", *_MEASURES], [rows], [note])
     note += (
-        " Orders were chosen under the first seed. A gain is over random orders under the further seeds, and has a "
-        "95% interval from 5 of those on. An order that is both random and an orderer's counts in both rows."
+        " Orders were chosen under the first seed. Gains are measured against random orders under other seeds, and "
+        "get a 95% interval once there are 5 such seeds. A random order that an orderer also chose counts in both rows."
     )
     header = ["Learner", "Orders", *_MEASURES, "Gain"]
     return Table(caption, header, list(map(_rows_by_seeds, every)), [note], left=2)

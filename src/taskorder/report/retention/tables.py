@@ -122,8 +122,8 @@ def disparity_table(results: Results) -> Table:
             sizes = [units.change(own[name], "") for name in ("aopd", "mopd")] if own else []
             rows[-1] += [f"{round(own['count'], 1):,g}", *sizes] if own else ["-"] * 3
     note = (
-        "A task's disparity is its greatest final score over the orders less its "
-        "least, where an order's score is its mean over seeds. AOPD is the mean over the tasks, and MOPD the greatest. "
+        "A task's disparity is its highest final score in any order minus its "
+        "lowest, where an order's score is its mean over seeds. AOPD is the mean over the tasks, and MOPD the highest. "
         "Both grow with the number of orders and with noise, so with several seeds they are also given for one order."
     )
     header = ["Data set", "Learner", "Orders", "AOPD", "MOPD", "Seeds", "AOPD of seeds", "MOPD of seeds"]
