@@ -132,7 +132,7 @@ def test_a_baseline_outlives_a_refactor_but_not_a_change_of_its_numbers(tmp_path
     project.run(NUMBERS, baseline="first")
     assert runs("random/*") == runs("diversity/*") == runs("references/*") == set(product(range(3), range(2)))
     assert project.numbers == before
-    assert "3 of 3 " in project.results.provenance["notices"][-1]
+    assert "3 of 3 checks matched" in project.results.provenance["notices"][-1]
     assert project.run(NUMBERS).rules == set()
 
     keep("second")  # it lends what it borrowed

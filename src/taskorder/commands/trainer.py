@@ -16,10 +16,11 @@ from taskorder.core.errors import TaskOrderError
 from taskorder.core.plugins import ORDERERS
 from taskorder.pipeline.plan.config import STANDS_ALONE, resolve
 from taskorder.pipeline.runtime.locks import locked
+from taskorder.pipeline.runtime.progress import GOES_ON
 from taskorder.pipeline.trainer.forecast import forecasts_of
 from taskorder.pipeline.trainer.plan import TrainerPlan
 from taskorder.pipeline.trainer.rows import overview
-from taskorder.pipeline.trainer.watcher import GOES_ON, found_so_far
+from taskorder.pipeline.trainer.watcher import found_so_far
 from taskorder.store.ownership import require_ours
 from taskorder.store.results import Results, load_results
 

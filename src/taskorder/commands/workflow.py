@@ -21,7 +21,7 @@ from taskorder.core.plugins import Family, Plugin
 from taskorder.data.named.download import RAW
 from taskorder.pipeline.plan.config import ROOT
 from taskorder.pipeline.runtime.processes import no_survivors
-from taskorder.pipeline.runtime.progress import PROGRESS_TAG
+from taskorder.pipeline.runtime.progress import GOES_ON, PROGRESS_TAG
 from taskorder.store.ownership import WORK
 
 PROFILES = ROOT / "profiles"
@@ -99,10 +99,7 @@ def run_inside(out: Path, config: dict[str, Any], arguments: list[str], environm
                 last_lines.append(line)
         watcher.join()
     if process.returncode < 0:
-        raise TaskOrderError(
-            f"The workflow was killed by signal {-process.returncode}. "
-            "Finished work is kept. Run the same command again to continue."
-        )
+        raise TaskOrderError(f"The workflow was killed by signal {-process.returncode}. {GOES_ON}")
     if process.returncode and has_spoken:
         raise AlreadyReported
     if process.returncode:

@@ -21,11 +21,9 @@ class HandOff(NamedTuple):
 
     @property
     def sentence(self) -> str:
-        how = (
-            ""
-            if self._are_places
-            else f", in which 0, 1, 2 and so on stand for {first_few(self.labels, MAX_TASKS_SHOWN)}"
-        )
+        how = ""
+        if not self._are_places:
+            how = f", in which 0, 1, 2 and so on stand for {first_few(self.labels, MAX_TASKS_SHOWN)}"
         return f"As a class order{how}: class_order={self.class_order}, increments={self.increments}."
 
     def code(self, heads: str) -> str:

@@ -160,8 +160,9 @@ def shortfall(case: CaseResults) -> str:
         return ""
     score = units.phrase(random.last_performance)
     learner = learner_title(case.learner)
-    gain = f" ({units.gained} by {learner}: {units.ranged(best.difference, best.low, best.high)})"
-    interval = "" if math.isnan(best.low) else gain
+    interval = ""
+    if not math.isnan(best.low):
+        interval = f" ({units.gained} by {learner}: {units.ranged(best.difference, best.low, best.high)})"
     return (
         f"After a random order {learner} has {units.with_article} of {score}, "
         f"and {LINES[best.rival]} gets {units.phrase(random[best.rival])}{interval}."

@@ -305,7 +305,7 @@ def test_a_cheaper_trainer_stands_in(user, order):
     (user.folder / "cheap.yaml").write_text(json.dumps(cheap))
     options = "--budget=5", "--orderer=rehearsal[stand_in=cheap.yaml]"
     assert "proxy model gets at most 15 trainings and 15 scorings" in order(*options, "--dry-run")[1]
-    assert "stand-in" not in order("--budget=15", options[1], "--dry-run")[1]
+    assert "proxy model" not in order("--budget=15", options[1], "--dry-run")[1]
     printed, calls = order(*options)[0], user.calls()
     seeds = [call["seed"] for call in calls if call["command"] == "train"]
     assert seeds[:16] == [7] * 15 + [0] and seeds.count(0) <= 5

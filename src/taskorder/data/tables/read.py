@@ -175,12 +175,10 @@ def _read(source: Source, choices: Choices, earlier: Coding | None) -> TaskSet:
             raise TaskOrderError(
                 f"{path} is a damaged zip, or an archive of another kind. Unpack it, and give the folder."
             )
-        other = (
-            " If there is no task column, group the classes into tasks with --classes-per-task N."
-            if absent == ["task"]
-            else ""
-        )
-        raise TaskOrderError(f"Name the {' and the '.join(absent)} column, as in --{absent[0]} COLUMN.{other}")
+        message = f"Name the {' and the '.join(absent)} column, as in --{absent[0]} COLUMN."
+        if absent == ["task"]:
+            message += " If there is no task column, group the classes into tasks with --classes-per-task N."
+        raise TaskOrderError(message)
     try:
         reading = replace(choices, features=(), exclude=(), components=None) if choices.numbered else choices
         sheet = _read_sheet(path, reading) if path else from_frame(source, reading)
@@ -225,10 +223,9 @@ def _ready_made(path: Path, choices: Choices, earlier: Coding | None) -> TaskSet
     tasks = read_cells(path, choices.target or None, choices.loss)
     names = replace(choices, task="", target="").candidates(tasks.features)
     kept = list(map(tasks.features.index, names))
-    notes = [
-        *tasks.notes,
-        *(["The targets are numbers, so the tasks are regressions."] if tasks.loss == "squared" else []),
-    ]
+    notes = list(tasks.notes)
+    if tasks.loss == "squared":
+        notes.append("The targets are numbers, so the tasks are regressions.")
     return TaskSet((Task(t.name, t.X[:, kept], t.y) for t in tasks), tasks.loss, names, notes, tasks.classes)
 
 

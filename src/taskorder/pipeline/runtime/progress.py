@@ -11,6 +11,7 @@ from typing import NamedTuple
 from taskorder.pipeline.plan.blocks import finished
 from taskorder.pipeline.plan.costs import Work
 
+GOES_ON = "Finished work is kept. Run the same command again to continue."
 PROGRESS_TAG = "taskorder-progress "
 """It starts a line that the workflow hands to the command that started it, and that names no fault."""
 START_UP = 0.6  # seconds, for a job's process

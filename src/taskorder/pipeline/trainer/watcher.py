@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from taskorder.pipeline.runtime.progress import time_left
+from taskorder.pipeline.runtime.progress import GOES_ON, time_left
 from taskorder.pipeline.runtime.session import Session, say
 from taskorder.pipeline.trainer.forecast import Forecast
 from taskorder.pipeline.trainer.pending import PendingRound, all_pending
@@ -18,7 +18,6 @@ from taskorder.pipeline.trainer.plan import TrainerPlan
 MAX_FAULTS_SHOWN = 3
 MAX_JOBS_SHOWN = 8
 SECONDS_BETWEEN_REPORTS = 15
-GOES_ON = "Finished work is kept. Run the same command again to continue."
 
 
 class StartedJob(NamedTuple):
